@@ -1,0 +1,1 @@
+//! The Kubernetes resource types, and the YAML generated from them.

@@ -1,0 +1,1 @@
+//! Join order, physical planning, stage cutting and re-planning between stages.

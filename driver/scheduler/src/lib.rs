@@ -1,0 +1,1 @@
+//! DAG and task scheduling as one pure state machine.

@@ -1,0 +1,1 @@
+//! The driver: Spark Connect endpoint, sessions and the executor backend.

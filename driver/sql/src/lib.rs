@@ -1,0 +1,1 @@
+//! Spark SQL and Spark Connect plans, resolved to typed DataFusion plans.

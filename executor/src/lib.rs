@@ -1,0 +1,1 @@
+//! Registers, heartbeats, runs tasks and serves shuffle blocks.

@@ -1,0 +1,1 @@
+//! Every spark.* setting, typed and documented once.

@@ -1,0 +1,1 @@
+//! What driver and executors must agree on: operators, the plan codec and file formats.

@@ -1,0 +1,1 @@
+//! Ferro's own gRPC services and their authentication.

@@ -1,0 +1,1 @@
+//! Reconciles SparkApplications into driver and executor pods.

@@ -1,1 +1,3 @@
-fn main() {}
+fn main() -> std::io::Result<()> {
+    tonic_prost_build::configure().bytes(".").compile_protos(&["proto/cluster.proto"], &["proto"])
+}

@@ -1,1 +1,11 @@
-//! Ferro's own gRPC services and their authentication.
+//! Ferro's own gRPC services, and the token that guards every call to them.
+
+mod token;
+
+pub use generated::*;
+pub use token::{InvalidToken, RequireToken, SendToken, TOKEN_VARIABLE, Token};
+
+#[allow(clippy::large_enum_variant)]
+mod generated {
+    tonic::include_proto!("ferro");
+}

@@ -1,0 +1,62 @@
+//! A set of settings.
+
+use std::collections::BTreeMap;
+
+use crate::{Setting, Value, settings};
+
+/// A value that its setting cannot take.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("The value '{value}' in the config \"{key}\" is invalid. It should be {expected}.")]
+pub struct ConfError {
+    pub key: String,
+    pub value: String,
+    pub expected: String,
+}
+
+/// Settings as users typed them. Values are checked on the way in, so reading one cannot fail.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Conf(BTreeMap<String, String>);
+
+impl Conf {
+    pub fn from_pairs<K: Into<String>, V: Into<String>>(
+        pairs: impl IntoIterator<Item = (K, V)>,
+    ) -> Result<Self, ConfError> {
+        let mut conf = Self::default();
+        pairs.into_iter().try_for_each(|(key, value)| conf.set(key, value))?;
+        Ok(conf)
+    }
+
+    /// Sets any key. Programs keep their own settings here too, so an unknown key is no error.
+    pub fn set(&mut self, key: impl Into<String>, value: impl Into<String>) -> Result<(), ConfError> {
+        let (key, value) = (key.into(), value.into());
+        if let Some(Err(expected)) = settings::find(&key).map(|entry| (entry.check)(&value)) {
+            return Err(ConfError { key, value, expected });
+        }
+        self.0.insert(key, value);
+        Ok(())
+    }
+
+    pub fn unset(&mut self, key: &str) {
+        self.0.remove(key);
+    }
+
+    pub fn get<T: Value>(&self, setting: &Setting<T>) -> T {
+        T::parse(self.explicit(setting.key()).unwrap_or(setting.entry.default))
+            .unwrap_or_else(|_| unreachable!("`set` checks values, and a test checks defaults"))
+    }
+
+    /// The value that was set for `key`.
+    pub fn explicit(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
+
+    /// The value that was set for `key`, or else its default.
+    pub fn effective(&self, key: &str) -> Option<&str> {
+        self.explicit(key).or_else(|| settings::find(key).map(|entry| entry.default).filter(|text| !text.is_empty()))
+    }
+
+    /// The settings that were set, by key.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+}

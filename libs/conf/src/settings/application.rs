@@ -1,0 +1,36 @@
+//! The application's processes and their resources.
+
+use std::num::NonZeroU32;
+
+use crate::setting::settings;
+use crate::{Memory, Seconds};
+
+settings! {
+    /// The application's name.
+    APP_NAME: Option<String> = "spark.app.name", "";
+    /// The application's id. The operator sets it; elsewhere the driver makes one up.
+    APP_ID: Option<String> = "spark.app.id", "";
+    /// Where executors run: `local`, `local[N]`, `local[*]` or `local-cluster[EXECUTORS,CORES,MiB]`.
+    MASTER: String = "spark.master", "local[*]";
+    /// The CPUs that the driver's pod asks for.
+    DRIVER_CORES: NonZeroU32 = "spark.driver.cores", "1";
+    /// The memory of the driver's pod, before overhead.
+    DRIVER_MEMORY: Memory = "spark.driver.memory", "1g";
+    /// The port on which a driver on Kubernetes listens for its executors and the operator.
+    DRIVER_PORT: u16 = "spark.driver.port", "7078";
+    /// How many executors an application on Kubernetes has.
+    EXECUTOR_INSTANCES: u32 = "spark.executor.instances", "1";
+    /// How many tasks an executor runs at a time.
+    EXECUTOR_CORES: NonZeroU32 = "spark.executor.cores", "1";
+    /// An executor's memory, before overhead. In local mode the default is the machine's memory.
+    EXECUTOR_MEMORY: Memory = "spark.executor.memory", "1g";
+    /// The share of an executor's memory that operators, shuffle blocks and broadcasts may hold.
+    MEMORY_FRACTION: f64 = "spark.memory.fraction", "0.6";
+    /// Folders for scratch files, separated by commas. `SPARK_LOCAL_DIRS` wins over it; the default is the system's
+    /// temporary folder.
+    LOCAL_DIR: Option<String> = "spark.local.dir", "";
+    /// How often an executor tells the driver that it is alive.
+    HEARTBEAT_INTERVAL: std::time::Duration = "spark.executor.heartbeatInterval", "10s";
+    /// How long a silent executor lasts before it counts as lost. The default is three heartbeat intervals.
+    NETWORK_TIMEOUT: Option<Seconds> = "spark.network.timeout", "";
+}

@@ -1,0 +1,5 @@
+//! How queries are cut into stages and tasks.
+
+use crate::setting::settings;
+
+settings! {}

@@ -1,0 +1,5 @@
+//! Settings that the operator reads when it builds pods.
+
+use crate::setting::settings;
+
+settings! {}

@@ -1,0 +1,26 @@
+//! The settings, one module for each section of the settings page.
+
+pub mod application;
+pub mod execution;
+pub mod kubernetes;
+pub mod scheduling;
+pub mod sql;
+
+use crate::Entry;
+
+pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
+    ("Application", application::ALL),
+    ("Scheduling", scheduling::ALL),
+    ("SQL", sql::ALL),
+    ("Query execution", execution::ALL),
+    ("Kubernetes", kubernetes::ALL),
+];
+
+/// Every declared setting.
+pub fn all() -> impl Iterator<Item = &'static Entry> {
+    SECTIONS.iter().flat_map(|(_, entries)| entries.iter().copied())
+}
+
+pub fn find(key: &str) -> Option<&'static Entry> {
+    all().find(|entry| entry.key == key)
+}

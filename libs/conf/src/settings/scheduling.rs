@@ -1,0 +1,5 @@
+//! How the driver schedules and retries tasks.
+
+use crate::setting::settings;
+
+settings! {}

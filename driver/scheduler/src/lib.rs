@@ -1,1 +1,30 @@
 //! DAG and task scheduling as one pure state machine.
+//!
+//! [`Scheduler::handle`] takes an [`Event`] and the time, and returns the [`Action`]s to carry out. It does no I/O and
+//! reads no clock, so the same events always give the same actions.
+//!
+//! ```text
+//! job ──needs──> stage ──waits for──> the stages of its incomplete shuffles
+//!                  │ once every input is complete
+//!                  v
+//!               task set ──queue──> free slot ──report──> a result, a map output, a retry or a recovery
+//! ```
+
+mod action;
+mod clock;
+mod event;
+mod executors;
+mod ids;
+mod lineage;
+mod queue;
+mod running;
+mod scheduler;
+mod shuffles;
+mod stage;
+mod task_set;
+
+pub use action::{Action, JobOutcome, MapLocation, Size, StageAttempt};
+pub use event::{BlockSize, Event, Placement, TaskOutcome};
+pub use ids::{ExecutorId, JobId, ShuffleId, StageId, TaskId};
+pub use lineage::{Shuffle, Stage};
+pub use scheduler::Scheduler;

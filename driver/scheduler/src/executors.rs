@@ -1,0 +1,95 @@
+//! The live executors and their slots.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::ids::Epoch;
+use crate::{ExecutorId, Placement, TaskId};
+
+pub(crate) struct Executor {
+    pub placement: Placement,
+    pub last_heard: Duration,
+    /// Whatever it wrote before this epoch is lost.
+    pub outputs_since: Epoch,
+    slots: u32,
+    load: Load,
+}
+
+/// Orders executors so that tasks spread: the least busy first, and of those the one that has waited longest.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
+    running: u32,
+    last_task: Option<TaskId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Executors {
+    live: BTreeMap<ExecutorId, Executor>,
+    with_free_slot: BTreeSet<(Load, ExecutorId)>,
+}
+
+impl Executors {
+    pub fn add(&mut self, id: ExecutorId, slots: u32, placement: Placement, now: Duration, epoch: Epoch) {
+        let load = Load::default();
+        self.live.insert(id, Executor { placement, last_heard: now, outputs_since: epoch, slots, load });
+        self.with_free_slot.insert((load, id));
+    }
+
+    pub fn remove(&mut self, id: ExecutorId) {
+        if let Some(executor) = self.live.remove(&id) {
+            self.with_free_slot.remove(&(executor.load, id));
+        }
+    }
+
+    pub fn get(&self, id: ExecutorId) -> Option<&Executor> {
+        self.live.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: ExecutorId) -> Option<&mut Executor> {
+        self.live.get_mut(&id)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.live.is_empty()
+    }
+
+    pub fn has_free_slot(&self) -> bool {
+        !self.with_free_slot.is_empty()
+    }
+
+    /// Whether the executor still has what it wrote in `epoch`, as far as anyone knows.
+    pub fn has_outputs_from(&self, id: ExecutorId, epoch: Epoch) -> bool {
+        self.get(id).is_some_and(|executor| executor.outputs_since <= epoch)
+    }
+
+    pub fn silent_for(&self, timeout: Duration, now: Duration) -> Vec<ExecutorId> {
+        let silent = self.live.iter().filter(|(_, executor)| now.saturating_sub(executor.last_heard) > timeout);
+        silent.map(|(id, _)| *id).collect()
+    }
+
+    /// The executor that should take a task now, given where the task has failed (oldest first, none twice).
+    ///
+    /// Those are avoided even if that means waiting. If they are all that there is, the oldest is forgiven.
+    pub fn choose(&self, failed_on: &[ExecutorId]) -> Option<ExecutorId> {
+        let live_failures = failed_on.iter().rev().filter(|id| self.live.contains_key(id));
+        let avoided: Vec<_> = live_failures.take(self.live.len().saturating_sub(1)).collect();
+        self.with_free_slot.iter().map(|(_, id)| *id).find(|id| !avoided.contains(&id))
+    }
+
+    pub fn occupy_slot(&mut self, id: ExecutorId, task: TaskId) {
+        self.change_load(id, |load| Load { running: load.running + 1, last_task: Some(task) });
+    }
+
+    pub fn free_slot(&mut self, id: ExecutorId) {
+        self.change_load(id, |load| Load { running: load.running - 1, ..load });
+    }
+
+    fn change_load(&mut self, id: ExecutorId, change: impl FnOnce(Load) -> Load) {
+        let Some(executor) = self.live.get_mut(&id) else { return };
+        self.with_free_slot.remove(&(executor.load, id));
+        executor.load = change(executor.load);
+        if executor.load.running < executor.slots {
+            self.with_free_slot.insert((executor.load, id));
+        }
+    }
+}

@@ -52,8 +52,8 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
     pub(super) fn expire_silent_executors(&mut self) {
         for executor in self.executors.silent_for(self.limits.silence, self.clock.now()) {
             let reason = format!("Executor heartbeat timed out after {} ms", self.limits.silence.as_millis());
+            self.actions.push(Action::RemoveExecutor { executor, reason: reason.clone() });
             self.lose_executor(executor, &reason, true);
-            self.actions.push(Action::RemoveExecutor { executor, reason });
         }
     }
 

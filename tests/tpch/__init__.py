@@ -1,0 +1,1 @@
+"""TPC-H, checked against the answers of real Spark."""

@@ -1,0 +1,106 @@
+"""Runs the 22 TPC-H queries and compares rows, row order, column names and types with Spark's.
+
+    ferro submit check.py FOLDER
+
+FOLDER holds data/<table>.parquet, queries/qN.sql and answers.json. With --record this writes answers.json instead.
+It needs nothing but PySpark, so that the one file can be shipped to a cluster.
+"""
+
+import argparse
+import json
+import re
+import sys
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+from typing import TypedDict
+
+from pyspark.sql import SparkSession
+
+QUERIES = [f"q{number}" for number in range(1, 23)]
+
+Row = list[str | int | float | None]
+
+
+class Answer(TypedDict):
+    columns: list[list[str]]  # name and type
+    rows: list[Row]
+
+
+def run(spark: SparkSession, query: str) -> Answer:
+    frame = spark.sql(query)
+    return {
+        "columns": [[field.name, field.dataType.simpleString()] for field in frame.schema],
+        # Decimals and dates become text, so that they are compared to the last digit.
+        "rows": json.loads(json.dumps(frame.collect(), default=str)),
+    }
+
+
+def sort_columns(query: str, names: list[str]) -> list[int]:
+    """The positions of the columns in the query's last ORDER BY. TPC-H sorts by output columns only."""
+    clauses = re.split(r"\border\s+by\b", query, flags=re.IGNORECASE)[1:]
+    return [names.index(term.split()[0]) for term in clauses[-1].split(",")] if clauses else []
+
+
+def difference(query: str, expected: Answer, actual: Answer) -> str | None:
+    """What is wrong with `actual`, if anything. Only rows that tie under the query's ORDER BY may swap."""
+    if actual["columns"] != expected["columns"]:
+        return f"expected the columns {expected['columns']}, got {actual['columns']}"
+    if len(actual["rows"]) != len(expected["rows"]):
+        return f"expected {len(expected['rows'])} rows, got {len(actual['rows'])}"
+    keys = sort_columns(query, [name for name, _ in expected["columns"]])
+    start = 0
+    for _, group in groupby(expected["rows"], key=lambda row: [row[key] for key in keys]):
+        wanted = Counter(map(repr, group))
+        found = Counter(map(repr, actual["rows"][start : start + wanted.total()]))
+        if found != wanted:
+            return f"from row {start + 1}: expected {min(wanted - found)}, got {min(found - wanted)}"
+        start += wanted.total()
+    return None
+
+
+def check(spark: SparkSession, queries: dict[str, str], answers: dict[str, Answer]) -> int:
+    """Prints a line for each query that fails and a total, and returns how many failed."""
+    failed = 0
+    for name, query in queries.items():
+        try:
+            problem = difference(query, answers[name], run(spark, query))
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"
+        if problem:
+            print(f"{name} failed: {problem}", flush=True)
+            failed += 1
+    print(f"{len(queries) - failed} passed, {failed} failed")
+    return failed
+
+
+def format_answers(answers: dict[str, Answer]) -> str:
+    """JSON with one row to a line."""
+
+    def entry(name: str, answer: Answer) -> str:
+        rows = ",\n".join(json.dumps(row, separators=(",", ":")) for row in answer["rows"])
+        return f'"{name}": {{"columns": {json.dumps(answer["columns"])}, "rows": [\n{rows}\n]}}'
+
+    return "{\n" + ",\n".join(entry(name, answer) for name, answer in answers.items()) + "\n}\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--record", action="store_true")
+    arguments = parser.parse_args()
+    folder: Path = arguments.folder.resolve()
+
+    queries = {name: (folder / f"queries/{name}.sql").read_text().strip().rstrip(";") for name in QUERIES}
+    spark = SparkSession.builder.appName("tpch").getOrCreate()
+    for table in sorted(folder.glob("data/*.parquet")):
+        spark.read.parquet(str(table)).createOrReplaceTempView(table.stem)
+    answers = folder / "answers.json"
+    if arguments.record:
+        answers.write_text(format_answers({name: run(spark, query) for name, query in queries.items()}))
+        return 0
+    return 1 if check(spark, queries, json.loads(answers.read_text())) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,24 @@
+{{- define "ferro.operator" -}}
+{{ .Release.Name }}-operator
+{{- end }}
+
+{{- define "ferro.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag }}
+{{- end }}
+
+{{- define "ferro.selector" -}}
+app.kubernetes.io/name: ferro-operator
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "ferro.labels" -}}
+{{ include "ferro.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "ferro.metadata" -}}
+name: {{ include "ferro.operator" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "ferro.labels" . | nindent 2 }}
+{{- end }}

@@ -1,0 +1,76 @@
+# Each target sets up what it needs. Tools and data go to FERRO_CACHE, builds to CARGO_TARGET_DIR.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
+FERRO_CACHE ?= $(HOME)/.cache/ferro
+CARGO_TARGET_DIR ?= $(CURDIR)/target
+# debug or release: the build that demo, test, cluster and e2e use.
+PROFILE ?= debug
+PYTHON ?= python3
+
+VENV := $(abspath $(FERRO_CACHE))/venv
+BIN := $(abspath $(CARGO_TARGET_DIR))/$(PROFILE)
+CLUSTER := tests/cluster/cluster
+IMAGE_CONTEXT := $(BIN)/image
+
+export FERRO_CACHE CARGO_TARGET_DIR
+export PROTOC := $(VENV)/bin/python-grpc-tools-protoc
+export PYSPARK_PYTHON := $(VENV)/bin/python
+export FERRO := $(BIN)/ferro
+
+.PHONY: help venv build demo test lint generate cluster cluster-down e2e bench test-long
+
+help: ## List the targets
+	@sed -nE 's/^([a-z0-9-]+):.*## (.*)/\1\t\2/p' Makefile | expand -t 14
+
+venv:
+	@cmp -s tests/requirements.txt $(VENV)/requirements.txt || { \
+	    $(PYTHON) -m venv $(VENV) && \
+	    $(VENV)/bin/pip install --quiet -r tests/requirements.txt && \
+	    cp tests/requirements.txt $(VENV)/requirements.txt; }
+
+build: venv ## Build ferro and ferro-operator
+	cargo build --workspace --locked $(if $(filter release,$(PROFILE)),--release)
+
+demo: build ## Run an example job on this machine
+	$(FERRO) submit examples/pi.py
+
+test: build ## Run every test that needs no cluster and no root
+	cargo test --workspace --locked
+	$(VENV)/bin/pytest tests --ignore tests/e2e
+
+lint: venv ## Check formatting, then run clippy, ruff and mypy
+	cargo fmt --all --check
+	$(VENV)/bin/ruff format --check
+	cargo clippy --workspace --locked --all-targets -- -D warnings
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+
+generate: venv ## Rewrite the CRD's YAML and docs/settings.md
+	FERRO_REGENERATE=1 cargo test --workspace --locked --test crds --test conf
+
+cluster: build ## Start the test cluster if need be, and deploy this build on it (needs root)
+	$(CLUSTER) ready || { $(CLUSTER) down && $(CLUSTER) up; }
+	rm -rf $(IMAGE_CONTEXT) && mkdir -p $(IMAGE_CONTEXT)/bin
+	for binary in ferro ferro-operator; do strip -o $(IMAGE_CONTEXT)/bin/$$binary $(BIN)/$$binary; done
+	tar -c --exclude __pycache__ examples | tar -x -C $(IMAGE_CONTEXT)
+	chmod -R a+rX $(IMAGE_CONTEXT)
+	tests/cluster/deploy $(IMAGE_CONTEXT)
+	@echo 'For kubectl and helm: eval "$$($(CLUSTER) env)"'
+
+cluster-down: ## End the test cluster
+	$(CLUSTER) down
+
+e2e: cluster ## Run the Kubernetes tests
+	eval "$$($(CLUSTER) env)" && $(VENV)/bin/pytest tests/e2e $(E2E_ARGS)
+
+bench: ## Time a release build against Spark (which needs Java) and Sail
+	$(MAKE) build PROFILE=release
+	tests/bench/setup tpch-1
+	FERRO=$(abspath $(CARGO_TARGET_DIR))/release/ferro tests/bench/compare.py \
+	    spark,sail,sail-cluster,ferro,ferro-cluster tests/bench/workloads/tpc.py tpch-1
+
+test-long: export FERRO_TPCH_SCALE := 1
+test-long: build ## Run TPC-H at scale factor 1, locally and on the test cluster (Java records the answers once)
+	$(VENV)/bin/pytest tests/tpch
+	$(MAKE) e2e E2E_ARGS='-k tpch'

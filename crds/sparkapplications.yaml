@@ -2233,9 +2233,9 @@ spec:
                       type: object
                     type: array
                   template:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
                     format: int64
                     nullable: true
@@ -4479,9 +4479,9 @@ spec:
                       type: object
                     type: array
                   template:
-                    additionalProperties: true
                     nullable: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
                     format: int64
                     nullable: true

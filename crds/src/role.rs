@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::{
     Affinity, Container, ContainerPort, EnvFromSource, EnvVar, HostAlias, Lifecycle, PodDNSConfig, PodSecurityContext,
     SecurityContext, Toleration, VolumeMount,
 };
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -95,7 +95,12 @@ pub struct RoleSpec {
 
     pub sidecars: Vec<Container>,
     pub init_containers: Vec<Container>,
-    pub template: Option<serde_json::Map<String, serde_json::Value>>,
+    #[schemars(schema_with = "any_object")]
+    pub template: Option<serde_json::Value>,
+}
+
+fn any_object(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "object", "nullable": true, "x-kubernetes-preserve-unknown-fields": true})
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

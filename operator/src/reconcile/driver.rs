@@ -40,6 +40,7 @@ pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Resu
     let name = &submission.driver_pod;
     let pod = draft.pod(name);
     if draft.status.driver_info.pod_name.is_none() {
+        // A pod that came and went before it was on record looks the same, and is made again.
         if pod.is_none() {
             create(draft, submission)?;
             return Ok(None);

@@ -1,1 +1,40 @@
-//! Spark's casts, arithmetic and functions.
+//! Spark's types, casts, arithmetic and functions, as DataFusion expressions.
+//!
+//! ```text
+//! lookup("upper") ─> Function ──call(args)──> Typed { expr, data_type, nullable, name }
+//!                    a row of the table         │ native DataFusion expressions where they mean the same,
+//!                                               └ and otherwise the row's kernel, which `encode_udf` can ship
+//! ```
+//!
+//! Every cast is decided while a call is resolved, so DataFusion's own type coercion never runs.
+//! To add a function, add a row to its family's `functions()`; `string/mod.rs` has typical ones.
+
+mod aggregate;
+mod calendar;
+mod casts;
+mod codec;
+mod collection;
+mod conditional;
+mod context;
+mod datetime;
+mod decimal;
+mod error;
+mod kernel;
+mod math;
+mod operators;
+mod string;
+mod table;
+mod typed;
+mod types;
+
+pub use calendar::Zone;
+pub use casts::{cast, coerce, parse_literal, to_pretty_string};
+pub use codec::{decode_udaf, decode_udf, encode_udaf, encode_udf};
+pub use collection::extract_value;
+pub use context::{CastMode, Context};
+pub use error::{ErrorKind, Result, SparkError};
+pub use operators::{normalize_key, short_circuit};
+pub use table::{CallOptions, Function, FunctionKind, is_spark_function, lookup, names};
+pub use typed::{Typed, literal};
+pub use types::coercion::common_type;
+pub use types::{IntervalField, MAX_PRECISION, SparkType, StructField};

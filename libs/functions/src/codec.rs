@@ -1,0 +1,70 @@
+//! Turns the functions in a plan into bytes for executors, and back.
+
+use std::sync::{Arc, LazyLock};
+
+use datafusion::execution::SessionStateDefaults;
+use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::aggregate::Aggregate;
+use crate::kernel::KernelUdf;
+use crate::{Result, SparkError};
+
+#[derive(Serialize, Deserialize)]
+enum Encoded<Spec> {
+    Ferro(Spec),
+    /// One of DataFusion's own, which its name identifies. The optimizer adds some, and the table uses others.
+    DataFusion,
+}
+
+static SCALARS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(SessionStateDefaults::default_scalar_functions);
+static AGGREGATES: LazyLock<Vec<Arc<AggregateUDF>>> = LazyLock::new(SessionStateDefaults::default_aggregate_functions);
+
+pub fn encode_udf(udf: &ScalarUDF) -> Result<Vec<u8>> {
+    match udf.inner().downcast_ref::<KernelUdf>() {
+        Some(kernel) => encode(Encoded::Ferro(&kernel.spec)),
+        None => built_in_scalar(udf.name()).and_then(|_| encode(Encoded::<()>::DataFusion)),
+    }
+}
+
+pub fn decode_udf(name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
+    match decode(bytes)? {
+        Encoded::Ferro(spec) => Ok(Arc::new(KernelUdf::new(spec)?.into())),
+        Encoded::DataFusion => built_in_scalar(name),
+    }
+}
+
+pub fn encode_udaf(udaf: &AggregateUDF) -> Result<Vec<u8>> {
+    match udaf.inner().downcast_ref::<Aggregate>() {
+        Some(aggregate) => encode(Encoded::Ferro(aggregate)),
+        None => built_in_aggregate(udaf.name()).and_then(|_| encode(Encoded::<()>::DataFusion)),
+    }
+}
+
+pub fn decode_udaf(name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
+    match decode::<Aggregate>(bytes)? {
+        Encoded::Ferro(aggregate) => Ok(Arc::new(aggregate.into())),
+        Encoded::DataFusion => built_in_aggregate(name),
+    }
+}
+
+fn built_in_scalar(name: &str) -> Result<Arc<ScalarUDF>> {
+    SCALARS.iter().find(|udf| udf.name() == name).cloned().ok_or_else(|| unknown(name))
+}
+
+fn built_in_aggregate(name: &str) -> Result<Arc<AggregateUDF>> {
+    AGGREGATES.iter().find(|udaf| udaf.name() == name).cloned().ok_or_else(|| unknown(name))
+}
+
+fn unknown(name: &str) -> SparkError {
+    SparkError::internal(format!("The plan has a function named {name}, which is neither Ferro's nor DataFusion's."))
+}
+
+fn encode(encoded: Encoded<impl Serialize>) -> Result<Vec<u8>> {
+    serde_json::to_vec(&encoded).map_err(SparkError::internal)
+}
+
+fn decode<Spec: DeserializeOwned>(bytes: &[u8]) -> Result<Encoded<Spec>> {
+    serde_json::from_slice(bytes).map_err(SparkError::internal)
+}

@@ -1,0 +1,116 @@
+//! Functions that choose among their arguments. Most become a `CASE`, which evaluates only what it chooses.
+
+use std::cmp::Ordering;
+
+use arrow::array::{Array, ArrayRef, make_comparator};
+use arrow::compute::{SortOptions, interleave};
+use datafusion::common::float_semantics::normalize_floats;
+use datafusion::logical_expr::{Case, Expr};
+use itertools::Itertools;
+
+use crate::kernel::{Batch, Nulls};
+use crate::operators::canonical_nan;
+use crate::table::param::{CONDITION, DOUBLE, Param};
+use crate::table::{Call, Function, VARIADIC, custom};
+use crate::types::coercion::{Strings, wider};
+use crate::{Result, SparkType, Typed};
+
+pub(crate) fn functions() -> Vec<Function> {
+    let extreme = |name| custom(name, 2..=VARIADIC, resolve_extreme);
+    vec![
+        custom("when", 2..=VARIADIC, when).display(case_name),
+        custom("if", 3..=3, when).display(|call| format!("(IF({}))", call.names(..))),
+        custom("coalesce", 1..=VARIADIC, coalesce),
+        custom("nvl", 2..=2, coalesce).aliases(&["ifnull"]),
+        custom("nvl2", 3..=3, |call| {
+            let [value, present, absent] = call.take([Param::Any, Param::Any, Param::Any])?;
+            call.delegate("if", [call.delegate("isnotnull", [value])?, present, absent])
+        }),
+        custom("nullif", 2..=2, |call| call.take([Param::Any, Param::Any]).and_then(|[a, b]| null_if(call, a, b))),
+        custom("nullifzero", 1..=1, |call| call.take([Param::Any]).and_then(|[a]| null_if(call, a, 0.into()))),
+        custom("zeroifnull", 1..=1, |call| call.take([Param::Any]).and_then(|[a]| call.delegate("nvl", [a, 0.into()]))),
+        custom("isnan", 1..=1, |call| {
+            let [value] = call.take([DOUBLE])?;
+            call.delegate("coalesce", [call.apply([value], SparkType::Boolean)?, false.into()])
+        })
+        .kernel(|b| b.map(f64::is_nan)),
+        custom("nanvl", 2..=2, |call| {
+            let all_floats =
+                call.types[0] == SparkType::Float && matches!(call.types[1], SparkType::Float | SparkType::Null);
+            let param = if all_floats { Param::Is(SparkType::Float) } else { DOUBLE };
+            let [value, fallback] = call.take([param.clone(), param])?;
+            call.delegate("if", [call.delegate("isnan", [value.clone()])?, fallback, value])
+        }),
+        extreme("greatest").kernel(|b| pick_extreme(b, Ordering::Greater)).nulls(Nulls::Handles),
+        extreme("least").kernel(|b| pick_extreme(b, Ordering::Less)).nulls(Nulls::Handles),
+    ]
+}
+
+/// `CASE WHEN condition THEN value ... ELSE otherwise END`.
+pub(crate) fn case(branches: impl IntoIterator<Item = (Expr, Expr)>, otherwise: Option<Expr>) -> Expr {
+    let branches = branches.into_iter().map(|(condition, value)| (Box::new(condition), Box::new(value))).collect_vec();
+    if branches.is_empty() {
+        return otherwise.unwrap_or_default();
+    }
+    Expr::Case(Case::new(None, branches, otherwise.map(Box::new)))
+}
+
+fn case_name(call: &Call) -> String {
+    let clauses = call.args.chunks(2).map(|clause| match clause {
+        [condition, value] => format!("WHEN {} THEN {}", condition.name, value.name),
+        _ => format!("ELSE {}", clause[0].name),
+    });
+    format!("CASE {} END", clauses.format(" "))
+}
+
+/// The arguments are conditions and values in turn, and perhaps a last value for the other rows.
+fn when(call: &mut Call) -> Result<Typed> {
+    let count = call.args.len();
+    let is_condition = |index: usize| index.is_multiple_of(2) && index + 1 < count;
+    let args = call.take_each(|index| if is_condition(index) { &CONDITION } else { &Param::Any })?;
+    let (conditions, values): (Vec<_>, Vec<_>) =
+        args.into_iter().enumerate().partition(|(index, _)| is_condition(*index));
+    let (mut values, data_type) = call.unify(values.into_iter().map(|(_, value)| value).collect())?;
+    let has_else = values.len() > conditions.len();
+    let nullable = !has_else || values.iter().any(|value| value.nullable);
+    let otherwise = values.pop_if(|_| has_else).map(|value| value.expr);
+    let branches = conditions.into_iter().zip(values).map(|((_, condition), value)| (condition.expr, value.expr));
+    Ok(Typed::new(case(branches, otherwise), data_type, nullable))
+}
+
+fn coalesce(call: &mut Call) -> Result<Typed> {
+    let (mut values, data_type) = call.take_unified()?;
+    let nullable = values.iter().all(|value| value.nullable);
+    let last = values.pop().map(|value| value.expr);
+    let branches = values.into_iter().map(|value| (value.expr.clone().is_not_null(), value.expr));
+    Ok(Typed::new(case(branches, last), data_type, nullable))
+}
+
+fn null_if(call: &Call, value: Typed, unwanted: Typed) -> Result<Typed> {
+    call.delegate("if", [call.delegate("=", [value.clone(), unwanted])?, Typed::null(value.data_type.clone()), value])
+}
+
+fn resolve_extreme(call: &mut Call) -> Result<Typed> {
+    let common = call.types.iter().try_fold(SparkType::Null, |common, next| wider(&common, next, Strings::DoNotMix));
+    common.ok_or_else(|| call.different_types(&call.types))?;
+    let (values, data_type) = call.take_unified()?;
+    call.require_orderable(&data_type)?;
+    let nullable = values.iter().all(|value| value.nullable);
+    let values: Vec<_> = values.into_iter().map(canonical_nan).try_collect()?;
+    Ok(call.apply(values, data_type)?.with_nullable(nullable))
+}
+
+/// In each row, the first of the values that no other is `beyond`. Nulls are skipped.
+fn pick_extreme(b: &Batch, beyond: Ordering) -> Result<ArrayRef> {
+    let mut best = b.args[0].expand(b.rows)?;
+    // Sorting nulls to the losing end skips them.
+    let options = SortOptions { descending: false, nulls_first: beyond == Ordering::Greater };
+    for candidate in &b.args[1..] {
+        let compare = make_comparator(&normalize_floats(&candidate.array), &normalize_floats(&best), options)?;
+        let pick =
+            |row| if compare(candidate.index(row), row) == beyond { (1, candidate.index(row)) } else { (0, row) };
+        let sources: [&dyn Array; 2] = [&best, &candidate.array];
+        best = interleave(&sources, &(0..b.rows).map(pick).collect_vec())?;
+    }
+    Ok(best)
+}

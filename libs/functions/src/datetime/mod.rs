@@ -1,0 +1,84 @@
+//! Functions on dates and timestamps.
+
+mod fields;
+mod truncate;
+
+use datafusion::logical_expr::Expr;
+
+use crate::SparkType::{self, Date, Int, Long, Timestamp, TimestampNtz};
+use crate::calendar::{Civil, MICROS_PER_SECOND, add_months};
+use crate::kernel::Nulls;
+use crate::operators::datetime_overflow;
+use crate::table::param::{DATE, INT, Param};
+use crate::table::{Call, Function, custom, scalar};
+use crate::{CastMode, ErrorKind, Result, SparkError, Typed, casts};
+
+pub(crate) fn functions() -> Vec<Function> {
+    let since_epoch = |name, run| scalar(name, [Param::Exactly(Timestamp)], Long, run);
+    let rows = vec![
+        custom("current_date", 0..=0, |call| now(call, Date))
+            .aliases(&["curdate"])
+            .display(|_| "current_date()".into()),
+        custom("current_timestamp", 0..=0, |call| now(call, Timestamp)).aliases(&["now"]),
+        custom("localtimestamp", 0..=0, |call| now(call, TimestampNtz)),
+        custom("current_timezone", 0..=0, |call| Ok(call.context.time_zone.to_string().as_str().into())),
+        custom("to_date", 1..=2, |call| convert(call, Date)).aliases(&["try_to_date"]),
+        custom("to_timestamp", 1..=2, |call| convert(call, Timestamp))
+            .aliases(&["try_to_timestamp", "to_timestamp_ltz"]),
+        custom("to_timestamp_ntz", 1..=2, |call| convert(call, TimestampNtz)),
+        scalar("date_add", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_add(days))),
+        scalar("date_sub", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_sub(days))),
+        scalar("datediff", [DATE, DATE], Int, |b| b.map(|(end, start): (i32, i32)| end.wrapping_sub(start)))
+            .aliases(&["date_diff"]),
+        custom("dateadd", 2..=2, |call| {
+            call.take([Param::Any, Param::Any]).and_then(|args| call.delegate("date_add", args))
+        }),
+        scalar("add_months", [DATE, INT], Date, |b| {
+            b.map(|(date, months): (i32, i32)| add_months(date, months).ok_or_else(datetime_overflow))
+        }),
+        scalar("last_day", [DATE], Date, |b| {
+            b.map_dense(|days: i32| {
+                let date = Civil::from_days(days);
+                days.wrapping_add(date.days_in_month() - date.day)
+            })
+        }),
+        scalar("make_date", [INT, INT, INT], Date, |b| {
+            b.map(|(year, month, day): (i32, i32, i32)| {
+                b.or_fail(Civil { year, month, day }.to_days(), || no_such_date(year, month, day))
+            })
+        })
+        .nulls(Nulls::AddsUnlessAnsi)
+        .fallible(),
+        scalar("unix_date", [Param::Exactly(Date)], Int, |b| b.map_dense(|days: i32| days)),
+        scalar("date_from_unix_date", [INT], Date, |b| b.map_dense(|days: i32| days)),
+        since_epoch("unix_seconds", |b| b.map_dense(|micros: i64| micros.div_euclid(MICROS_PER_SECOND))),
+        since_epoch("unix_millis", |b| b.map_dense(|micros: i64| micros.div_euclid(1000))),
+        since_epoch("unix_micros", |b| b.map_dense(|micros: i64| micros)),
+    ];
+    [rows, fields::functions(), truncate::functions()].concat()
+}
+
+/// The start of the query, which is the same for all its rows.
+fn now(call: &Call, data_type: SparkType) -> Result<Typed> {
+    let value =
+        casts::at_instant(call.context.now, call.context.time_zone, &data_type).ok_or_else(|| call.unsupported())?;
+    Ok(Typed::new(Expr::Literal(value, None), data_type, false))
+}
+
+/// Without a pattern, `to_date` and its like are casts.
+fn convert(call: &mut Call, to: SparkType) -> Result<Typed> {
+    if call.args.len() > 1 {
+        return Err(SparkError::unsupported(format!("{} with a pattern", call.spelling)));
+    }
+    let given = &call.types[0];
+    let is_cast_directly = given.is_datetime() || given.is_numeric() && to == Timestamp;
+    let [value] = call.take([if is_cast_directly { Param::Any } else { Param::Is(SparkType::String) }])?;
+    let converted = casts::cast(value, &to, call.mode, call.context)?;
+    let nullable = converted.nullable || call.mode == CastMode::Try;
+    Ok(converted.with_nullable(nullable))
+}
+
+fn no_such_date(year: i32, month: i32, day: i32) -> SparkError {
+    let message = format!("There is no day {day} in month {month} of the year {year}.");
+    SparkError::new(ErrorKind::DateTime, "DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", message)
+}

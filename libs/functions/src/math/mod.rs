@@ -1,0 +1,73 @@
+//! Mathematical functions. `abs`, `pmod` and the like are with the operators.
+
+mod rounding;
+
+use std::f64::consts::{E, LN_2, PI};
+
+use crate::kernel::{Nulls, Run};
+use crate::table::param::{DOUBLE, INT};
+use crate::table::{Function, custom, scalar};
+use crate::{SparkType, literal};
+
+/// A function from a double to a double. Spark marks all their results as nullable.
+fn unary(name: &'static str, shown_as: &'static str, run: Run) -> Function {
+    scalar(name, [DOUBLE], SparkType::Double, run).shown_as(shown_as).nulls(Nulls::Adds)
+}
+
+fn binary(name: &'static str, shown_as: &'static str, run: Run) -> Function {
+    scalar(name, [DOUBLE, DOUBLE], SparkType::Double, run).shown_as(shown_as)
+}
+
+/// `x`, unless it is at or below `bound`, where a logarithm is null.
+fn above(bound: f64, x: f64) -> Option<f64> {
+    (x > bound || x.is_nan()).then_some(x)
+}
+
+pub(crate) fn functions() -> Vec<Function> {
+    let rows = [
+        custom("pi", 0..=0, |_| Ok(literal(PI.into(), SparkType::Double))).shown_as("PI"),
+        custom("e", 0..=0, |_| Ok(literal(E.into(), SparkType::Double))).shown_as("E"),
+        unary("sqrt", "SQRT", |b| b.map_dense(f64::sqrt)),
+        unary("cbrt", "CBRT", |b| b.map_dense(f64::cbrt)),
+        unary("exp", "EXP", |b| b.map_dense(libm::exp)),
+        unary("expm1", "EXPM1", |b| b.map_dense(libm::expm1)),
+        unary("ln", "ln", |b| b.map(|x: f64| above(0.0, x).map(libm::log))),
+        unary("log10", "LOG10", |b| b.map(|x: f64| above(0.0, x).map(f64::log10))),
+        unary("log2", "LOG2", |b| b.map(|x: f64| above(0.0, x).map(|x| libm::log(x) / LN_2))),
+        unary("log1p", "LOG1P", |b| b.map(|x: f64| above(-1.0, x).map(libm::log1p))),
+        custom("log", 1..=2, |call| {
+            if call.args.len() == 1 {
+                call.args.insert(0, call.delegate("e", [])?);
+                call.display = call.prefix(call.names(..));
+            }
+            let args = call.take([DOUBLE, DOUBLE])?;
+            call.apply(args, SparkType::Double)
+        })
+        .shown_as("LOG")
+        .kernel(|b| b.map(|(base, x): (f64, f64)| Some(libm::log(above(0.0, x)?) / libm::log(above(0.0, base)?))))
+        .nulls(Nulls::Adds),
+        unary("sin", "SIN", |b| b.map_dense(f64::sin)),
+        unary("cos", "COS", |b| b.map_dense(f64::cos)),
+        unary("tan", "TAN", |b| b.map_dense(f64::tan)),
+        unary("asin", "ASIN", |b| b.map_dense(libm::asin)),
+        unary("acos", "ACOS", |b| b.map_dense(libm::acos)),
+        unary("atan", "ATAN", |b| b.map_dense(libm::atan)),
+        unary("degrees", "DEGREES", |b| b.map_dense(f64::to_degrees)),
+        unary("radians", "RADIANS", |b| b.map_dense(f64::to_radians)),
+        unary("rint", "rint", |b| b.map_dense(f64::round_ties_even)),
+        unary("signum", "SIGNUM", |b| b.map_dense(|x: f64| if x == 0.0 { x } else { x.signum() })).aliases(&["sign"]),
+        binary("power", "POWER", |b| b.map(|(x, y): (f64, f64)| power(x, y))).aliases(&["pow"]),
+        // Adding zero turns -0.0 into 0.0, as Spark does here.
+        binary("atan2", "ATAN2", |b| b.map(|(y, x): (f64, f64)| libm::atan2(y + 0.0, x + 0.0))),
+        scalar("factorial", [INT], SparkType::Long, |b| {
+            b.map(|n: i64| (0..=20).contains(&n).then(|| (1..=n).product::<i64>()))
+        })
+        .nulls(Nulls::Adds),
+    ];
+    rows.into_iter().chain(rounding::functions()).collect()
+}
+
+/// Java differs from C in leaving these powers of one undefined.
+fn power(base: f64, exponent: f64) -> f64 {
+    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { libm::pow(base, exponent) }
+}

@@ -1,0 +1,31 @@
+//! Operators, under the names that Spark Connect clients send.
+
+mod arithmetic;
+mod bitwise;
+mod comparison;
+mod decimal;
+mod floats;
+mod logic;
+mod primitive;
+mod short_circuit;
+mod temporal;
+
+pub(crate) use floats::canonical_nan;
+pub use floats::normalize_key;
+pub(crate) use logic::negate;
+pub(crate) use primitive::{datetime_overflow, overflow};
+pub use short_circuit::short_circuit;
+
+use crate::table::Function;
+
+pub(crate) fn functions() -> Vec<Function> {
+    let groups = [
+        arithmetic::functions(),
+        bitwise::functions(),
+        comparison::functions(),
+        floats::functions(),
+        logic::functions(),
+        temporal::functions(),
+    ];
+    groups.concat()
+}

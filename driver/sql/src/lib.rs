@@ -1,1 +1,30 @@
 //! Spark SQL and Spark Connect plans, resolved to typed DataFusion plans.
+//!
+//! ```text
+//! SQL text ────────── text ────┐
+//!                              ├─> tree (unresolved) ─ resolve ─> Query: a LogicalPlan and Spark's columns
+//! DataFrame calls ─ connect ───┘
+//! ```
+//!
+//! A [`Session`] drives both ways in. What is not implemented fails by name, with `SparkError::unsupported`.
+//! To add an operation, give it a `Step` or `Source` in `tree`, build that in `text` and `connect`, and resolve it.
+
+mod command;
+mod connect;
+mod error;
+mod name;
+mod output;
+mod resolve;
+mod session;
+mod settings;
+mod show;
+mod text;
+mod tree;
+pub mod types;
+mod view;
+
+pub use output::{Output, Query};
+pub use session::{Session, SqlOutcome, as_strings};
+pub use show::{Layout, ShowFormat};
+pub use spark_connect_proto as proto;
+pub use text::split_statements;

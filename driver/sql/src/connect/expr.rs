@@ -1,0 +1,112 @@
+//! Expressions.
+
+use ferro_functions::{CastMode, Result, SparkError};
+use proto::expression::cast::{CastToType, EvalMode};
+use proto::expression::sort_order::{NullOrdering, SortDirection};
+use proto::expression::{self as message, ExprType};
+use proto::subquery_expression::SubqueryType;
+use recursive::recursive;
+use spark_connect_proto as proto;
+
+use super::literal::literal;
+use super::{Conversion, required, variant_name};
+use crate::error::{invalid_plan, refuse};
+use crate::name::split;
+use crate::text::data_type::parse_cast_type;
+use crate::tree::{Call, ColumnRef, Direction, Expr, Star, SubqueryKind};
+use crate::types::{from_proto, refuse_metadata};
+
+impl<'a> Conversion<'a> {
+    pub(super) fn exprs(&mut self, messages: &'a [proto::Expression]) -> Result<Vec<Expr>> {
+        messages.iter().map(|message| self.expr(message)).collect()
+    }
+
+    fn operand(&mut self, message: &'a Option<Box<proto::Expression>>) -> Result<Expr> {
+        self.expr(required(message, "an operand")?)
+    }
+
+    #[recursive]
+    pub(super) fn expr(&mut self, message: &'a proto::Expression) -> Result<Expr> {
+        let feature = match required(&message.expr_type, "an expression's kind")? {
+            ExprType::Literal(value) => return literal(value),
+            ExprType::ExpressionString(text) => return self.lowering().expression(&text.expression),
+            ExprType::UnresolvedAttribute(column) => {
+                refuse([(column.is_metadata_column(), "metadata columns")])?;
+                return Ok(Expr::Column(ColumnRef {
+                    parts: split(&column.unparsed_identifier)?,
+                    frame: column.plan_id,
+                }));
+            }
+            ExprType::UnresolvedStar(star) => {
+                let target = star.unparsed_target.as_deref().map(|target| split(target.trim_end_matches(".*")));
+                let target = target.transpose()?.unwrap_or_default();
+                return Ok(Expr::Star(Star { target, frame: star.plan_id, except: Vec::new() }));
+            }
+            ExprType::UnresolvedFunction(function) => {
+                let call = Call::new(&function.function_name, self.exprs(&function.arguments)?);
+                return Ok(Expr::Call(Box::new(Call { distinct: function.is_distinct, ..call })));
+            }
+            ExprType::CallFunction(call) => return Ok(Expr::call(&call.function_name, self.exprs(&call.arguments)?)),
+            ExprType::Alias(alias) => return self.alias(alias).map(|(name, value)| value.alias(name)),
+            ExprType::Cast(cast) => return self.cast(cast),
+            ExprType::UnresolvedExtractValue(access) => {
+                return Ok(self.operand(&access.child)?.extract(self.operand(&access.extraction)?));
+            }
+            ExprType::SubqueryExpression(subquery) => return self.subquery(subquery),
+            ExprType::Window(_) => "window functions".to_owned(),
+            ExprType::LambdaFunction(_) => "lambda functions".to_owned(),
+            ExprType::CommonInlineUserDefinedFunction(_) => "user-defined functions".to_owned(),
+            ExprType::UnresolvedRegex(_) => "colRegex".to_owned(),
+            ExprType::UpdateFields(_) => "withField and dropFields".to_owned(),
+            ExprType::SortOrder(_) => "a sort order outside a sort, as in repartitionByRange".to_owned(),
+            other => format!("the expression {}", variant_name(other)),
+        };
+        Err(SparkError::unsupported(feature))
+    }
+
+    pub(super) fn alias(&mut self, alias: &'a message::Alias) -> Result<(String, Expr)> {
+        refuse_metadata(alias.metadata.as_deref())?;
+        let [name] = alias.name.as_slice() else {
+            return Err(SparkError::unsupported("several aliases for one expression"));
+        };
+        Ok((name.clone(), self.operand(&alias.expr)?))
+    }
+
+    fn cast(&mut self, cast: &'a message::Cast) -> Result<Expr> {
+        let to = match required(&cast.cast_to_type, "a cast's type")? {
+            CastToType::Type(data_type) => from_proto(data_type)?,
+            CastToType::TypeStr(text) => parse_cast_type(text)?,
+        };
+        let mode = match cast.eval_mode() {
+            EvalMode::Unspecified => None,
+            EvalMode::Legacy => Some(CastMode::Legacy),
+            EvalMode::Ansi => Some(CastMode::Ansi),
+            EvalMode::Try => Some(CastMode::Try),
+        };
+        Ok(self.operand(&cast.expr)?.cast(to, mode))
+    }
+
+    fn subquery(&mut self, subquery: &'a proto::SubqueryExpression) -> Result<Expr> {
+        let kind = match subquery.subquery_type() {
+            SubqueryType::Scalar => SubqueryKind::Scalar,
+            SubqueryType::Exists => SubqueryKind::Exists,
+            SubqueryType::In => SubqueryKind::In(self.exprs(&subquery.in_subquery_values)?),
+            SubqueryType::TableArg | SubqueryType::Unknown => return Err(SparkError::unsupported("table arguments")),
+        };
+        // Taken out while it is converted, so that a relation that refers to itself is an error and not a loop.
+        let relation =
+            self.references.remove(&subquery.plan_id).ok_or_else(|| invalid_plan("a subquery is missing"))?;
+        let plan = self.relation(relation)?;
+        self.references.insert(subquery.plan_id, relation);
+        Ok(Expr::Subquery(kind, Box::new(plan)))
+    }
+
+    pub(super) fn sort_key(&mut self, order: &'a message::SortOrder) -> Result<(Expr, Direction)> {
+        let nulls_first = match order.null_ordering() {
+            NullOrdering::SortNullsUnspecified => None,
+            stated => Some(stated == NullOrdering::SortNullsFirst),
+        };
+        let direction = Direction::new(order.direction() != SortDirection::Descending, nulls_first);
+        Ok((self.operand(&order.child)?.into_key(), direction))
+    }
+}

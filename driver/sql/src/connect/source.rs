@@ -1,0 +1,92 @@
+//! Relations that have no input.
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::{Field, Schema};
+use arrow::ipc::reader::StreamReader;
+use ferro_engine::{source, wire};
+use ferro_functions::{Result, SparkError, StructField};
+use itertools::Itertools;
+use proto::read::ReadType;
+use spark_connect_proto as proto;
+
+use super::literal::literal;
+use super::{Conversion, required};
+use crate::error::{invalid_plan, refuse};
+use crate::text::{Lowering, Parameters, table_name};
+use crate::tree::{Expr, Plan, Source, Statement};
+use crate::types::parse_schema;
+
+impl<'a> Conversion<'a> {
+    pub(super) fn read(&mut self, read: &proto::Read) -> Result<Plan> {
+        refuse([(read.is_streaming, "streaming")])?;
+        match required(&read.read_type, "what to read")? {
+            ReadType::NamedTable(table) => {
+                refuse([(!table.options.is_empty(), "options on a table")])?;
+                Ok(self.lowering().table(table_name(&table.unparsed_identifier)?))
+            }
+            ReadType::DataSource(proto::read::DataSource {
+                format,
+                schema,
+                options,
+                paths,
+                predicates,
+                source_name,
+            }) => {
+                refuse([(!predicates.is_empty(), "JDBC predicates"), (source_name.is_some(), "named sources")])?;
+                let format = format.as_deref().filter(|format| !format.is_empty()).unwrap_or("parquet");
+                let schema = schema.as_deref().filter(|schema| !schema.is_empty()).map(parse_schema).transpose()?;
+                Ok(self.files.add(format, paths.clone(), schema, options.clone()))
+            }
+        }
+    }
+
+    #[expect(deprecated, reason = "older clients send parameters as literals")]
+    pub fn statement(&mut self, sql: &'a proto::Sql) -> Result<Statement> {
+        let mut parameters = Parameters { positional: self.exprs(&sql.pos_arguments)?, ..Parameters::default() };
+        for (name, value) in &sql.named_arguments {
+            parameters.named.insert(name.clone(), self.expr(value)?);
+        }
+        for (name, value) in &sql.args {
+            parameters.named.insert(name.clone(), literal(value)?);
+        }
+        parameters.positional.extend(sql.pos_args.iter().map(literal).collect::<Result<Vec<_>>>()?);
+        Lowering { files: &mut self.files, parameters: &parameters }.statement(&sql.query)
+    }
+
+    pub(super) fn cached_rows(&self, relation: &proto::ChunkedCachedLocalRelation) -> Result<Plan> {
+        let chunk = |hash: &String| {
+            let chunk = self.cached.get(hash).map(|chunk| &chunk[..]);
+            chunk.ok_or_else(|| invalid_plan(format_args!("the artifact cache/{hash} was never sent")))
+        };
+        let schema = relation.schema_hash.as_ref().map(chunk).transpose()?.map(String::from_utf8_lossy);
+        local_rows(&relation.data_hashes.iter().map(chunk).collect::<Result<Vec<_>>>()?, schema.as_deref())
+    }
+}
+
+pub fn range(range: &proto::Range) -> Plan {
+    let args = [range.start(), range.end, range.step].into_iter().chain(range.num_partitions.map(i64::from));
+    Source::Function { name: "range".to_owned(), args: args.map(Expr::long).collect() }.into()
+}
+
+/// Rows in Arrow streams. Without a schema, the first stream's applies.
+pub fn local_rows(streams: &[&[u8]], schema: Option<&str>) -> Result<Plan> {
+    let unreadable = |error| invalid_plan(format_args!("its Arrow data is unreadable: {error}"));
+    let readers: Vec<_> =
+        streams.iter().map(|stream| StreamReader::try_new(*stream, None).map_err(unreadable)).try_collect()?;
+    let columns: Vec<_> = match (schema, readers.first()) {
+        (Some(schema), _) => parse_schema(schema)?,
+        (None, Some(first)) => {
+            first.schema().fields().iter().map(|field| StructField::from_arrow(field)).try_collect()?
+        }
+        (None, None) => return Err(invalid_plan("a local relation has neither data nor a schema")),
+    };
+    let convert = |batch: Result<RecordBatch, _>| wire::from_client(&batch.map_err(unreadable)?, &columns);
+    let batches: Vec<_> = readers.into_iter().flatten().map(convert).try_collect::<_, _, SparkError>()?;
+    let field =
+        |(index, column): (usize, &StructField)| Field::new(format!("c{index}"), column.data_type.to_arrow(), true);
+    let schema = match batches.first() {
+        Some(batch) => batch.schema(),
+        None => Schema::new(columns.iter().enumerate().map(field).collect_vec()).into(),
+    };
+    Ok(Source::Local { provider: source::local(schema, batches), columns }.into())
+}

@@ -1,0 +1,57 @@
+//! What a resolved statement asks the server to run.
+
+use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
+use ferro_functions::{Context, Result, SparkType, StructField, Typed, to_pretty_string};
+
+use crate::show::ShowFormat;
+
+/// A plan, whose fields are `columns` by position. Their names in the plan mean nothing.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub plan: LogicalPlan,
+    pub columns: Vec<StructField>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Output {
+    Rows(Query),
+    /// One string: the rows of `query`, whose cells are strings already, as `format` lays them out.
+    Show {
+        query: Query,
+        format: ShowFormat,
+    },
+    /// One string: the plan of `query`.
+    Explain {
+        query: Query,
+    },
+}
+
+impl Output {
+    pub fn columns(&self) -> Vec<StructField> {
+        let name = match self {
+            Self::Rows(query) => return query.columns.clone(),
+            Self::Show { format, .. } => format.column_name(),
+            Self::Explain { .. } => "plan",
+        };
+        vec![StructField::new(name, SparkType::String, false)]
+    }
+}
+
+impl Query {
+    /// The same rows, with each cell turned into a string by `spell`.
+    pub(crate) fn spelled(self, spell: impl Fn(Typed) -> Result<Typed>) -> Result<Self> {
+        let (mut cells, mut columns) = (Vec::new(), Vec::new());
+        for (field, StructField { name, data_type, nullable }) in
+            self.plan.schema().columns().into_iter().zip(self.columns)
+        {
+            let cell = spell(Typed { expr: Expr::Column(field), data_type, nullable, name: name.clone() })?;
+            cells.push(cell.expr.alias(format!("cell#{}", cells.len())));
+            columns.push(StructField::new(name, SparkType::String, cell.nullable));
+        }
+        Ok(Self { plan: LogicalPlan::Projection(Projection::try_new(cells, self.plan.into())?), columns })
+    }
+
+    pub(crate) fn pretty(self, context: &Context) -> Result<Self> {
+        self.spelled(|cell| to_pretty_string(cell, context))
+    }
+}

@@ -1,0 +1,93 @@
+//! Calls of functions and operators.
+
+use ferro_functions::{CallOptions, Function, FunctionKind, Result, SparkError, Typed, is_spark_function, lookup};
+
+use super::Resolver;
+use super::aggregate::has_aggregate;
+use super::expr::{Names, Reach};
+use super::subquery::negated_membership;
+use crate::name::{quoted, same};
+use crate::tree::{Call, Expr, Star};
+
+/// Whether this function is a cast to the type that it is named after.
+pub fn is_cast(name: &str) -> bool {
+    let types = "boolean tinyint smallint int bigint float double decimal date timestamp binary string";
+    types.split(' ').any(|known| same(known, name))
+}
+
+fn function(name: &str) -> Result<&'static Function> {
+    lookup(name).ok_or_else(|| {
+        if is_spark_function(name) {
+            return SparkError::unsupported(format_args!("the function {name}"));
+        }
+        SparkError::analysis("UNRESOLVED_ROUTINE", format!("Cannot resolve routine {}.", quoted([name])))
+    })
+}
+
+impl Resolver<'_> {
+    /// A call that the query did not spell out.
+    pub(super) fn apply(&self, name: &str, args: impl Into<Vec<Typed>>) -> Result<Typed> {
+        function(name)?.call(args.into(), CallOptions::default(), &self.context)
+    }
+
+    /// Folds `values` with a binary function, in a balanced tree.
+    pub(super) fn combine(&self, name: &str, mut values: Vec<Typed>) -> Result<Option<Typed>> {
+        if values.len() < 2 {
+            return Ok(values.pop());
+        }
+        let right = values.split_off(values.len() / 2);
+        let halves = self.combine(name, values)?.into_iter().chain(self.combine(name, right)?);
+        self.apply(name, halves.collect::<Vec<_>>()).map(Some)
+    }
+}
+
+impl Names<'_> {
+    pub fn call(&self, call: &Call) -> Result<Typed> {
+        let function = function(&call.name)?;
+        let is_aggregate = function.kind() == FunctionKind::Aggregate;
+        // Above an aggregation, a further aggregate reads the rows that went into it.
+        let names = match &self.scope.grouping {
+            Some(grouping) if is_aggregate && self.reach != Reach::Input => {
+                self.resolver.names(&grouping.input, Reach::Input)
+            }
+            _ => *self,
+        };
+        let args = names.arguments(call)?;
+        let filter = call.filter.as_ref().map(|filter| names.value(filter)).transpose()?;
+        if is_aggregate && args.iter().chain(&filter).any(|arg| has_aggregate(&arg.expr)) {
+            let message = "An aggregate function cannot be the argument of another. Put the inner one in a sub-query.";
+            return Err(SparkError::analysis("NESTED_AGGREGATE_FUNCTION", message));
+        }
+        let membership = match args.as_slice() {
+            [operand] if same(&call.name, "not") => negated_membership(&operand.expr),
+            _ => None,
+        };
+        let options = CallOptions { distinct: call.distinct, filter, ignore_nulls: call.ignore_nulls };
+        let value = function.call(args, options, &self.resolver.context)?;
+        Ok(Typed { expr: membership.unwrap_or(value.expr), ..value })
+    }
+
+    fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
+        if let [Expr::Star(Star { target, .. })] = call.args.as_slice()
+            && same(&call.name, "count")
+            && !call.distinct
+        {
+            let message = format!("count({}.*) is not allowed. Use count(*) or list the columns.", quoted(target));
+            let misuse = SparkError::analysis("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", message);
+            return if target.is_empty() { Ok(vec![1.into()]) } else { Err(misuse) };
+        }
+        let names_fields = same(&call.name, "struct");
+        let mut args = Vec::with_capacity(call.args.len());
+        for arg in &call.args {
+            match arg {
+                Expr::Star(star) => args.extend(self.star(star)?.into_iter().map(|item| item.value)),
+                Expr::Alias(..) | Expr::Column(_) if names_fields => {
+                    args.extend(self.items(arg)?.into_iter().map(|item| item.value));
+                }
+                _ if names_fields => args.push(self.value(arg)?.named(format!("col{}", args.len() + 1))),
+                _ => args.push(self.value(arg)?),
+            }
+        }
+        Ok(args)
+    }
+}

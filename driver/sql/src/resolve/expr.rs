@@ -1,0 +1,226 @@
+//! Expressions, and the order in which their names are looked up.
+
+use std::sync::Arc;
+
+use arrow::datatypes::Field as ArrowField;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::Expr as DfExpr;
+use ferro_functions::{Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal};
+use itertools::Itertools;
+use recursive::recursive;
+
+use super::Resolver;
+use super::lookup::{Found, unresolved_column};
+use super::scope::{Column, Scope};
+use crate::name::{quoted, same};
+use crate::text::literal::invalid_typed_literal;
+use crate::tree::{ColumnRef, Expr, Star};
+
+/// Functions that may be called without parentheses, unless a column has their name.
+const BARE_FUNCTIONS: [&str; 6] =
+    ["current_date", "current_timestamp", "current_time", "current_user", "session_user", "user"];
+
+/// How far beyond the input's own columns a name may reach.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Input,
+    /// In a filter or sort: then columns that projections dropped, and those of the aggregation below.
+    Dropped,
+    /// In `HAVING`: as `Dropped`, but a column that is a grouping key comes first.
+    KeysFirst,
+}
+
+/// Resolves expressions over one input.
+#[derive(Clone, Copy)]
+pub struct Names<'a> {
+    pub resolver: &'a Resolver<'a>,
+    pub scope: &'a Scope,
+    pub reach: Reach,
+    /// Aliases of the select list, and what to use for each. Columns come first.
+    pub aliases: &'a [(String, Typed)],
+}
+
+/// A value that may become a column, under the name that the column would have.
+pub struct Item {
+    pub value: Typed,
+    /// The input's column, if the item is no more than that.
+    pub source: Option<Column>,
+}
+
+impl From<&Column> for Item {
+    fn from(column: &Column) -> Self {
+        Self { value: column.value(), source: Some(column.clone()) }
+    }
+}
+
+impl From<Typed> for Item {
+    fn from(value: Typed) -> Self {
+        Self { value, source: None }
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn names<'a>(&'a self, scope: &'a Scope, reach: Reach) -> Names<'a> {
+        Names { resolver: self, scope, reach, aliases: &[] }
+    }
+
+    /// An expression where no columns are in scope.
+    pub(super) fn without_input(&self, expr: &Expr) -> Result<Typed> {
+        self.names(&Scope::default(), Reach::Input).value(expr)
+    }
+}
+
+impl Names<'_> {
+    #[recursive]
+    pub fn value(&self, expr: &Expr) -> Result<Typed> {
+        let context = &self.resolver.context;
+        match expr {
+            Expr::Literal(value, data_type) => Ok(literal(value.clone(), data_type.clone())),
+            Expr::Ordinal(position) => Ok((*position).into()),
+            Expr::TypedLiteral(text, data_type) => {
+                parse_literal(text, data_type, context).ok_or_else(|| invalid_typed_literal(&data_type.sql(), text))
+            }
+            Expr::Column(name) => Ok(self.column(name)?.value),
+            Expr::Star(_) => Err(SparkError::analysis("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'.")),
+            Expr::Alias(value, alias) => {
+                let value = self.value(value)?;
+                let name = format!("{} AS {alias}", value.name);
+                Ok(value.named(name))
+            }
+            Expr::Call(call) => self.call(call),
+            Expr::Cast { value, to, mode } => cast(self.value(value)?, to, mode.unwrap_or(context.mode()), context),
+            Expr::Extract { base, key } => extract_value(self.value(base)?, self.value(key)?, context),
+            Expr::Subquery(kind, plan) => self.subquery(kind, plan),
+        }
+    }
+
+    /// The items that one entry of a select list makes: one, unless it is a star.
+    pub fn items(&self, expr: &Expr) -> Result<Vec<Item>> {
+        let mut item = match expr {
+            Expr::Star(star) => return self.star(star),
+            Expr::Column(name) => self.column(name)?,
+            Expr::Alias(value, _) => self.value(value)?.into(),
+            other => self.value(other)?.into(),
+        };
+        if let Some(name) = self.given_name(expr) {
+            name.clone_into(&mut item.value.name);
+        }
+        Ok(vec![item])
+    }
+
+    /// The name that a column takes from `expr`, where that is not how `expr` is displayed.
+    pub fn given_name<'e>(&self, expr: &'e Expr) -> Option<&'e str> {
+        let cast_of = |value: &'e Expr| match value {
+            Expr::Alias(_, name) => Some(name.as_str()),
+            Expr::Column(name) => {
+                let found = self.find(name).ok().flatten()?;
+                name.parts.last().filter(|_| found.parts == name.parts.len()).map(String::as_str)
+            }
+            _ => None,
+        };
+        match expr {
+            Expr::Alias(_, name) => Some(name),
+            Expr::Column(name) if self.is_bare_function(name) => None,
+            Expr::Column(name) => name.parts.last().map(String::as_str),
+            Expr::Cast { value, .. } => cast_of(value),
+            Expr::Call(call) if super::call::is_cast(&call.name) => cast_of(call.args.first()?),
+            _ => None,
+        }
+    }
+
+    fn is_bare_function(&self, name: &ColumnRef) -> bool {
+        matches!(name.parts.as_slice(), [only] if BARE_FUNCTIONS.iter().any(|function| same(function, only)))
+            && name.frame.is_none()
+            && matches!(self.find(name), Ok(None))
+    }
+
+    fn find(&self, name: &ColumnRef) -> Result<Option<Found<'_>>> {
+        let grouping = self.scope.grouping.as_ref().filter(|_| self.reach != Reach::Input);
+        if let Some(grouping) = grouping.filter(|_| self.reach == Reach::KeysFirst)
+            && let Ok(Some(found)) = grouping.input.find(name, false)
+            && grouping.has_key(&found.column.field)
+        {
+            return Ok(Some(found));
+        }
+        match (self.scope.find(name, self.reach != Reach::Input)?, grouping) {
+            (None, Some(grouping)) => grouping.input.find(name, false),
+            (found, _) => Ok(found),
+        }
+    }
+
+    fn column(&self, name: &ColumnRef) -> Result<Item> {
+        let (mut item, taken) = if let Some(Found { column, parts }) = self.find(name)? {
+            // A column keeps the query's spelling of its name.
+            (Item::from(&Column { name: name.parts[parts - 1].as_str().into(), ..column.clone() }), parts)
+        } else if let Some(value) = self.alias(name)? {
+            (value.into(), 1)
+        } else if let Some(Found { column, parts }) = self.resolver.outer.map_or(Ok(None), |outer| outer.find(name))? {
+            (outer_reference(column).into(), parts)
+        } else if self.is_bare_function(name) {
+            return self.value(&Expr::call(&name.parts[0], [])).map(Item::from);
+        } else {
+            return Err(self.scope.unresolved(name));
+        };
+        for field in &name.parts[taken..] {
+            item = extract_value(item.value, field.as_str().into(), &self.resolver.context)?.into();
+        }
+        Ok(item)
+    }
+
+    fn alias(&self, name: &ColumnRef) -> Result<Option<Typed>> {
+        let Some(first) = name.parts.first().filter(|_| name.frame.is_none()) else { return Ok(None) };
+        match self.aliases.iter().filter(|(alias, _)| same(alias, first)).at_most_one() {
+            Ok(found) => Ok(found.map(|(_, value)| value.clone())),
+            Err(all) => {
+                let message =
+                    format!("Lateral column alias {} is ambiguous and has {} matches.", quoted([first]), all.count());
+                Err(SparkError::analysis("AMBIGUOUS_LATERAL_COLUMN_ALIAS", message))
+            }
+        }
+    }
+
+    pub fn star(&self, Star { target, frame, except }: &Star) -> Result<Vec<Item>> {
+        let scope = self.scope;
+        let columns = match (frame, target.as_slice()) {
+            (Some(frame), []) => scope.frame_columns(*frame)?,
+            (_, []) => scope.columns.to_vec(),
+            (_, [table]) => scope.hidden.iter().chain(&*scope.columns).filter(|c| c.is_in(table)).cloned().collect(),
+            _ => Vec::new(),
+        };
+        let mut items = if columns.is_empty() && !target.is_empty() {
+            self.struct_fields(&ColumnRef { parts: target.clone(), frame: *frame })?
+        } else {
+            columns.iter().map(Item::from).collect()
+        };
+        for name in except {
+            let before = items.len();
+            items.retain(|item| !same(&item.value.name, name));
+            if items.len() == before {
+                return Err(unresolved_column(std::slice::from_ref(name), &scope.columns));
+            }
+        }
+        Ok(items)
+    }
+
+    fn struct_fields(&self, name: &ColumnRef) -> Result<Vec<Item>> {
+        let base = self.find(name)?.map(|_| self.column(name)).transpose()?.map(|item| item.value);
+        let Some(base @ Typed { data_type: SparkType::Struct(fields), .. }) = &base else {
+            let columns = self.scope.columns.iter().map(|column| quoted([&column.name])).join(", ");
+            let message = format!("Cannot resolve {}.* given input columns {columns}.", quoted(&name.parts));
+            return Err(SparkError::analysis("CANNOT_RESOLVE_STAR_EXPAND", message));
+        };
+        let field =
+            |name: &str| Ok(extract_value(base.clone(), name.into(), &self.resolver.context)?.named(name).into());
+        fields.iter().map(|each| field(&each.name)).collect()
+    }
+}
+
+fn outer_reference(column: &Column) -> Typed {
+    let field = Arc::new(ArrowField::new(column.field.name(), column.data_type.to_arrow(), column.nullable));
+    let value = Typed { expr: DfExpr::OuterReferenceColumn(field, column.field.column()), ..column.value() };
+    value.named(format!("outer({})", column.name))
+}
+
+pub fn null(data_type: SparkType) -> Typed {
+    literal(ScalarValue::Null, data_type)
+}

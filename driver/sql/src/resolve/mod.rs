@@ -1,0 +1,151 @@
+//! The unresolved tree to a typed DataFusion plan.
+//!
+//! Names are looked up in a [`Scope`], never in DataFusion, whose fields have opaque unique names. Every cast is
+//! inserted here, through `ferro_functions`. Each visit to a view or common table expression makes new fields, so a
+//! table joined with itself needs no special care.
+
+mod aggregate;
+mod build;
+mod call;
+mod columns;
+mod correlation;
+mod expr;
+mod join;
+mod lookup;
+mod missing;
+mod rows;
+mod scope;
+mod select;
+mod set;
+mod source;
+mod subquery;
+mod table;
+
+use std::cell::{Cell, RefCell};
+
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan};
+use ferro_functions::{Context, Result, StructField};
+use recursive::recursive;
+
+use self::expr::Names;
+use self::scope::{Field, Scope};
+use self::table::CommonTables;
+use crate::output::Query;
+use crate::tree::{Plan, Source, Step};
+use crate::view::Views;
+
+/// Rows, and the names by which their columns are known.
+struct Relation {
+    /// Has the field of every column in `scope`, in any order, and may have others.
+    plan: LogicalPlan,
+    scope: Scope,
+}
+
+/// Resolves a whole query. Also returns the views that it read, directly or through other views.
+pub fn resolve(plan: &Plan, views: &Views, context: Context) -> Result<(Query, Views)> {
+    let shared = Shared::default();
+    let resolver = Resolver { shared: &shared, context, views, view_depth: 0, tables: None, outer: None };
+    let Relation { plan, scope } = resolver.plan(plan)?;
+    let plan = resolver.arrange(plan, scope.columns.iter().map(|column| column.field.expr()).collect())?;
+    let columns = scope.columns.iter().map(|c| StructField::new(&*c.name, c.data_type.clone(), c.nullable)).collect();
+    Ok((Query { plan, columns }, shared.views_read.take()))
+}
+
+#[derive(Default)]
+struct Shared {
+    last_id: Cell<u64>,
+    views_read: RefCell<Views>,
+}
+
+/// What is known at one place in a query, apart from the columns of the input.
+#[derive(Clone, Copy)]
+struct Resolver<'a> {
+    shared: &'a Shared,
+    context: Context,
+    views: &'a Views,
+    /// How many views defined in SQL enclose this place.
+    view_depth: usize,
+    tables: Option<&'a CommonTables<'a>>,
+    /// In a subquery, the names of the query around it.
+    outer: Option<&'a Names<'a>>,
+}
+
+impl Resolver<'_> {
+    #[recursive]
+    fn plan(&self, plan: &Plan) -> Result<Relation> {
+        plan.steps.iter().try_fold(self.source(&plan.source)?, |input, step| self.step(input, step))
+    }
+
+    fn source(&self, source: &Source) -> Result<Relation> {
+        match source {
+            Source::OneRow => Ok(Relation { plan: build::no_columns(true), scope: Scope::default() }),
+            Source::Table(name) => self.table(name),
+            Source::With { tables, body } => self.with(tables, body),
+            Source::Files(files) => self.files(files),
+            Source::Local { provider, columns } => self.scan("local", provider.clone(), columns.clone()),
+            Source::Values { rows, names } => self.values(rows, names.as_deref()),
+            Source::Function { name, args } => self.table_function(name, args),
+            Source::Join(join) => self.join(join),
+            Source::Set(operation) => self.set_operation(operation),
+        }
+    }
+
+    fn step(&self, input: Relation, step: &Step) -> Result<Relation> {
+        match step {
+            Step::Frame(id) => Ok(input.map_scope(|scope| scope.marked(*id))),
+            Step::Alias(name) => Ok(input.map_scope(|scope| scope.aliased(name.as_deref()))),
+            Step::Select(items) => self.select(input, items, None),
+            Step::Aggregate { keys, items } => self.select(input, items, Some(keys)),
+            Step::Filter(condition) => self.filter(input, condition),
+            Step::Having(condition) => self.having(input, condition),
+            Step::Sort { keys, global } => self.sort(input, keys, *global),
+            Step::Limit(count) => {
+                input.map_plan(|plan| Ok(build::limit(plan, 0, Some(self.row_count(count, "limit")?))))
+            }
+            Step::Offset(count) => {
+                input.map_plan(|plan| Ok(build::limit(plan, self.row_count(count, "offset")?, None)))
+            }
+            Step::Deduplicate(keys) => self.deduplicate(input, keys.as_deref()),
+            Step::Hint { name, args } => self.hint(input, name, args),
+            Step::Repartition { partitions, keys } => self.repartition(input, *partitions, keys),
+            Step::Coalesce(partitions) => rows::coalesce(input, *partitions),
+            Step::RenameAll(names) => self.rename_all(input, names),
+            Step::Rename(renames) => Ok(self.rename(input, renames)),
+            Step::WithColumns(columns) => self.with_columns(input, columns),
+            Step::Drop { names, columns } => self.drop_columns(input, names, columns),
+            Step::FillNulls { columns, values } => self.fill_nulls(input, columns, values),
+            Step::DropNulls { columns, min_present } => self.drop_nulls(input, columns, *min_present),
+        }
+    }
+
+    fn new_id(&self) -> u64 {
+        self.shared.last_id.set(self.shared.last_id.get() + 1);
+        self.shared.last_id.get()
+    }
+
+    /// A new field. `hint` only makes plans readable.
+    fn new_field(&self, hint: &str) -> Field {
+        let is_plain = hint.len() < 40 && hint.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+        Field::from(format!("{}#{}", if is_plain { hint } else { "" }, self.new_id()).as_str())
+    }
+
+    /// A plan whose fields are exactly `values`, in order.
+    fn arrange(&self, plan: LogicalPlan, values: Vec<DfExpr>) -> Result<LogicalPlan> {
+        let mut seen = std::collections::HashSet::new();
+        let output = |value: DfExpr| match Field::of(&value) {
+            Some(field) if seen.insert(field.clone()) => (field, value),
+            _ => (self.new_field(""), value),
+        };
+        build::project(plan, values.into_iter().map(output).collect())
+    }
+}
+
+impl Relation {
+    fn map_plan(self, change: impl FnOnce(LogicalPlan) -> Result<LogicalPlan>) -> Result<Self> {
+        Ok(Self { plan: change(self.plan)?, scope: self.scope })
+    }
+
+    fn map_scope(self, change: impl FnOnce(Scope) -> Scope) -> Self {
+        Self { plan: self.plan, scope: change(self.scope) }
+    }
+}

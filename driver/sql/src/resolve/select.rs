@@ -1,0 +1,106 @@
+//! Select lists.
+
+use std::collections::HashSet;
+
+use datafusion::logical_expr::LogicalPlan;
+use ferro_functions::{Result, SparkError, Typed};
+
+use super::aggregate::has_aggregate;
+use super::build::{self, Output};
+use super::expr::{Item, Names, Reach};
+use super::scope::{Column, Field, Scope};
+use super::{Relation, Resolver};
+use crate::tree::{Expr, GroupKeys};
+
+/// A select list, as far as it has been resolved.
+#[derive(Default)]
+pub struct Selection {
+    pub columns: Vec<Column>,
+    /// What each column holds.
+    pub values: Vec<Typed>,
+    /// What a later item gets for each alias.
+    lateral: Vec<(String, Typed)>,
+}
+
+impl Selection {
+    pub fn push(&mut self, resolver: &Resolver, Item { value, source }: Item) {
+        self.columns.push(source.unwrap_or_else(|| resolver.new_column(&value)));
+        self.values.push(value);
+    }
+
+    fn names<'a>(&'a self, resolver: &'a Resolver, input: &'a Scope) -> Names<'a> {
+        Names { aliases: &self.lateral, ..resolver.names(input, Reach::Input) }
+    }
+
+    fn push_entry(&mut self, resolver: &Resolver, input: &Scope, entry: &Expr) -> Result<()> {
+        if let Expr::Alias(value, alias) = entry {
+            return self.push_aliased(resolver, input, value, alias);
+        }
+        self.names(resolver, input).items(entry)?.into_iter().for_each(|item| self.push(resolver, item));
+        Ok(())
+    }
+
+    pub fn push_aliased(&mut self, resolver: &Resolver, input: &Scope, value: &Expr, alias: &str) -> Result<()> {
+        let value = self.names(resolver, input).value(value)?.named(alias);
+        let column = resolver.new_column(&value);
+        self.lateral.push((alias.to_owned(), column.value().named(format!("lateralAliasReference({alias})"))));
+        self.push(resolver, Item { value, source: Some(column) });
+        Ok(())
+    }
+
+    /// Whether `field` is one that this list computes, as opposed to one of the input.
+    pub fn computes(&self, field: &Field) -> bool {
+        let computed = |(column, value): (&Column, &Typed)| column.field == *field && Field::of(&value.expr).is_none();
+        !self.lateral.is_empty() && self.columns.iter().zip(&self.values).any(computed)
+    }
+
+    /// Computes the columns above `plan`, keeping the fields of `hidden` too.
+    pub fn project(self, mut plan: LogicalPlan, hidden: &[Column]) -> Result<(LogicalPlan, Vec<Column>)> {
+        // A column that uses a lateral alias goes in a projection above the one that computes the alias.
+        let mut layer: Vec<Output> = Vec::new();
+        let mut pending = HashSet::new();
+        for (column, value) in self.columns.iter().zip(self.values) {
+            if Field::of(&value.expr).as_ref() == Some(&column.field) {
+                continue;
+            }
+            if build::fields_read(&value.expr)?.iter().any(|field| pending.contains(field)) {
+                plan = build::extend(plan, layer.drain(..))?;
+                pending.clear();
+            }
+            pending.insert(column.field.clone());
+            layer.push((column.field.clone(), value.expr));
+        }
+        // A list that only picks and renames needs no projection: the scope alone changes.
+        if !layer.is_empty() {
+            let kept = self.columns.iter().chain(hidden).map(|column| &column.field);
+            let kept = kept.filter(|field| pending.insert((*field).clone())).map(|field| (field.clone(), field.expr()));
+            plan = build::project(plan, kept.chain(layer).collect())?;
+        }
+        Ok((plan, self.columns))
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn select(&self, input: Relation, entries: &[Expr], keys: Option<&GroupKeys>) -> Result<Relation> {
+        let mut selection = Selection::default();
+        entries.iter().try_for_each(|entry| selection.push_entry(self, &input.scope, entry))?;
+        let Some(keys) = keys else { return self.finish_selection(input, selection) };
+        if let GroupKeys::Listed(keys) = keys
+            && keys.iter().any(|key| matches!(key, Expr::Ordinal(_)))
+            && entries.iter().any(|entry| matches!(entry, Expr::Star(_)))
+        {
+            let message = "Star (*) is not allowed in a select list when GROUP BY an ordinal position is used.";
+            return Err(SparkError::analysis("STAR_GROUP_BY_POS", message));
+        }
+        self.aggregate(input, selection, keys)
+    }
+
+    /// A list with an aggregate in it makes one group of all rows.
+    pub(super) fn finish_selection(&self, input: Relation, selection: Selection) -> Result<Relation> {
+        if selection.values.iter().any(|value| has_aggregate(&value.expr)) {
+            return self.aggregate(input, selection, &GroupKeys::Listed(Vec::new()));
+        }
+        let (plan, columns) = selection.project(input.plan, &input.scope.hidden)?;
+        Ok(Relation { plan, scope: input.scope.projected(columns) })
+    }
+}

@@ -1,0 +1,125 @@
+//! The leaves of a plan: files, `VALUES` and `range`.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use datafusion::catalog::TableProvider;
+use datafusion::common::{ScalarValue, TableReference};
+use datafusion::datasource::provider_as_source;
+use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, TableScanBuilder};
+use ferro_engine::source;
+use ferro_functions::{Result, SparkError, SparkType, StructField, Typed, coerce, common_type, is_spark_function};
+use itertools::Itertools;
+
+use super::rows::partition_count;
+use super::scope::Scope;
+use super::{Relation, Resolver, build};
+use crate::name::{quoted, same};
+use crate::tree::{Expr, FileSource};
+
+impl Resolver<'_> {
+    /// `columns` describe the provider's fields, by position.
+    pub(super) fn scan(
+        &self,
+        kind: &str,
+        provider: Arc<dyn TableProvider>,
+        columns: Vec<StructField>,
+    ) -> Result<Relation> {
+        let table = TableReference::bare(format!("{kind}#{}", self.new_id()));
+        let scan = TableScanBuilder::new(table, provider_as_source(provider)).build()?;
+        let column = |StructField { name, data_type, nullable }| {
+            self.new_column(&Typed { expr: DfExpr::default(), data_type, nullable, name })
+        };
+        let scope = Scope::new(columns.into_iter().map(column), Vec::new());
+        let values = scan.projected_schema.columns().into_iter().map(DfExpr::Column);
+        let outputs = scope.columns.iter().map(|column| column.field.clone()).zip(values).collect();
+        Ok(Relation { plan: build::project(LogicalPlan::TableScan(scan), outputs)?, scope })
+    }
+
+    pub(super) fn files(&self, files: &FileSource) -> Result<Relation> {
+        let provider = files.opened.get().ok_or_else(|| SparkError::internal("files were read before being listed"))?;
+        // Spark trusts no file to be free of nulls.
+        let column = |field| StructField::from_arrow(field).map(|column| StructField { nullable: true, ..column });
+        let columns = provider.schema().fields().iter().map(|field| column(field)).try_collect()?;
+        self.scan(&files.format, provider.clone(), columns)
+    }
+
+    pub(super) fn values(&self, rows: &[Vec<Expr>], names: Option<&[String]>) -> Result<Relation> {
+        let width = names.map_or(rows.first().map_or(0, Vec::len), <[_]>::len);
+        if let Some((index, row)) = rows.iter().find_position(|row| row.len() != width) {
+            let problem = format!("It has {width} columns, but row {index} has {}.", row.len());
+            return Err(invalid_values("NUM_COLUMNS_MISMATCH", &problem));
+        }
+        let (mut columns, mut arrays) = (Vec::new(), Vec::new());
+        for index in 0..width {
+            let name = names.map_or_else(|| format!("col{}", index + 1), |names| names[index].clone());
+            let cells: Vec<_> = rows.iter().map(|row| self.without_input(&row[index])).try_collect()?;
+            let data_type = self.type_of_cells(&cells).ok_or_else(|| {
+                let problem = format!("Found incompatible types in the column {}.", quoted([&name]));
+                invalid_values("INCOMPATIBLE_TYPES_IN_INLINE_TABLE", &problem)
+            })?;
+            let nullable = cells.iter().any(|cell| cell.nullable);
+            let scalars: Vec<_> = cells.into_iter().map(|cell| self.cell(cell, &data_type)).try_collect()?;
+            arrays.push((format!("c{index}"), ScalarValue::iter_to_array(scalars)?));
+            columns.push(StructField { name, data_type, nullable });
+        }
+        let batch = RecordBatch::try_from_iter(arrays)?;
+        self.scan("values", source::local(batch.schema(), vec![batch]), columns)
+    }
+
+    /// Unlike in a union, strings do not mix with other types here.
+    fn type_of_cells(&self, cells: &[Typed]) -> Option<SparkType> {
+        let types =
+            cells.iter().map(|cell| cell.data_type.clone()).filter(|t| *t != SparkType::Null).unique().collect_vec();
+        common_type(&types, &self.context).filter(|_| types.len() < 2 || !types.contains(&SparkType::String))
+    }
+
+    fn cell(&self, cell: Typed, data_type: &SparkType) -> Result<ScalarValue> {
+        let cell = coerce(cell, data_type, &self.context)?;
+        cell.constant()?.ok_or_else(|| {
+            let problem = format!("Cannot evaluate the expression \"{}\".", cell.name);
+            invalid_values("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", &problem)
+        })
+    }
+
+    pub(super) fn table_function(&self, name: &str, args: &[Expr]) -> Result<Relation> {
+        if !same(name, "range") {
+            if is_spark_function(name) {
+                return Err(SparkError::unsupported(format_args!("the table function {name}")));
+            }
+            let message = format!("Could not resolve {} to a table-valued function.", quoted([name]));
+            return Err(SparkError::analysis("UNRESOLVABLE_TABLE_VALUED_FUNCTION", message));
+        }
+        let (start, end, step, partitions) =
+            match args.iter().map(|arg| self.range_argument(arg)).collect::<Result<Vec<_>>>()?[..] {
+                [end] => (0, end, 1, None),
+                [start, end] => (start, end, 1, None),
+                [start, end, step] => (start, end, step, None),
+                [start, end, step, partitions] => (start, end, step, Some(partition_count(partitions)?)),
+                _ => {
+                    let message =
+                        format!("`range` requires 1 to 4 parameters but the actual number is {}.", args.len());
+                    return Err(SparkError::analysis("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message));
+                }
+            };
+        if step == 0 {
+            return Err(SparkError::analysis("FAILED_FUNCTION_CALL", "The step of `range` cannot be 0."));
+        }
+        let columns = vec![StructField::new("id", SparkType::Long, false)];
+        self.scan("range", source::range(start, end, step, partitions), columns)
+    }
+
+    fn range_argument(&self, arg: &Expr) -> Result<i64> {
+        let arg = self.without_input(arg)?;
+        let message = format!("`range` requires constants of the type \"BIGINT\", but got \"{}\".", arg.name);
+        let is_convertible = arg.data_type.is_numeric() || arg.data_type == SparkType::String;
+        match is_convertible.then(|| coerce(arg, &SparkType::Long, &self.context)?.constant()).transpose()? {
+            Some(Some(ScalarValue::Int64(Some(value)))) => Ok(value),
+            _ => Err(SparkError::analysis("UNEXPECTED_INPUT_TYPE", message)),
+        }
+    }
+}
+
+fn invalid_values(reason: &str, problem: &str) -> SparkError {
+    SparkError::analysis(format!("INVALID_INLINE_TABLE.{reason}"), format!("Invalid inline table. {problem}"))
+}

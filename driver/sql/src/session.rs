@@ -1,0 +1,180 @@
+//! A session's state, and the ways in.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use ferro_conf::Conf;
+use ferro_engine::source::Files;
+use ferro_functions::{CastMode, Context, Result, SparkType, cast, to_pretty_string};
+use parking_lot::RwLock;
+use proto::relation::RelType;
+use spark_connect_proto as proto;
+
+use crate::connect::{Cached, Conversion, required};
+use crate::output::{Output, Query};
+use crate::resolve::resolve;
+use crate::settings;
+use crate::show::{Layout, ShowFormat};
+use crate::tree::{Expr, Plan, Statement, Step};
+use crate::view::Views;
+
+/// One client's settings, temporary views and uploaded rows.
+pub struct Session {
+    initial_conf: Conf,
+    conf: RwLock<Conf>,
+    pub(crate) views: RwLock<Arc<Views>>,
+    cached: RwLock<Cached>,
+    files: Arc<Files>,
+}
+
+/// What became of `spark.sql(...)`.
+#[derive(Debug)]
+pub enum SqlOutcome {
+    /// A query that resolves. The client builds on this relation.
+    Lazy(proto::Relation),
+    /// A statement that has had its effects.
+    Done(Output),
+}
+
+impl Session {
+    pub fn new(mut conf: Conf, files: Arc<Files>) -> Self {
+        settings::default_time_zone(&mut conf);
+        Self {
+            initial_conf: conf.clone(),
+            conf: conf.into(),
+            views: RwLock::default(),
+            cached: RwLock::default(),
+            files,
+        }
+    }
+
+    pub fn conf(&self) -> Conf {
+        self.conf.read().clone()
+    }
+
+    pub fn set_conf(&self, key: &str, value: &str) -> Result<()> {
+        settings::set(&mut self.conf.write(), key, value)
+    }
+
+    pub fn unset_conf(&self, key: &str) {
+        let mut conf = self.conf.write();
+        conf.unset(key);
+        settings::default_time_zone(&mut conf);
+    }
+
+    /// Gives one setting, or all, the value with which the session began.
+    pub(crate) fn reset_conf(&self, key: Option<&str>) -> Result<()> {
+        match key.map(|key| (key, self.initial_conf.explicit(key))) {
+            None => *self.conf.write() = self.initial_conf.clone(),
+            Some((key, None)) => self.unset_conf(key),
+            Some((key, Some(value))) => self.set_conf(key, value)?,
+        }
+        Ok(())
+    }
+
+    /// Keeps the artifact `cache/<hash>`, a piece of a large `createDataFrame`.
+    pub fn put_cached(&self, hash: String, data: impl Into<Bytes>) {
+        self.cached.write().insert(hash, data.into());
+    }
+
+    pub fn has_cached(&self, hash: &str) -> bool {
+        self.cached.read().contains_key(hash)
+    }
+
+    /// Resolves a relation. It has no effects.
+    pub async fn resolve(&self, relation: &proto::Relation) -> Result<Output> {
+        let (input, rows, truncate, layout) = match &relation.rel_type {
+            Some(RelType::ShowString(show)) => (
+                &show.input,
+                show.num_rows,
+                show.truncate,
+                if show.vertical { Layout::Vertical } else { Layout::Table },
+            ),
+            Some(RelType::HtmlString(html)) => (&html.input, html.num_rows, html.truncate, Layout::Html),
+            _ => return self.query(&self.convert(relation).await?).map(Output::Rows),
+        };
+        let rows = rows.clamp(0, i32::MAX - 1);
+        let plan = self.convert(required(input, "the rows to show")?).await?.then(Step::Limit(Expr::int(rows + 1)));
+        let query = self.query(&plan)?.pretty(&self.context()?)?;
+        let names = query.columns.iter().map(|column| column.name.clone()).collect();
+        let format = ShowFormat { names, rows: rows as usize, truncate: truncate.max(0) as usize, layout };
+        Ok(Output::Show { query, format })
+    }
+
+    /// Runs `spark.sql(...)` as far as Spark does at once: a query is only checked.
+    pub async fn sql_command(&self, command: &proto::SqlCommand) -> Result<SqlOutcome> {
+        let relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
+        let statement = match &relation.rel_type {
+            Some(RelType::Sql(sql)) => {
+                let cached = self.cached.read().clone();
+                let mut conversion = Conversion::new(&cached);
+                let statement = conversion.statement(sql)?;
+                self.open(conversion).await?;
+                statement
+            }
+            _ => Statement::Query(self.convert(&relation).await?),
+        };
+        let is_query = matches!(statement, Statement::Query(_));
+        let output = self.run(statement)?;
+        Ok(if is_query { SqlOutcome::Lazy(relation) } else { SqlOutcome::Done(output) })
+    }
+
+    /// Resolves one statement, and has its effects.
+    pub async fn run_text(&self, sql: &str) -> Result<Output> {
+        let nothing_cached = Cached::new();
+        let mut conversion = Conversion::new(&nothing_cached);
+        let statement = conversion.lowering().statement(sql)?;
+        self.open(conversion).await?;
+        self.run(statement)
+    }
+
+    fn run(&self, statement: Statement) -> Result<Output> {
+        match statement {
+            Statement::Query(plan) => self.query(&plan).map(Output::Rows),
+            Statement::Explain(plan) => Ok(Output::Explain { query: self.query(&plan)? }),
+            Statement::Command(command) => self.command(command).map(Output::Rows),
+        }
+    }
+
+    pub(crate) async fn convert(&self, relation: &proto::Relation) -> Result<Plan> {
+        let cached = self.cached.read().clone();
+        let mut conversion = Conversion::new(&cached);
+        let plan = conversion.relation(relation)?;
+        self.open(conversion).await?;
+        Ok(plan)
+    }
+
+    /// Lists the files that a tree reads.
+    async fn open(&self, conversion: Conversion<'_>) -> Result<()> {
+        for files in conversion.files.0 {
+            let provider = self.files.open(&files.format, &files.paths, files.schema.clone(), &files.options).await?;
+            files.opened.get_or_init(|| provider);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn context(&self) -> Result<Context> {
+        settings::context(&self.conf.read())
+    }
+
+    fn query(&self, plan: &Plan) -> Result<Query> {
+        let views = self.views.read().clone();
+        Ok(resolve(plan, &views, self.context()?)?.0)
+    }
+}
+
+#[expect(deprecated, reason = "clients before Spark 4 send the text in the command itself")]
+fn older_sql_relation(command: &proto::SqlCommand) -> proto::Relation {
+    let proto::SqlCommand { sql, args, pos_args, named_arguments, pos_arguments, input: _ } = command.clone();
+    let sql = proto::Sql { query: sql, args, pos_args, named_arguments, pos_arguments };
+    proto::Relation { common: None, rel_type: Some(RelType::Sql(sql)) }
+}
+
+/// The rows of `query` with every cell a string, for a terminal. Unlike `show`, it prints bytes as text.
+pub fn as_strings(query: Query, session: &Session) -> Result<Query> {
+    let context = session.context().unwrap_or(crate::command::PLAIN);
+    query.spelled(|cell| match cell.data_type {
+        SparkType::Binary => to_pretty_string(cast(cell, &SparkType::String, CastMode::Legacy, &context)?, &context),
+        _ => to_pretty_string(cell, &context),
+    })
+}

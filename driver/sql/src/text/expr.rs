@@ -1,0 +1,229 @@
+//! Expressions. Operators and predicates become calls, under the names that the Connect client uses for them.
+
+use ferro_functions::{CastMode, Result, SparkError};
+use recursive::recursive;
+use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
+
+use super::data_type::parse_cast_type;
+use super::{Lowering, identifier_text, literal, not_spark_sql, reject_foreign};
+use crate::error::refuse;
+use crate::tree::{Expr, SubqueryKind};
+
+fn negate_if(negated: bool, predicate: Expr) -> Expr {
+    if negated { Expr::call("not", [predicate]) } else { predicate }
+}
+
+impl Lowering<'_> {
+    pub(super) fn exprs(&mut self, exprs: impl IntoIterator<Item = ast::Expr>) -> Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    pub(super) fn optional(&mut self, expr: Option<ast::Expr>) -> Result<Option<Expr>> {
+        expr.map(|expr| self.expr(expr)).transpose()
+    }
+
+    pub(super) fn call(&mut self, name: &str, args: impl IntoIterator<Item = Box<ast::Expr>>) -> Result<Expr> {
+        Ok(Expr::call(name, self.exprs(args.into_iter().map(|arg| *arg))?))
+    }
+
+    #[recursive]
+    pub(super) fn expr(&mut self, expr: ast::Expr) -> Result<Expr> {
+        match expr {
+            ast::Expr::Identifier(name) => Ok(Expr::column(vec![identifier_text(name)?])),
+            ast::Expr::CompoundIdentifier(parts) => {
+                parts.into_iter().map(identifier_text).collect::<Result<_>>().map(Expr::column)
+            }
+            ast::Expr::CompoundFieldAccess { root, access_chain } => {
+                access_chain.into_iter().try_fold(self.expr(*root)?, |base, access| self.access(base, access))
+            }
+            ast::Expr::Nested(inner) => self.expr(*inner),
+            ast::Expr::Value(value) => self.value(value.value),
+            ast::Expr::TypedString(ast::TypedString { data_type, value, uses_odbc_syntax: false }) => {
+                literal::typed(&data_type.to_string(), value.into_string().unwrap_or_default())
+            }
+            ast::Expr::UnaryOp { op, expr } => match op {
+                UnaryOperator::Not | UnaryOperator::BangNot => self.call("not", [expr]),
+                UnaryOperator::Minus => self.call("-", [expr]),
+                UnaryOperator::Plus => self.call("+", [expr]),
+                UnaryOperator::BitwiseNot => self.call("~", [expr]),
+                other => Err(not_spark_sql(format_args!("the operator {other}"))),
+            },
+            ast::Expr::BinaryOp { op: BinaryOperator::And, .. } => self.connective(expr, &BinaryOperator::And, "and"),
+            ast::Expr::BinaryOp { op: BinaryOperator::Or, .. } => self.connective(expr, &BinaryOperator::Or, "or"),
+            ast::Expr::BinaryOp { left, op: BinaryOperator::NotEq, right } => {
+                Ok(negate_if(true, self.call("=", [left, right])?))
+            }
+            ast::Expr::BinaryOp { left, op, right } => self.call(operator_name(&op)?, [left, right]),
+            ast::Expr::Cast { kind, expr, data_type, format: None } => {
+                let mode = (kind == ast::CastKind::TryCast).then_some(CastMode::Try);
+                Ok(self.expr(*expr)?.cast(parse_cast_type(&data_type.to_string())?, mode))
+            }
+            ast::Expr::Case { case_token: _, end_token: _, operand, conditions, else_result } => {
+                let operand = self.optional(operand.map(|operand| *operand))?;
+                let mut args = Vec::new();
+                for ast::CaseWhen { condition, result } in conditions {
+                    let condition = self.expr(condition)?;
+                    args.push(match &operand {
+                        Some(operand) => Expr::call("=", [operand.clone(), condition]),
+                        None => condition,
+                    });
+                    args.push(self.expr(result)?);
+                }
+                args.extend(self.optional(else_result.map(|result| *result))?);
+                Ok(Expr::call("when", args))
+            }
+            ast::Expr::Tuple(fields) if !fields.is_empty() => Ok(Expr::call("struct", self.exprs(fields)?)),
+            ast::Expr::Named { expr, name } => Ok(self.expr(*expr)?.alias(identifier_text(name)?)),
+            ast::Expr::Subquery(query) => self.subquery(SubqueryKind::Scalar, *query),
+            ast::Expr::Function(function) => self.function(function),
+            other => self.predicate(other),
+        }
+    }
+
+    fn predicate(&mut self, expr: ast::Expr) -> Result<Expr> {
+        let negated = matches!(
+            expr,
+            ast::Expr::IsNotTrue(_)
+                | ast::Expr::IsNotFalse(_)
+                | ast::Expr::IsDistinctFrom(..)
+                | ast::Expr::Between { negated: true, .. }
+                | ast::Expr::In { negated: true, .. }
+                | ast::Expr::Like { negated: true, .. }
+                | ast::Expr::ILike { negated: true, .. }
+                | ast::Expr::RLike { negated: true, .. }
+                | ast::Expr::Exists { negated: true, .. }
+        );
+        let predicate = match expr {
+            ast::Expr::IsNull(value) | ast::Expr::IsUnknown(value) => self.call("isnull", [value])?,
+            ast::Expr::IsNotNull(value) | ast::Expr::IsNotUnknown(value) => self.call("isnotnull", [value])?,
+            ast::Expr::IsTrue(value) | ast::Expr::IsNotTrue(value) => {
+                Expr::call("<=>", [self.expr(*value)?, Expr::boolean(true)])
+            }
+            ast::Expr::IsFalse(value) | ast::Expr::IsNotFalse(value) => {
+                Expr::call("<=>", [self.expr(*value)?, Expr::boolean(false)])
+            }
+            ast::Expr::IsDistinctFrom(left, right) | ast::Expr::IsNotDistinctFrom(left, right) => {
+                self.call("<=>", [left, right])?
+            }
+            ast::Expr::Between { expr, negated: _, low, high } => self.call("between", [expr, low, high])?,
+            ast::Expr::In { expr, target: ast::InTarget::List(list), negated: _, global: false } => {
+                Expr::call("in", self.exprs(std::iter::once(*expr).chain(list))?)
+            }
+            ast::Expr::In { expr, target: ast::InTarget::Subquery(query), negated: _, global: false } => {
+                let values = match *expr {
+                    ast::Expr::Tuple(values) => self.exprs(values)?,
+                    value => vec![self.expr(value)?],
+                };
+                self.subquery(SubqueryKind::In(values), *query)?
+            }
+            ast::Expr::Exists { subquery, negated: _ } => self.subquery(SubqueryKind::Exists, *subquery)?,
+            ast::Expr::Like { negated: _, any, expr, pattern, escape_char } => {
+                self.like("like", any, [expr, pattern], escape_char)?
+            }
+            ast::Expr::ILike { negated: _, any, expr, pattern, escape_char } => {
+                self.like("ilike", any, [expr, pattern], escape_char)?
+            }
+            ast::Expr::RLike { negated: _, expr, pattern, regexp: _ } => self.call("rlike", [expr, pattern])?,
+            other => return self.special_form(other),
+        };
+        Ok(negate_if(negated, predicate))
+    }
+
+    fn like(
+        &mut self,
+        name: &str,
+        any: bool,
+        args: [Box<ast::Expr>; 2],
+        escape: Option<Box<ast::Expr>>,
+    ) -> Result<Expr> {
+        let is_quantifier = |name: String| ["all", "some"].contains(&name.to_lowercase().as_str());
+        let quantified = matches!(&*args[1], ast::Expr::Function(function) if is_quantifier(function.name.to_string()));
+        refuse([(any || quantified, "LIKE ANY and LIKE ALL")])?;
+        self.call(name, args.into_iter().chain(escape))
+    }
+
+    fn subquery(&mut self, kind: SubqueryKind, query: ast::Query) -> Result<Expr> {
+        Ok(Expr::Subquery(kind, Box::new(self.query(query)?)))
+    }
+
+    /// A run of `AND`s or of `OR`s becomes a balanced tree, as Spark's column names show. It also keeps trees shallow.
+    fn connective(&mut self, mut chain: ast::Expr, operator: &BinaryOperator, name: &str) -> Result<Expr> {
+        let mut operands = Vec::new();
+        loop {
+            match chain {
+                ast::Expr::BinaryOp { left, op, right } if op == *operator => {
+                    operands.push(*right);
+                    chain = *left;
+                }
+                first => break operands.push(first),
+            }
+        }
+        Ok(balance(name, self.exprs(operands.into_iter().rev())?))
+    }
+
+    fn access(&mut self, base: Expr, access: ast::AccessExpr) -> Result<Expr> {
+        match (base, access) {
+            (Expr::Column(mut column), ast::AccessExpr::Dot(ast::Expr::Identifier(field))) => {
+                column.parts.push(identifier_text(field)?);
+                Ok(Expr::Column(column))
+            }
+            (base, ast::AccessExpr::Dot(ast::Expr::Identifier(field))) => {
+                Ok(base.extract(Expr::string(identifier_text(field)?)))
+            }
+            (base, ast::AccessExpr::Subscript(ast::Subscript::Index { index })) => Ok(base.extract(self.expr(index)?)),
+            (_, other) => Err(not_spark_sql(other)),
+        }
+    }
+
+    pub(super) fn value(&mut self, value: ast::Value) -> Result<Expr> {
+        match value {
+            ast::Value::Number(text, _) => literal::number(&text),
+            ast::Value::SingleQuotedString(text) => Ok(Expr::string(text)),
+            ast::Value::Boolean(value) => Ok(Expr::boolean(value)),
+            ast::Value::Null => Ok(Expr::null()),
+            ast::Value::Placeholder(marker) => self.parameter(&marker),
+            other => Err(not_spark_sql(other)),
+        }
+    }
+
+    fn parameter(&self, marker: &str) -> Result<Expr> {
+        let value = match marker.strip_prefix('?') {
+            Some(index) => index.parse().ok().and_then(|index: usize| self.parameters.positional.get(index)),
+            None => marker.strip_prefix(':').and_then(|name| self.parameters.named.get(name)),
+        };
+        reject_foreign([(!marker.starts_with(['?', ':']), marker)])?;
+        let message =
+            || format!("Found the unbound parameter: {marker}. Please, fix `args` and provide a value for it.");
+        value.cloned().ok_or_else(|| SparkError::analysis("UNBOUND_SQL_PARAMETER", message()))
+    }
+}
+
+fn balance(name: &str, mut operands: Vec<Expr>) -> Expr {
+    if operands.len() < 2 {
+        return operands.pop().unwrap_or_else(Expr::null);
+    }
+    let right = operands.split_off(operands.len().div_ceil(2));
+    Expr::call(name, [balance(name, operands), balance(name, right)])
+}
+
+fn operator_name(operator: &BinaryOperator) -> Result<&str> {
+    Ok(match operator {
+        BinaryOperator::Plus => "+",
+        BinaryOperator::Minus => "-",
+        BinaryOperator::Multiply => "*",
+        BinaryOperator::Divide => "/",
+        BinaryOperator::Modulo => "%",
+        BinaryOperator::StringConcat => "concat",
+        BinaryOperator::Eq => "=",
+        BinaryOperator::Spaceship => "<=>",
+        BinaryOperator::Lt => "<",
+        BinaryOperator::LtEq => "<=",
+        BinaryOperator::Gt => ">",
+        BinaryOperator::GtEq => ">=",
+        BinaryOperator::BitwiseAnd => "&",
+        BinaryOperator::BitwiseOr => "|",
+        BinaryOperator::BitwiseXor => "^",
+        BinaryOperator::Custom(name) => name,
+        other => return Err(not_spark_sql(format_args!("the operator {other}"))),
+    })
+}

@@ -1,0 +1,99 @@
+//! Function calls, and the functions that have a syntax of their own.
+
+use ferro_functions::{Result, SparkError};
+use sqlparser::ast;
+
+use super::query::star;
+use super::{Lowering, name_parts, not_spark_sql, reject_foreign};
+use crate::error::refuse;
+use crate::name::same;
+use crate::tree::{Call, Expr, Star};
+
+impl Lowering<'_> {
+    pub(super) fn function(&mut self, function: ast::Function) -> Result<Expr> {
+        let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
+            function;
+        let name = name_parts(name)?.join(".");
+        refuse([
+            (over.is_some(), "window functions"),
+            (!within_group.is_empty(), "WITHIN GROUP"),
+            (same(&name, "identifier"), "the IDENTIFIER clause"),
+        ])?;
+        reject_foreign([
+            (uses_odbc_syntax, "ODBC escapes"),
+            (parameters != ast::FunctionArguments::None, "two lists of arguments"),
+        ])?;
+        let ast::FunctionArguments::List(ast::FunctionArgumentList { duplicate_treatment, args, clauses }) = args
+        else {
+            return Err(not_spark_sql(format_args!("this form of call to {name}")));
+        };
+        let mut ignore_nulls = null_treatment == Some(ast::NullTreatment::IgnoreNulls);
+        for clause in clauses {
+            match clause {
+                ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => {
+                    ignore_nulls = treatment == ast::NullTreatment::IgnoreNulls;
+                }
+                other => return Err(not_spark_sql(format_args!("{other} among arguments"))),
+            }
+        }
+        Ok(Expr::Call(Box::new(Call {
+            name,
+            args: self.arguments(args)?,
+            distinct: duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
+            filter: self.optional(filter.map(|filter| *filter))?,
+            ignore_nulls,
+        })))
+    }
+
+    pub(super) fn arguments(&mut self, args: Vec<ast::FunctionArg>) -> Result<Vec<Expr>> {
+        let argument = |arg| match arg {
+            ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(expr)) => self.expr(expr),
+            ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Wildcard) => Ok(Expr::Star(Star::default())),
+            ast::FunctionArg::Unnamed(ast::FunctionArgExpr::WildcardWithOptions(options)) => star(Vec::new(), options),
+            ast::FunctionArg::Unnamed(ast::FunctionArgExpr::QualifiedWildcard(name)) => {
+                Ok(Expr::Star(Star { target: name_parts(name)?, ..Star::default() }))
+            }
+            ast::FunctionArg::Named { .. } | ast::FunctionArg::ExprNamed { .. } => {
+                Err(SparkError::unsupported("named arguments"))
+            }
+        };
+        args.into_iter().map(argument).collect()
+    }
+
+    pub(super) fn special_form(&mut self, expr: ast::Expr) -> Result<Expr> {
+        match expr {
+            ast::Expr::Extract { field, syntax: _, expr } => {
+                let field = match field {
+                    ast::DateTimeField::Custom(name) => name.value,
+                    known => known.to_string(),
+                };
+                Ok(Expr::call("extract", [Expr::string(field), self.expr(*expr)?]))
+            }
+            ast::Expr::Substring { expr, substring_from, substring_for, special, shorthand } => {
+                reject_foreign([(substring_from.is_none() && substring_for.is_some(), "SUBSTRING without FROM")])?;
+                let name = if shorthand && special { "substr" } else { "substring" };
+                self.call(name, [Some(expr), substring_from, substring_for].into_iter().flatten())
+            }
+            ast::Expr::Trim { trim_where, trim_what, expr, trim_characters } => {
+                let name = match trim_where {
+                    None | Some(ast::TrimWhereField::Both) => "trim",
+                    Some(ast::TrimWhereField::Leading) => "ltrim",
+                    Some(ast::TrimWhereField::Trailing) => "rtrim",
+                };
+                let after_comma = trim_characters.into_iter().flatten().map(Box::new);
+                self.call(name, trim_what.into_iter().chain([expr]).chain(after_comma))
+            }
+            ast::Expr::Position { expr, r#in } => self.call("locate", [expr, r#in]),
+            ast::Expr::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
+                self.call("overlay", [expr, overlay_what, overlay_from].into_iter().chain(overlay_for))
+            }
+            ast::Expr::Lambda(_) => Err(SparkError::unsupported("lambda functions")),
+            ast::Expr::Collate { .. } => Err(SparkError::unsupported("collations")),
+            ast::Expr::JsonAccess { .. } => Err(SparkError::unsupported("paths into a VARIANT")),
+            ast::Expr::Rollup(_) | ast::Expr::Cube(_) | ast::Expr::GroupingSets(_) => {
+                Err(SparkError::unsupported("ROLLUP, CUBE and GROUPING SETS"))
+            }
+            other => Err(not_spark_sql(format_args!("the expression {other}"))),
+        }
+    }
+}

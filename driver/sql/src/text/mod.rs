@@ -1,0 +1,82 @@
+//! SQL text to the unresolved tree.
+//!
+//! ```text
+//! text ─ lexer ─> tokens ─ sqlparser, with our dialect ─> sqlparser's tree ─ Lowering ─> our tree
+//! ```
+
+pub mod data_type;
+mod dialect;
+mod expr;
+mod from;
+mod function;
+mod interval;
+mod lexer;
+pub mod literal;
+mod query;
+mod statement;
+mod syntax;
+
+use std::collections::HashMap;
+
+use ferro_functions::{ErrorKind, Result, SparkError};
+use sqlparser::ast;
+
+pub use self::lexer::split_statements;
+use self::syntax::parse_all;
+use crate::tree::{Expr, FileSources};
+
+/// The values of a statement's `:name` and `?` markers.
+#[derive(Default)]
+pub struct Parameters {
+    pub named: HashMap<String, Expr>,
+    pub positional: Vec<Expr>,
+}
+
+/// Turns sqlparser's tree into ours. Its structs are destructured in full, so a clause that a new version adds fails
+/// to compile instead of being ignored.
+pub struct Lowering<'a> {
+    pub files: &'a mut FileSources,
+    pub parameters: &'a Parameters,
+}
+
+impl Lowering<'_> {
+    /// One item of a select list, as `expr(...)` and `selectExpr` take it.
+    pub fn expression(&mut self, text: &str) -> Result<Expr> {
+        self.select_item(parse_all(text, |parser| Ok(parser.parse_select_item()?))?)
+    }
+}
+
+/// A name with dots, as `spark.table(...)` takes it.
+pub fn table_name(text: &str) -> Result<Vec<String>> {
+    name_parts(parse_all(text, |parser| Ok(parser.parse_object_name(false)?))?)
+}
+
+fn name_parts(name: ast::ObjectName) -> Result<Vec<String>> {
+    let part = |part| match part {
+        ast::ObjectNamePart::Identifier(identifier) => identifier_text(identifier),
+        ast::ObjectNamePart::Function(function) => Err(not_spark_sql(function)),
+    };
+    name.0.into_iter().map(part).collect()
+}
+
+/// sqlparser takes a string where a name belongs; Spark does not.
+fn identifier_text(identifier: ast::Ident) -> Result<String> {
+    match identifier.quote_style {
+        None | Some('`') => Ok(identifier.value),
+        Some(_) => Err(not_spark_sql(format_args!("the string {identifier} as a name"))),
+    }
+}
+
+fn parse_error(condition: &str, message: impl Into<String>) -> SparkError {
+    SparkError::new(ErrorKind::Parse, condition, message)
+}
+
+/// Syntax of another dialect, which sqlparser accepts.
+fn not_spark_sql(what: impl std::fmt::Display) -> SparkError {
+    parse_error("PARSE_SYNTAX_ERROR", format!("Syntax error: Spark SQL does not allow {what}."))
+}
+
+/// Fails on the first of these clauses of other dialects that is present.
+fn reject_foreign<const N: usize>(clauses: [(bool, &str); N]) -> Result<()> {
+    clauses.into_iter().find(|(present, _)| *present).map_or(Ok(()), |(_, name)| Err(not_spark_sql(name)))
+}

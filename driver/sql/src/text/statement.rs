@@ -1,0 +1,139 @@
+//! Statements. sqlparser reads the queries in them; its grammars of other statements are other dialects'.
+
+use ferro_conf::settings::sql::SESSION_TIME_ZONE;
+use ferro_functions::{Result, SparkError};
+use sqlparser::parser::Parser;
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use super::lexer::{Lexer, offset};
+use super::syntax::{Parsed, accept, is_word, optional_list, parse_all, unexpected, word};
+use super::{Lowering, data_type, name_parts, parse_error};
+use crate::error::refuse;
+use crate::tree::{Command, Plan, Statement, Step};
+
+/// How Spark's other statements begin.
+const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT CREATE DECLARE DELETE DESC DESCRIBE \
+    DROP EXECUTE INSERT LIST LOAD MERGE MSCK REFRESH REPAIR REPLACE SHOW TRUNCATE UNCACHE UPDATE USE";
+
+impl Lowering<'_> {
+    pub fn statement(&mut self, text: &str) -> Result<Statement> {
+        // What follows SET and RESET is free text, which need not split into tokens.
+        let first = Lexer::new(text).next().transpose()?;
+        let first =
+            first.ok_or_else(|| parse_error("PARSE_EMPTY_STATEMENT", "Syntax error, unexpected empty statement."))?;
+        let rest = text[offset(first.span.end)..].trim().trim_end_matches(';').trim_end();
+        if is_word(&first.token, "set") {
+            set(rest).map(Statement::Command)
+        } else if is_word(&first.token, "reset") {
+            Ok(Statement::Command(Command::Reset((!rest.is_empty()).then(|| unquoted(rest)))))
+        } else {
+            parse_all(text, |parser| self.structured_statement(parser))
+        }
+    }
+
+    fn structured_statement(&mut self, parser: &mut Parser) -> Parsed<Statement> {
+        if accept(parser, "explain") {
+            // Ferro has one form of plan text, whatever the mode.
+            let _ = ["extended", "formatted", "codegen", "cost"].iter().any(|mode| accept(parser, mode));
+            return Ok(Statement::Explain(self.whole_query(parser)?));
+        }
+        for (words, replace) in [("create", false), ("create or replace", true)] {
+            for temporary in ["temp", "temporary"] {
+                if accept(parser, &format!("{words} {temporary} view")) {
+                    return self.create_view(parser, replace).map(Statement::Command);
+                }
+            }
+        }
+        if accept(parser, "drop view") {
+            let if_exists = accept(parser, "if exists");
+            let name = name_parts(parser.parse_object_name(false)?)?;
+            return Ok(Statement::Command(Command::DropView { name, if_exists }));
+        }
+        self.whole_query(parser).map(Statement::Query)
+    }
+
+    fn whole_query(&mut self, parser: &mut Parser) -> Parsed<Plan> {
+        if OTHER_STATEMENTS.split(' ').any(|first| is_word(&parser.peek_token_ref().token, first)) {
+            return Err(SparkError::unsupported(format_args!("the statement {}", statement_name(parser))).into());
+        }
+        Ok(self.query(*parser.parse_query()?)?)
+    }
+
+    fn create_view(&mut self, parser: &mut Parser, replace: bool) -> Parsed<Command> {
+        refuse([(accept(parser, "if not exists"), "IF NOT EXISTS on a temporary view")])?;
+        let name = name_parts(parser.parse_object_name(false)?)?;
+        let has_types = matches!(parser.peek_tokens(), [Token::LParen, _, Token::Word(_)]);
+        let schema = if has_types { optional_list(parser, data_type::column)? } else { None };
+        let plan = if accept(parser, "using") {
+            let format = word(parser)?;
+            let options = if accept(parser, "options") { optional_list(parser, option)? } else { None };
+            self.files.add(&format, Vec::new(), schema, options.unwrap_or_default())
+        } else {
+            let columns = optional_list(parser, word)?;
+            refuse([(accept(parser, "comment"), "view comments"), (accept(parser, "tblproperties"), "TBLPROPERTIES")])?;
+            if has_types || !accept(parser, "as") {
+                return unexpected(parser);
+            }
+            columns.map(Step::RenameAll).into_iter().fold(self.whole_query(parser)?, Plan::then)
+        };
+        Ok(Command::CreateView { name, plan, replace })
+    }
+}
+
+/// The leading words that say what a statement is, such as `CREATE OR REPLACE TABLE`.
+fn statement_name(parser: &mut Parser) -> String {
+    let mut words = Vec::new();
+    while let Ok(next) = word(parser) {
+        let next = next.to_uppercase();
+        let modifiers = ["OR", "REPLACE", "GLOBAL", "TEMP", "TEMPORARY", "EXTERNAL"];
+        let continues = ["ALTER", "CREATE", "DROP", "SHOW"].iter().chain(&modifiers).any(|known| *known == next);
+        words.push(next);
+        if !continues {
+            break;
+        }
+    }
+    words.join(" ")
+}
+
+/// `key value` or `key = value`.
+fn option(parser: &mut Parser) -> Parsed<(String, String)> {
+    let mut key = option_text(parser)?;
+    while parser.consume_token(&Token::Period) {
+        key = format!("{key}.{}", word(parser)?);
+    }
+    let _ = parser.consume_token(&Token::Eq);
+    Ok((key, option_text(parser)?))
+}
+
+fn option_text(parser: &mut Parser) -> Parsed<String> {
+    let (Token::SingleQuotedString(text) | Token::Number(text, _)) = parser.peek_token().token else {
+        return word(parser);
+    };
+    parser.advance_token();
+    Ok(text)
+}
+
+fn set(text: &str) -> Result<Command> {
+    let tokens: Vec<_> = Lexer::new(text).map_while(Result::ok).map(|TokenWithSpan { token, .. }| token).collect();
+    if let [time, zone, rest @ ..] = tokens.as_slice()
+        && is_word(time, "time")
+        && is_word(zone, "zone")
+    {
+        let key = SESSION_TIME_ZONE.key().to_owned();
+        return match rest {
+            [Token::SingleQuotedString(value)] => Ok(Command::Set { key, value: value.clone() }),
+            _ => Err(SparkError::unsupported("SET TIME ZONE with anything but a string")),
+        };
+    }
+    let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key.trim(), Some(value)));
+    refuse([(key.contains(char::is_whitespace) || key == "-v", &format!("the statement SET {key}"))])?;
+    Ok(match value {
+        Some(value) => Command::Set { key: unquoted(key), value: unquoted(value.trim()) },
+        None if key.is_empty() => Command::ShowSettings,
+        None => Command::ShowSetting(unquoted(key)),
+    })
+}
+
+fn unquoted(text: &str) -> String {
+    text.strip_prefix('`').and_then(|text| text.strip_suffix('`')).unwrap_or(text).to_owned()
+}

@@ -1,0 +1,153 @@
+//! Runs sqlparser over a text, and reports where it stopped as Spark does.
+
+use ferro_functions::{Result, SparkError};
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use super::dialect::SparkDialect;
+use super::lexer::{Lexer, offset};
+use super::parse_error;
+
+/// How deeply parentheses, calls and subqueries may nest.
+const MAX_NESTING: usize = 1_000;
+
+pub enum Failure {
+    Grammar(ParserError),
+    Other(SparkError),
+}
+
+pub type Parsed<T> = Result<T, Failure>;
+
+impl From<ParserError> for Failure {
+    fn from(error: ParserError) -> Self {
+        Self::Grammar(error)
+    }
+}
+
+impl From<SparkError> for Failure {
+    fn from(error: SparkError) -> Self {
+        Self::Other(error)
+    }
+}
+
+/// Applies `rule`, which must use up all of `text` but for trailing semicolons.
+pub fn parse_all<T>(text: &str, rule: impl FnOnce(&mut Parser) -> Parsed<T>) -> Result<T> {
+    let tokens = parenthesize_rows(Lexer::new(text).collect::<Result<_>>()?);
+    let dialect = SparkDialect::default();
+    let mut parser = parser(&dialect, tokens);
+    let parsed = rule(&mut parser).and_then(|value| {
+        while parser.consume_token(&Token::SemiColon) {}
+        parser.expect_token(&Token::EOF)?;
+        Ok(value)
+    });
+    parsed.map_err(|failure| match failure {
+        Failure::Other(error) => error,
+        Failure::Grammar(ParserError::RecursionLimitExceeded) => {
+            parse_error("FAILED_TO_PARSE_TOO_COMPLEX", "The statement is nested too deeply to parse.")
+        }
+        Failure::Grammar(error) => {
+            // After backtracking, sqlparser reports its last attempt. The mistake is where it got furthest.
+            let start = reported_offset(&error).map_or(text.len(), |start| start.max(dialect.furthest()));
+            let tokens = parser.into_tokens();
+            let token = tokens.iter().find(|token| offset(token.span.start) == start);
+            syntax_error(text, start, token.map_or(start, |token| offset(token.span.end)))
+        }
+    })
+}
+
+fn parser(dialect: &SparkDialect, tokens: Vec<TokenWithSpan>) -> Parser<'_> {
+    Parser::new(dialect).with_recursion_limit(MAX_NESTING).with_tokens_with_locations(tokens)
+}
+
+/// sqlparser gives the location only as part of the message, and none at the end of the input.
+fn reported_offset(error: &ParserError) -> Option<usize> {
+    error.to_string().rsplit_once(", Column: ")?.1.parse::<usize>().ok()?.checked_sub(1)
+}
+
+/// An error at the bytes `start..end` of `text`.
+pub fn syntax_error(text: &str, start: usize, end: usize) -> SparkError {
+    let before = text.get(..start).unwrap_or(text);
+    let line = before.matches('\n').count() + 1;
+    let position = before.chars().rev().take_while(|c| *c != '\n').count();
+    let near = match text.get(start..end) {
+        Some("") | None => "end of input".to_owned(),
+        Some(token) => format!("'{token}'"),
+    };
+    parse_error("PARSE_SYNTAX_ERROR", format!("Syntax error at or near {near} (line {line}, pos {position})."))
+}
+
+/// Rewrites `VALUES 1, 2` as `VALUES (1), (2)`, the only form that sqlparser knows.
+fn parenthesize_rows(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    let is = |token: &TokenWithSpan, keywords: &[Keyword]| matches!(&token.token, Token::Word(word) if keywords.contains(&word.keyword));
+    for index in (0..tokens.len().saturating_sub(1)).rev() {
+        let starts_table = || {
+            let first_is_literal = matches!(tokens[index + 1].token, Token::Number(..) | Token::SingleQuotedString(_));
+            index == 0 || first_is_literal || is(&tokens[index - 1], &[Keyword::FROM, Keyword::JOIN])
+        };
+        if !is(&tokens[index], &[Keyword::VALUES]) || tokens[index + 1].token == Token::LParen || !starts_table() {
+            continue;
+        }
+        let dialect = SparkDialect::default();
+        let mut parser = parser(&dialect, tokens.split_off(index + 1));
+        let mut end = 0;
+        while parser.parse_expr().is_ok() {
+            tokens.push(TokenWithSpan::wrap(Token::LParen));
+            tokens.extend((end..parser.index()).map(|index| parser.token_at(index).clone()));
+            tokens.push(TokenWithSpan::wrap(Token::RParen));
+            end = parser.index();
+            if !parser.consume_token(&Token::Comma) {
+                break;
+            }
+            tokens.push(parser.get_current_token().clone());
+            end = parser.index();
+        }
+        tokens.extend(parser.into_tokens().into_iter().skip(end));
+    }
+    tokens
+}
+
+/// Whether `token` is this unquoted word, keyword or not.
+pub fn is_word(token: &Token, text: &str) -> bool {
+    matches!(token, Token::Word(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(text))
+}
+
+/// Consumes these blank-separated words if all of them come next.
+pub fn accept(parser: &mut Parser, words: &str) -> bool {
+    let found = words.split(' ').enumerate().all(|(n, word)| is_word(&parser.peek_nth_token_ref(n).token, word));
+    if found {
+        words.split(' ').for_each(|_| parser.advance_token());
+    }
+    found
+}
+
+/// Fails at the next token.
+pub fn unexpected<T>(parser: &Parser) -> Parsed<T> {
+    Ok(parser.expected_ref("something else", parser.peek_token_ref())?)
+}
+
+/// Any word, quoted or not.
+pub fn word(parser: &mut Parser) -> Parsed<String> {
+    let Token::Word(word) = parser.peek_token().token else { return unexpected(parser) };
+    parser.advance_token();
+    Ok(word.value)
+}
+
+/// One or more of `rule`, with commas between.
+pub fn separated<T>(parser: &mut Parser, mut rule: impl FnMut(&mut Parser) -> Parsed<T>) -> Parsed<Vec<T>> {
+    let mut items = vec![rule(parser)?];
+    while parser.consume_token(&Token::Comma) {
+        items.push(rule(parser)?);
+    }
+    Ok(items)
+}
+
+/// A list in parentheses, if one comes next.
+pub fn optional_list<T>(parser: &mut Parser, rule: impl FnMut(&mut Parser) -> Parsed<T>) -> Parsed<Option<Vec<T>>> {
+    if !parser.consume_token(&Token::LParen) {
+        return Ok(None);
+    }
+    let items = separated(parser, rule)?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(Some(items))
+}

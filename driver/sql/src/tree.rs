@@ -1,0 +1,338 @@
+//! The unresolved tree, in which SQL text and DataFrame calls meet. It holds names as users wrote them, and no types
+//! but those of literals, casts and sources.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use datafusion::catalog::TableProvider;
+use datafusion::common::ScalarValue;
+use ferro_functions::{CastMode, SparkType, StructField};
+
+/// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
+#[derive(Clone)]
+pub struct Plan {
+    pub source: Source,
+    pub steps: Vec<Step>,
+}
+
+impl Plan {
+    pub fn then(mut self, step: Step) -> Self {
+        self.steps.push(step);
+        self
+    }
+}
+
+impl From<Source> for Plan {
+    fn from(source: Source) -> Self {
+        Self { source, steps: Vec::new() }
+    }
+}
+
+#[derive(Clone)]
+pub enum Source {
+    /// What a `SELECT` without `FROM` reads.
+    OneRow,
+    /// A common table expression or a view.
+    Table(Vec<String>),
+    Files(Arc<FileSource>),
+    /// Rows that a client sent.
+    Local {
+        provider: Arc<dyn TableProvider>,
+        columns: Vec<StructField>,
+    },
+    Values {
+        rows: Vec<Vec<Expr>>,
+        names: Option<Vec<String>>,
+    },
+    Function {
+        name: String,
+        args: Vec<Expr>,
+    },
+    Join(Box<Join>),
+    Set(Box<SetOperation>),
+    With {
+        tables: Vec<(String, Plan)>,
+        body: Box<Plan>,
+    },
+}
+
+#[derive(Clone)]
+pub enum Step {
+    /// Marks the rows so far as the DataFrame with this plan id, which `df["x"]` refers to.
+    Frame(i64),
+    /// Names the rows so far, and hides all that is not one of their columns.
+    Alias(Option<String>),
+    Select(Vec<Expr>),
+    Aggregate {
+        keys: GroupKeys,
+        items: Vec<Expr>,
+    },
+    Filter(Expr),
+    Having(Expr),
+    Sort {
+        keys: SortKeys,
+        global: bool,
+    },
+    Limit(Expr),
+    Offset(Expr),
+    /// Keeps one row for each value of the named columns, or of all.
+    Deduplicate(Option<Vec<String>>),
+    Hint {
+        name: String,
+        args: Vec<Expr>,
+    },
+    Repartition {
+        partitions: Option<i32>,
+        keys: Vec<Expr>,
+    },
+    Coalesce(i32),
+    RenameAll(Vec<String>),
+    Rename(Vec<(String, String)>),
+    WithColumns(Vec<(String, Expr)>),
+    Drop {
+        names: Vec<String>,
+        columns: Vec<Expr>,
+    },
+    FillNulls {
+        columns: Vec<ColumnRef>,
+        values: Vec<Expr>,
+    },
+    DropNulls {
+        columns: Vec<ColumnRef>,
+        min_present: Option<i32>,
+    },
+}
+
+/// Files to read. Listing them is the only I/O that a query needs before it resolves, so it is done beforehand.
+pub struct FileSource {
+    pub format: String,
+    pub paths: Vec<String>,
+    pub schema: Option<Vec<StructField>>,
+    /// Keys are in lower case.
+    pub options: BTreeMap<String, String>,
+    pub opened: OnceLock<Arc<dyn TableProvider>>,
+}
+
+/// The file sources met while a tree was built.
+#[derive(Default)]
+pub struct FileSources(pub Vec<Arc<FileSource>>);
+
+impl FileSources {
+    pub fn add(
+        &mut self,
+        format: &str,
+        mut paths: Vec<String>,
+        schema: Option<Vec<StructField>>,
+        options: impl IntoIterator<Item = (String, String)>,
+    ) -> Plan {
+        let mut options: BTreeMap<_, _> = options.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect();
+        paths.extend(options.remove("path"));
+        let files =
+            Arc::new(FileSource { format: format.to_lowercase(), paths, schema, options, opened: OnceLock::new() });
+        self.0.push(files.clone());
+        Source::Files(files).into()
+    }
+}
+
+#[derive(Clone)]
+pub struct Join {
+    pub left: Plan,
+    pub right: Plan,
+    pub kind: JoinKind,
+    pub condition: JoinCondition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+    Semi,
+    Anti,
+}
+
+#[derive(Clone)]
+pub enum JoinCondition {
+    None,
+    On(Expr),
+    Using(Vec<String>),
+    Natural,
+}
+
+#[derive(Clone)]
+pub struct SetOperation {
+    pub left: Plan,
+    pub right: Plan,
+    pub operator: SetOperator,
+    pub all: bool,
+    pub pairing: Pairing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SetOperator {
+    Union,
+    Intersect,
+    Except,
+}
+
+/// How the columns of a set operation's sides are paired.
+#[derive(Clone, Copy)]
+pub enum Pairing {
+    ByPosition,
+    ByName { allow_missing: bool },
+}
+
+#[derive(Clone)]
+pub enum GroupKeys {
+    All,
+    Listed(Vec<Expr>),
+}
+
+#[derive(Clone)]
+pub enum SortKeys {
+    All(Direction),
+    Listed(Vec<(Expr, Direction)>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Direction {
+    pub ascending: bool,
+    pub nulls_first: bool,
+}
+
+impl Direction {
+    /// Unless told otherwise, Spark sorts null as the smallest value.
+    pub fn new(ascending: bool, nulls_first: Option<bool>) -> Self {
+        Self { ascending, nulls_first: nulls_first.unwrap_or(ascending) }
+    }
+}
+
+#[derive(Clone)]
+pub enum Expr {
+    Literal(ScalarValue, SparkType),
+    /// Such as `DATE '2024-01-31'`, whose value may depend on the session's time zone.
+    TypedLiteral(String, SparkType),
+    /// A position in the select list, as a key of `GROUP BY` or `ORDER BY`.
+    Ordinal(i32),
+    Column(ColumnRef),
+    Star(Star),
+    Alias(Box<Expr>, String),
+    /// A function or an operator.
+    Call(Box<Call>),
+    /// Without a mode, the session's applies.
+    Cast {
+        value: Box<Expr>,
+        to: SparkType,
+        mode: Option<CastMode>,
+    },
+    /// A struct's field, an array's element or a map's value.
+    Extract {
+        base: Box<Expr>,
+        key: Box<Expr>,
+    },
+    Subquery(SubqueryKind, Box<Plan>),
+}
+
+#[derive(Clone)]
+pub struct ColumnRef {
+    pub parts: Vec<String>,
+    /// The plan id of the DataFrame that the column was taken from.
+    pub frame: Option<i64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Star {
+    /// The table or struct in `target.*`.
+    pub target: Vec<String>,
+    pub frame: Option<i64>,
+    pub except: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub name: String,
+    pub args: Vec<Expr>,
+    pub distinct: bool,
+    pub filter: Option<Expr>,
+    pub ignore_nulls: bool,
+}
+
+impl Call {
+    pub fn new(name: impl Into<String>, args: Vec<Expr>) -> Self {
+        Self { name: name.into(), args, distinct: false, filter: None, ignore_nulls: false }
+    }
+}
+
+#[derive(Clone)]
+pub enum SubqueryKind {
+    Scalar,
+    Exists,
+    In(Vec<Expr>),
+}
+
+impl Expr {
+    pub fn call(name: &str, args: impl Into<Vec<Expr>>) -> Self {
+        Self::Call(Box::new(Call::new(name, args.into())))
+    }
+
+    pub fn column(parts: Vec<String>) -> Self {
+        Self::Column(ColumnRef { parts, frame: None })
+    }
+
+    pub fn string(text: impl Into<String>) -> Self {
+        Self::Literal(ScalarValue::Utf8View(Some(text.into())), SparkType::String)
+    }
+
+    pub fn int(value: i32) -> Self {
+        Self::Literal(value.into(), SparkType::Int)
+    }
+
+    pub fn long(value: i64) -> Self {
+        Self::Literal(value.into(), SparkType::Long)
+    }
+
+    pub fn boolean(value: bool) -> Self {
+        Self::Literal(value.into(), SparkType::Boolean)
+    }
+
+    pub fn null() -> Self {
+        Self::Literal(ScalarValue::Null, SparkType::Null)
+    }
+
+    pub fn alias(self, name: impl Into<String>) -> Self {
+        Self::Alias(Box::new(self), name.into())
+    }
+
+    pub fn cast(self, to: SparkType, mode: Option<CastMode>) -> Self {
+        Self::Cast { value: Box::new(self), to, mode }
+    }
+
+    pub fn extract(self, key: Self) -> Self {
+        Self::Extract { base: Box::new(self), key: Box::new(key) }
+    }
+
+    /// As a grouping or sorting key, a bare `INT` literal stands for a position.
+    pub fn into_key(self) -> Self {
+        match self {
+            Self::Literal(ScalarValue::Int32(Some(position)), SparkType::Int) => Self::Ordinal(position),
+            other => other,
+        }
+    }
+}
+
+pub enum Statement {
+    Query(Plan),
+    Explain(Plan),
+    Command(Command),
+}
+
+/// A statement that acts on the session, and so runs at once.
+pub enum Command {
+    CreateView { name: Vec<String>, plan: Plan, replace: bool },
+    DropView { name: Vec<String>, if_exists: bool },
+    ShowSettings,
+    ShowSetting(String),
+    Set { key: String, value: String },
+    Reset(Option<String>),
+}

@@ -1,0 +1,38 @@
+//! The forms in which types travel between client and server: DDL, JSON, protobuf and `printSchema`'s tree.
+
+mod json;
+mod proto;
+mod tree;
+
+use ferro_functions::{Result, SparkError, SparkType, StructField};
+
+pub(crate) use self::proto::from_proto;
+pub use self::proto::{schema_to_proto, to_proto};
+pub use self::tree::tree_string;
+pub use crate::text::data_type::parse_ddl;
+
+/// Types are walked by plain recursion, here and in Arrow.
+const MAX_TYPE_DEPTH: usize = 100;
+
+/// The depth of a type's parts, if it is allowed.
+pub(crate) fn deeper(depth: usize) -> Result<usize> {
+    let too_deep = || SparkError::unsupported(format_args!("types nested over {MAX_TYPE_DEPTH} deep"));
+    if depth < MAX_TYPE_DEPTH { Ok(depth + 1) } else { Err(too_deep()) }
+}
+
+/// A schema in JSON or in DDL. A type that is no struct makes one column, `value`.
+pub(crate) fn parse_schema(text: &str) -> Result<Vec<StructField>> {
+    let data_type = match serde_json::from_str(text) {
+        Ok(value) => json::data_type(&value)?,
+        Err(_) => parse_ddl(text)?,
+    };
+    Ok(match data_type {
+        SparkType::Struct(fields) => fields,
+        other => vec![StructField::new("value", other, true)],
+    })
+}
+
+/// Columns have nowhere to keep metadata.
+pub(crate) fn refuse_metadata(json: Option<&str>) -> Result<()> {
+    crate::error::refuse([(!matches!(json, None | Some("" | "{}" | "null")), "column metadata")])
+}

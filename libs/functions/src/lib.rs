@@ -33,7 +33,7 @@ pub use codec::{decode_udaf, decode_udf, encode_udaf, encode_udf};
 pub use collection::extract_value;
 pub use context::{CastMode, Context};
 pub use error::{ErrorKind, Result, SparkError};
-pub use operators::{normalize_key, short_circuit};
+pub use operators::normalize_key;
 pub use table::{CallOptions, Function, FunctionKind, is_spark_function, lookup, names};
 pub use typed::{Typed, literal};
 pub use types::coercion::common_type;

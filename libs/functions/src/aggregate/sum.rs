@@ -197,7 +197,9 @@ impl<T: Addend> GroupsAccumulator for Sum<T> {
         let fitting = BooleanBuffer::collect_bool(totals.len(), |group| totals[group].fits(&self.result));
         match overflowed {
             Some(overflowed) => valid = NullBuffer::union(valid.as_ref(), Some(&(&fitting & &!&overflowed).into())),
-            None if fitting.count_set_bits() < totals.len() => return Err(overflow(&self.result).into()),
+            None if fitting.count_set_bits() < totals.len() => {
+                return Err(decimal::out_of_range("The sum", &self.result).into());
+            }
             None => {}
         }
         Ok(primitive_array(totals, valid, &self.result)?)

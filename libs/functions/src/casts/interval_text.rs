@@ -70,5 +70,7 @@ pub(super) fn parse(text: &str, data_type: &SparkType) -> Option<i64> {
 
 pub(super) fn malformed(text: &str, data_type: &SparkType) -> SparkError {
     let message = format!("Error parsing '{text}' to interval: it is not in the format of {}.", data_type.sql());
-    SparkError::new(ErrorKind::IllegalArgument, "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", message)
+    let suffix = if matches!(data_type, SparkType::DayTimeInterval { .. }) { "_WITH_NOTICE" } else { "" };
+    let condition = format!("INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING{suffix}");
+    SparkError::new(ErrorKind::IllegalArgument, condition, message)
 }

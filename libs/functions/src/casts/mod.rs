@@ -24,7 +24,7 @@ pub(crate) fn functions() -> Vec<Function> {
     let shorthands = ["boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "decimal"];
     let shorthands = shorthands.into_iter().chain(["string", "binary", "date", "timestamp"]);
     let kernels = [
-        internal("cast", convert).nulls(Nulls::Adds).fallible(),
+        internal("cast", convert).nulls(Nulls::Adds),
         internal("to_pretty_string", to_string::pretty).nulls(Nulls::Handles),
     ];
     let cast_to_own_name = |name| {

@@ -20,8 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
         custom("[]", 2..=2, |call| element(call, "[]"))
             .display(|call| format!("{}[{}]", call.names(..1), call.names(1..)))
             .kernel(from_zero)
-            .nulls(Nulls::Adds)
-            .fallible(),
+            .nulls(Nulls::Adds),
         custom("get", 2..=2, |call| {
             call.mode = CastMode::Try;
             if matches!(call.types[0], SparkType::Map { .. }) {
@@ -33,8 +32,7 @@ pub(super) fn functions() -> Vec<Function> {
         custom("element_at", 2..=2, |call| element(call, "element_at"))
             .aliases(&["try_element_at"])
             .kernel(from_one)
-            .nulls(Nulls::Adds)
-            .fallible(),
+            .nulls(Nulls::Adds),
         custom("size", 1..=1, resolve_size).aliases(&["cardinality"]).kernel(|b| {
             let (offsets, _) = entries(&b.first())?;
             b.map_rows(|row| offsets[row + 1] - offsets[row])

@@ -47,8 +47,7 @@ pub(crate) fn functions() -> Vec<Function> {
                 b.or_fail(Civil { year, month, day }.to_days(), || no_such_date(year, month, day))
             })
         })
-        .nulls(Nulls::AddsUnlessAnsi)
-        .fallible(),
+        .nulls(Nulls::AddsUnlessAnsi),
         scalar("unix_date", [Param::Exactly(Date)], Int, |b| b.map_dense(|days: i32| days)),
         scalar("date_from_unix_date", [INT], Date, |b| b.map_dense(|days: i32| days)),
         since_epoch("unix_seconds", |b| b.map_dense(|micros: i64| micros.div_euclid(MICROS_PER_SECOND))),

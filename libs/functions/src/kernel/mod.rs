@@ -29,7 +29,6 @@ pub(crate) type Run = fn(&Batch) -> Result<ArrayRef>;
 pub(crate) struct Kernel {
     pub run: Run,
     pub nulls: Nulls,
-    pub fallible: bool,
 }
 
 /// When a kernel's result is null.
@@ -80,11 +79,6 @@ impl KernelUdf {
         let kernel = kernel.ok_or_else(|| SparkError::internal(format!("{} has no kernel.", spec.kernel)))?;
         let prefix = if spec.mode == CastMode::Try && !spec.kernel.starts_with("try_") { "try_" } else { "" };
         Ok(Self { name: format!("{prefix}{}", spec.kernel), spec, kernel })
-    }
-
-    /// Whether some value makes it raise an error.
-    pub fn can_fail(&self) -> bool {
-        self.kernel.fallible && self.spec.mode == CastMode::Ansi
     }
 
     fn adds_nulls(&self) -> bool {

@@ -8,7 +8,7 @@ use crate::kernel::{Batch, Nulls};
 use crate::operators::overflow;
 use crate::table::param::{DOUBLE, INT, Param};
 use crate::table::{Call, Function, custom};
-use crate::{Result, SparkType, Typed};
+use crate::{ErrorKind, Result, SparkError, SparkType, Typed};
 
 pub(super) fn functions() -> Vec<Function> {
     let to_nearest = |name| custom(name, 2..=2, resolve_nearest).defaults([0.into()]);
@@ -52,7 +52,9 @@ fn to_places(call: &Call, value: Typed, places: Typed) -> Result<Typed> {
     let count = match places.constant()? {
         Some(ScalarValue::Int32(count)) => count.unwrap_or(0).clamp(-1000, 1000),
         _ => {
-            return Err(call.mismatch("NON_FOLDABLE_INPUT", "the input `scale` should be a foldable \"INT\" expression"));
+            return Err(
+                call.mismatch("NON_FOLDABLE_INPUT", "the input `scale` should be a foldable \"INT\" expression")
+            );
         }
     };
     let (precision, scale) = digits(&value.data_type);
@@ -77,7 +79,11 @@ fn round(b: &Batch, rounding: Rounding) -> Result<ArrayRef> {
         }
         SparkType::Decimal { .. } => b.map(|(value, places): (i128, i32)| {
             let rounded = rounding.round(value, from.scale(), places, to.scale()).filter(|&v| decimal::fits(v, to));
-            b.or_always_fail(rounded, || decimal::out_of_range(decimal::format(value, from.scale()), to))
+            rounded.ok_or_else(|| {
+                let message =
+                    format!("{}, once rounded, cannot be represented as {to}.", decimal::format(value, from.scale()));
+                SparkError::new(ErrorKind::Arithmetic, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message)
+            })
         }),
         _ => b.map(|(value, places): (i128, i32)| {
             b.or_wrap(rounding.round(value, 0, places, 0).unwrap_or_default(), || overflow(to))

@@ -36,8 +36,8 @@ pub(super) fn functions() -> Vec<Function> {
         internal("positive_modulo", |b| run(PositiveModulo, b)),
     ];
     let operators = [
-        custom("+", 2..=2, |call| resolve(Add, call)).display(|call| call.infix("+")),
-        custom("-", 2..=2, |call| resolve(Subtract, call)).display(|call| call.infix("-")),
+        custom("+", 1..=2, |call| sign_or(Add, "positive", call)).display(|call| call.infix("+")),
+        custom("-", 1..=2, |call| sign_or(Subtract, "negative", call)).display(|call| call.infix("-")),
         custom("*", 2..=2, |call| resolve(Multiply, call)).display(|call| call.infix("*")),
         custom("/", 2..=2, |call| resolve(Divide, call)).display(|call| call.infix("/")),
         custom("div", 2..=2, |call| resolve(IntegralDivide, call)).display(|call| call.infix("div")),
@@ -51,12 +51,10 @@ pub(super) fn functions() -> Vec<Function> {
         custom("try_mod", 2..=2, |call| resolve(Remainder, call)),
         custom("positive", 1..=1, signed_operand).display(|call| format!("(+ {})", call.names(..))),
         custom("negative", 1..=1, apply_to_signed)
-            .display(|call| format!("(- {})", call.names(..)))
-            .kernel(|b| primitive::change_sign(b, |value| -value, |value| -value))
-            .fallible(),
-        custom("abs", 1..=1, apply_to_signed).kernel(|b| primitive::change_sign(b, i128::abs, f64::abs)).fallible(),
+            .kernel(|b| primitive::change_sign(b, |value| -value, |value| -value)),
+        custom("abs", 1..=1, apply_to_signed).kernel(|b| primitive::change_sign(b, i128::abs, f64::abs)),
     ];
-    kernels.map(|row| row.nulls(Nulls::AddsUnlessAnsi).fallible()).into_iter().chain(operators).collect()
+    kernels.map(|row| row.nulls(Nulls::AddsUnlessAnsi)).into_iter().chain(operators).collect()
 }
 
 impl Operator {
@@ -77,6 +75,15 @@ fn run(operator: Operator, batch: &Batch) -> Result<ArrayRef> {
     } else {
         primitive::run_integral(operator, batch)
     }
+}
+
+/// `+` and `-` are signs when they have one operand.
+fn sign_or(operator: Operator, sign: &str, call: &mut Call) -> Result<Typed> {
+    if call.args.len() == 2 {
+        return resolve(operator, call);
+    }
+    call.display = format!("({} {})", call.spelling, call.names(..));
+    call.take([Param::Any]).and_then(|operand| call.delegate(sign, operand))
 }
 
 fn signed_operand(call: &mut Call) -> Result<Typed> {

@@ -7,14 +7,12 @@ mod decimal;
 mod floats;
 mod logic;
 mod primitive;
-mod short_circuit;
 mod temporal;
 
 pub(crate) use floats::canonical_nan;
 pub use floats::normalize_key;
 pub(crate) use logic::negate;
 pub(crate) use primitive::{datetime_overflow, overflow};
-pub use short_circuit::short_circuit;
 
 use crate::table::Function;
 

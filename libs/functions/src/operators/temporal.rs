@@ -20,8 +20,8 @@ pub(super) fn functions() -> Vec<Function> {
     vec![
         internal("add_interval", add_interval),
         internal("time_between", time_between),
-        internal("multiply_interval", |b| scale_interval(Multiply, b)).fallible(),
-        internal("divide_interval", |b| scale_interval(Divide, b)).fallible(),
+        internal("multiply_interval", |b| scale_interval(Multiply, b)),
+        internal("divide_interval", |b| scale_interval(Divide, b)),
     ]
 }
 
@@ -38,6 +38,10 @@ pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
         }
         (Add, Null, Timestamp | TimestampNtz | Date) => {
             shift(operator, call, right, call.coerce(left, &SparkType::DAY_TO_SECOND)?)
+        }
+        (Add | Subtract, YearMonthInterval { .. }, DayTimeInterval { .. })
+        | (Add | Subtract, DayTimeInterval { .. }, YearMonthInterval { .. }) => {
+            Err(call.unexpected_type(0, "TIMESTAMP"))
         }
         (Add, Date, _) => as_function(call, "date_add", left, right),
         (Add, _, Date) => as_function(call, "date_add", right, left),

@@ -182,15 +182,10 @@ impl Function {
     }
 
     pub(crate) fn kernel(self, run: Run) -> Self {
-        Self { kernel: Some(Kernel { run, nulls: Nulls::Propagates, fallible: false }), ..self }
+        Self { kernel: Some(Kernel { run, nulls: Nulls::Propagates }), ..self }
     }
 
     pub(crate) fn nulls(self, nulls: Nulls) -> Self {
         Self { kernel: self.kernel.map(|kernel| Kernel { nulls, ..kernel }), ..self }
-    }
-
-    /// The kernel raises an error for some values, so `AND` and `OR` must keep from it the rows they have decided.
-    pub(crate) fn fallible(self) -> Self {
-        Self { kernel: self.kernel.map(|kernel| Kernel { fallible: true, ..kernel }), ..self }
     }
 }

@@ -75,24 +75,16 @@ fn apply(call: &Call, function: impl Into<Arc<AggregateUDF>>, value: Typed, resu
         }
         filter => filter.as_ref().map(|filter| Box::new(filter.expr.clone())),
     };
-    // DataFusion computes an argument even for the rows that the filter drops, and there it must not fail.
-    let argument = match &filter {
-        Some(filter) if !is_plain(&value) => case([(*filter.clone(), value.expr)], None),
-        _ => value.expr,
-    };
     let nulls = options.ignore_nulls.then_some(NullTreatment::IgnoreNulls);
-    let function = AggregateFunction::new_udf(function.into(), vec![argument], options.distinct, filter, vec![], nulls);
+    let function =
+        AggregateFunction::new_udf(function.into(), vec![value.expr], options.distinct, filter, vec![], nulls);
     Ok(Typed::new(Expr::AggregateFunction(function), result, true))
-}
-
-/// Whether there is nothing to compute, and so nothing that could fail.
-fn is_plain(value: &Typed) -> bool {
-    matches!(value.expr, Expr::Column(_) | Expr::Literal(..))
 }
 
 fn count_values(call: &Call, value: Typed) -> Result<Typed> {
     // Every count of rows is then the same expression, and is computed once.
-    let counts_rows = !call.options.distinct && !value.nullable && is_plain(&value);
+    let counts_rows =
+        !call.options.distinct && !value.nullable && matches!(value.expr, Expr::Column(_) | Expr::Literal(..));
     let value = if counts_rows { 1_i64.into() } else { value };
     Ok(apply(call, count_udaf(), value, SparkType::Long)?.with_nullable(false))
 }

@@ -118,10 +118,13 @@ fn field(b: &Batch) -> Result<ArrayRef> {
 /// An array's element, by `array_kernel`, or a map's value.
 fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
     match call.types[0].clone() {
-        SparkType::Array { element, .. } => {
-            let is_subscript = call.spelling == "[]" && call.types[1].is_integral();
+        SparkType::Array { element, contains_null } => {
+            let is_subscript = call.spelling == "[]";
             let args = call.take([Param::Any, if is_subscript { Param::Integral } else { INT }])?;
-            call.apply_kernel(array_kernel, args, *element)
+            let nullable = contains_null || call.mode != CastMode::Ansi || args.iter().any(|arg| arg.nullable);
+            let result = call.apply_kernel(array_kernel, args, *element)?;
+            let is_known = matches!(result.constant(), Ok(Some(value)) if !value.is_null());
+            Ok(result.with_nullable(nullable && !is_known))
         }
         SparkType::Map { key, value, .. } => {
             let wanted = wider(&key, &call.types[1], Strings::DoNotMix).unwrap_or(*key);

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use arrow::array::{Array, ArrayRef, make_comparator};
 use arrow::compute::{SortOptions, interleave};
 use datafusion::common::float_semantics::normalize_floats;
-use datafusion::logical_expr::{Case, Expr};
+use datafusion::logical_expr::{Case, Expr, lit};
 use itertools::Itertools;
 
 use crate::kernel::{Batch, Nulls};
@@ -72,7 +72,11 @@ fn when(call: &mut Call) -> Result<Typed> {
         args.into_iter().enumerate().partition(|(index, _)| is_condition(*index));
     let (mut values, data_type) = call.unify(values.into_iter().map(|(_, value)| value).collect())?;
     let has_else = values.len() > conditions.len();
-    let nullable = !has_else || values.iter().any(|value| value.nullable);
+    // Nothing after a condition that is always true can be reached.
+    let certain =
+        conditions.iter().position(|(_, condition)| condition.expr == lit(true)).filter(|_| call.spelling == "when");
+    let reachable = certain.map_or(&values[..], |last| &values[..=last]);
+    let nullable = !has_else && certain.is_none() || reachable.iter().any(|value| value.nullable);
     let otherwise = values.pop_if(|_| has_else).map(|value| value.expr);
     let branches = conditions.into_iter().zip(values).map(|((_, condition), value)| (condition.expr, value.expr));
     Ok(Typed::new(case(branches, otherwise), data_type, nullable))

@@ -31,8 +31,9 @@ pub(super) fn functions() -> Vec<Function> {
         internal("interval_field", |b| b.map(|(interval, unit, limit): (i64, i64, i64)| interval / unit % limit)),
         internal("interval_second", |b| b.map(|interval: i64| i128::from(interval % MICROS_PER_MINUTE))),
         custom("extract", 2..=2, extract)
-            .display(|call| format!("extract({} FROM {})", call.names(..1), call.names(1..))),
-        custom("date_part", 2..=2, extract).aliases(&["datepart"]),
+            .aliases(&["datepart"])
+            .display(|call| call.prefix(format!("{} FROM {}", call.names(..1), call.names(1..)))),
+        custom("date_part", 2..=2, extract),
     ]
 }
 

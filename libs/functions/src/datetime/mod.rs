@@ -26,13 +26,12 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("to_timestamp", 1..=2, |call| convert(call, Timestamp))
             .aliases(&["try_to_timestamp", "to_timestamp_ltz"]),
         custom("to_timestamp_ntz", 1..=2, |call| convert(call, TimestampNtz)),
-        scalar("date_add", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_add(days))),
+        scalar("date_add", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_add(days)))
+            .aliases(&["dateadd"])
+            .display(|call| format!("date_add({})", call.names(..))),
         scalar("date_sub", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_sub(days))),
         scalar("datediff", [DATE, DATE], Int, |b| b.map(|(end, start): (i32, i32)| end.wrapping_sub(start)))
             .aliases(&["date_diff"]),
-        custom("dateadd", 2..=2, |call| {
-            call.take([Param::Any, Param::Any]).and_then(|args| call.delegate("date_add", args))
-        }),
         scalar("add_months", [DATE, INT], Date, |b| {
             b.map(|(date, months): (i32, i32)| add_months(date, months).ok_or_else(datetime_overflow))
         }),

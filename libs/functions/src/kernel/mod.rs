@@ -36,7 +36,7 @@ pub(crate) struct Kernel {
 pub(crate) enum Nulls {
     /// Exactly when an argument is.
     Propagates,
-    /// When an argument is, and for some other values.
+    /// When an argument is, and for some other values. At least, Spark's schema says so.
     Adds,
     /// When an argument is, and where ANSI mode would raise an error.
     AddsUnlessAnsi,

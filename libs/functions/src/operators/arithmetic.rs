@@ -156,7 +156,7 @@ fn operand_type(operator: Operator, call: &Call) -> Result<SparkType> {
 }
 
 /// The decimal type of an exact number. An integer literal has only as many digits as it needs.
-fn as_decimal(value: &Typed) -> SparkType {
+pub(super) fn as_decimal(value: &Typed) -> SparkType {
     let magnitude = match value.as_literal() {
         Some(&ScalarValue::Int16(Some(value))) => value.unsigned_abs().into(),
         Some(&ScalarValue::Int32(Some(value))) => value.unsigned_abs().into(),

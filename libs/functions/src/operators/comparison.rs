@@ -1,12 +1,14 @@
 //! Comparisons and `IN`. They stay DataFusion's own expressions, and a column stays bare whenever the constant can
 //! take its type instead, so that filters prune files and equalities become join keys.
 
-use datafusion::common::ScalarValue::{Float32, Float64};
+use datafusion::common::ScalarValue::{Decimal128, Float32, Float64};
 use datafusion::logical_expr::{Operator, binary_expr};
 use itertools::Itertools;
 
+use super::arithmetic::as_decimal;
 use super::{canonical_nan, negate};
 use crate::casts::{self, rules};
+use crate::decimal::Rounding;
 use crate::table::param::Param;
 use crate::table::{Call, Function, VARIADIC, custom};
 use crate::types::coercion::comparison_type;
@@ -41,6 +43,11 @@ fn between(call: &mut Call) -> Result<Typed> {
 fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
     let is_equality = matches!(operator, Operator::Eq | Operator::IsNotDistinctFrom);
     let [left, right] = call.take([Param::Any, Param::Any])?;
+    let left = adapt_literal(call, left, operator.swap().unwrap_or(operator), &right)?;
+    let right = adapt_literal(call, right, operator, &left)?;
+    if !is_equality {
+        call.display = format!("({} {operator} {})", left.name, right.name);
+    }
     let common = match (&left.data_type, &right.data_type) {
         (SparkType::Boolean, number) | (number, SparkType::Boolean)
             if number.is_numeric() && is_equality && !call.context.ansi =>
@@ -59,6 +66,26 @@ fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
     let other = others.remove(0);
     let (left, right) = if flipped { (other, subject) } else { (subject, other) };
     Ok(Typed::new(binary_expr(left.expr, operator, right.expr), SparkType::Boolean, nullable))
+}
+
+/// Changes the literal of `other operator literal` where a decimal meets an integer, as Spark does, visibly.
+fn adapt_literal(call: &Call, value: Typed, operator: Operator, other: &Typed) -> Result<Typed> {
+    let rounding = match operator {
+        Operator::Gt | Operator::LtEq => Some(Rounding::Floor),
+        Operator::GtEq | Operator::Lt => Some(Rounding::Ceiling),
+        _ => None,
+    };
+    match (value.as_literal(), rounding) {
+        (Some(&Decimal128(Some(digits), _, scale)), Some(rounding)) if other.data_type.is_integral() => {
+            let bound = rounding.rescale(digits, scale.into(), 0).and_then(|bound| i64::try_from(bound).ok());
+            Ok(bound.map_or(value, Typed::from))
+        }
+        (Some(_), _) if value.data_type.is_integral() && other.data_type.is_decimal() => {
+            let narrowest = as_decimal(&value);
+            call.coerce(value, &narrowest)
+        }
+        _ => Ok(value),
+    }
 }
 
 fn is_in(call: &mut Call) -> Result<Typed> {

@@ -40,7 +40,9 @@ fn integral_row(operator: Operator, b: &Batch, x: i64, y: i64) -> Result<Option<
         Divide | IntegralDivide => x.checked_div(y).map_or(-wide_x, i128::from),
         Remainder => x.wrapping_rem(y).into(),
         PositiveModulo => match x.wrapping_rem(y) {
-            negative @ ..0 => (i128::from(negative) + wide_y) % wide_y,
+            // Spark lets this sum wrap around, even in ANSI mode.
+            rest @ ..0 if *b.result == SparkType::Long => rest.wrapping_add(y).wrapping_rem(y).into(),
+            rest @ ..0 => (i64::from((rest + y) as i32) % y).into(),
             remainder => remainder.into(),
         },
     };

@@ -27,21 +27,20 @@ pub(super) fn functions() -> Vec<Function> {
 
 pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
     let [left, right] = call.take([Param::Any, Param::Any])?;
-    let is_moment = |data_type: &SparkType| data_type.is_datetime() || *data_type == String;
+    // Whatever meets a day-time interval is taken for a timestamp, and refused if it is not one.
+    let shifts = |moment: &SparkType, interval: &SparkType| match interval {
+        YearMonthInterval { .. } => moment.is_datetime(),
+        DayTimeInterval { .. } => !matches!(moment, DayTimeInterval { .. } | Null),
+        _ => false,
+    };
     match (operator, &left.data_type, &right.data_type) {
-        (Add | Subtract, moment, interval) if is_moment(moment) && interval.is_interval() => {
-            shift(operator, call, left, right)
-        }
-        (Add, interval, moment) if is_moment(moment) && interval.is_interval() => shift(operator, call, right, left),
+        (Add | Subtract, moment, interval) if shifts(moment, interval) => shift(operator, call, left, right),
+        (Add, interval, moment) if shifts(moment, interval) => shift(operator, call, right, left),
         (Add, Timestamp | TimestampNtz | Date, Null) => {
             shift(operator, call, left, call.coerce(right, &SparkType::DAY_TO_SECOND)?)
         }
         (Add, Null, Timestamp | TimestampNtz | Date) => {
             shift(operator, call, right, call.coerce(left, &SparkType::DAY_TO_SECOND)?)
-        }
-        (Add | Subtract, YearMonthInterval { .. }, DayTimeInterval { .. })
-        | (Add | Subtract, DayTimeInterval { .. }, YearMonthInterval { .. }) => {
-            Err(call.unexpected_type(0, "TIMESTAMP"))
         }
         (Add, Date, _) => as_function(call, "date_add", left, right),
         (Add, _, Date) => as_function(call, "date_add", right, left),
@@ -59,7 +58,8 @@ pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
                 let result = if operator == IntegralDivide { Long } else { common };
                 Ok(call.apply_kernel(operator.kernel(), operands, result)?.with_nullable(nullable))
             }
-            common => Err(call.wrong_operands("NUMERIC", &common)),
+            common if a == b => Err(call.wrong_operands("NUMERIC", &common)),
+            _ => Err(call.incompatible_operands()),
         },
     }
 }
@@ -72,6 +72,9 @@ fn rename(call: &mut Call, name: std::string::String) {
 }
 
 fn as_function(call: &mut Call, name: &str, date: Typed, days: Typed) -> Result<Typed> {
+    if days.data_type == String {
+        return Err(call.unexpected_type(1, "INT"));
+    }
     let result = call.delegate(name, [date, days])?;
     rename(call, result.name.clone());
     Ok(result)
@@ -82,9 +85,6 @@ fn shift(operator: Operator, call: &mut Call, moment: Typed, interval: Typed) ->
     let given = moment.data_type.clone();
     let by_months = matches!(interval.data_type, YearMonthInterval { .. });
     let stays_date = given == Date && (by_months || interval.data_type == DAYS);
-    if given == String && by_months {
-        return Err(call.incompatible_operands());
-    }
     let name = match operator {
         Add if stays_date && !by_months => {
             format!("date_add({}, extractansiintervaldays({}))", moment.name, interval.name)

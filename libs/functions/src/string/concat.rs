@@ -19,6 +19,9 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn resolve_concat(call: &mut Call) -> Result<Typed> {
     if call.types.iter().any(|given| matches!(given, SparkType::Array { .. })) {
+        if call.types.contains(&SparkType::Null) {
+            return Err(call.different_types(&call.types));
+        }
         let (arrays, data_type) = call.take_unified()?;
         return call.apply_kernel("concat_arrays", arrays, data_type);
     }

@@ -103,6 +103,7 @@ impl<'a> Translator<'a> {
                 '.' if self.dot_matches_all => "(?s:.)".into(),
                 '.' => format!("[^{}]", String::from_iter(LINE_TERMINATORS)),
                 '*' | '+' | '?' | '}' if self.rest.peek() == Some(&'+') => return Err("a possessive quantifier"),
+                '*' | '+' | '?' if self.rest.peek() == Some(&'*') => return Err("a repeated quantifier"),
                 '$' => {
                     self.has_end_anchor = true;
                     "$".into()

@@ -12,6 +12,7 @@ use arrow::compute::kernels::{comparison, length};
 use itertools::Itertools;
 
 use crate::SparkType::{Boolean, Int};
+use crate::kernel::Nulls;
 use crate::table::param::{INT, Param, Returns::LikeFirst, STRING};
 use crate::table::{Call, Function, custom, scalar};
 use crate::{Result, SparkType, Typed};
@@ -60,13 +61,15 @@ fn slicing() -> Vec<Function> {
         }),
         scalar("right", [STRING, INT], LikeFirst, |b| {
             b.map_slices(|(s, count): (&str, i32)| if count > 0 { text::substring(s, -count, i32::MAX) } else { "" })
-        }),
+        })
+        .nulls(Nulls::Adds),
         scalar("substring_index", [STRING, STRING, INT], LikeFirst, |b| {
             b.map_slices(|(s, delimiter, count): (&str, &str, i32)| text::substring_index(s, delimiter, count))
         }),
         scalar("split_part", [STRING, STRING, INT], LikeFirst, |b| {
             b.map(|(s, delimiter, number): (&str, &str, i32)| text::split_part(s, delimiter, number))
-        }),
+        })
+        .nulls(Nulls::Adds),
         trimming("trim").kernel(|b| b.map_slices(|(s, set): (&str, &str)| text::trim(s, set, Side::Both))),
         trimming("ltrim").kernel(|b| b.map_slices(|(s, set): (&str, &str)| text::trim(s, set, Side::Left))),
         trimming("rtrim").kernel(|b| b.map_slices(|(s, set): (&str, &str)| text::trim(s, set, Side::Right))),

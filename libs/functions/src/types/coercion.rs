@@ -25,11 +25,11 @@ impl Strings {
     }
 }
 
-/// The common type of two operands. It differs from `common_type` only in how legacy mode treats strings.
+/// The common type of two operands. It differs from `common_type` only in how it treats strings.
 pub(crate) fn comparison_type(left: &SparkType, right: &SparkType, context: &Context) -> Option<SparkType> {
     use SparkType::*;
     match (left, right) {
-        _ if context.ansi => wider(left, right, Strings::AreParsed),
+        _ if context.ansi => wider(left, right, if left.is_nested() { Strings::DoNotMix } else { Strings::AreParsed }),
         (String, Decimal { .. }) | (Decimal { .. }, String) => Some(Double),
         (String, other) | (other, String) if *other != Null && !other.is_nested() => Some(other.clone()),
         _ => wider(left, right, Strings::DoNotMix).map(|common| legacy_float(common, left, right)),

@@ -47,6 +47,7 @@ pub enum Source {
     Function {
         name: String,
         args: Vec<Expr>,
+        names: Option<Vec<String>>,
     },
     Join(Box<Join>),
     Set(Box<SetOperation>),
@@ -310,6 +311,20 @@ impl Expr {
 
     pub fn extract(self, key: Self) -> Self {
         Self::Extract { base: Box::new(self), key: Box::new(key) }
+    }
+
+    /// The name of the field that this makes at `index` of a struct.
+    pub fn field_name(&self, index: usize) -> String {
+        let name = match self {
+            Self::Alias(_, name) => Some(name.as_str()),
+            Self::Column(column) => column.parts.last().map(String::as_str),
+            Self::Extract { key, .. } => match &**key {
+                Self::Literal(key, _) => key.try_as_str().flatten(),
+                _ => None,
+            },
+            _ => None,
+        };
+        name.map_or_else(|| format!("col{}", index + 1), str::to_owned)
     }
 
     /// As a grouping or sorting key, a bare `INT` literal stands for a position.

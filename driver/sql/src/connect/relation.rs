@@ -113,9 +113,12 @@ impl<'a> Conversion<'a> {
             RelType::Range(bounds) => Ok(range(bounds)),
             RelType::LocalRelation(local) => local_rows(local.data.as_deref().as_slice(), local.schema.as_deref()),
             RelType::ChunkedCachedLocalRelation(cached) => self.cached_rows(cached),
-            RelType::UnresolvedTableValuedFunction(call) => {
-                Ok(Source::Function { name: call.function_name.clone(), args: self.exprs(&call.arguments)? }.into())
+            RelType::UnresolvedTableValuedFunction(call) => Ok(Source::Function {
+                name: call.function_name.clone(),
+                args: self.exprs(&call.arguments)?,
+                names: None,
             }
+            .into()),
             RelType::Sql(sql) => match self.statement(sql)? {
                 Statement::Query(plan) => Ok(plan),
                 Statement::Explain(_) | Statement::Command(_) => Err(invalid_plan("a command is used as a relation")),

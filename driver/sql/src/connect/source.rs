@@ -65,7 +65,7 @@ impl<'a> Conversion<'a> {
 
 pub fn range(range: &proto::Range) -> Plan {
     let args = [range.start(), range.end, range.step].into_iter().chain(range.num_partitions.map(i64::from));
-    Source::Function { name: "range".to_owned(), args: args.map(Expr::long).collect() }.into()
+    Source::Function { name: "range".to_owned(), args: args.map(Expr::long).collect(), names: None }.into()
 }
 
 /// Rows in Arrow streams. Without a schema, the first stream's applies.

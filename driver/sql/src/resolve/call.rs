@@ -44,6 +44,9 @@ impl Resolver<'_> {
 impl Names<'_> {
     pub fn call(&self, call: &Call) -> Result<Typed> {
         let function = function(&call.name)?;
+        if same(&call.name, "struct") {
+            return self.structure(&call.args);
+        }
         let is_aggregate = function.kind() == FunctionKind::Aggregate;
         // Above an aggregation, a further aggregate reads the rows that went into it.
         let names = match &self.scope.grouping {
@@ -67,6 +70,23 @@ impl Names<'_> {
         Ok(Typed { expr: membership.unwrap_or(value.expr), ..value })
     }
 
+    /// `struct` names its fields after its arguments.
+    fn structure(&self, args: &[Expr]) -> Result<Typed> {
+        let (mut fields, mut spellings) = (Vec::new(), Vec::new());
+        for arg in args {
+            let values = match arg {
+                Expr::Star(star) => self.star(star)?.into_iter().map(|item| item.value).collect(),
+                _ => vec![self.value(arg)?],
+            };
+            for value in values {
+                let name = if matches!(arg, Expr::Star(_)) { value.name.clone() } else { arg.field_name(fields.len()) };
+                spellings.push(value.name.clone());
+                fields.push(value.named(name));
+            }
+        }
+        Ok(self.resolver.apply("struct", fields)?.named(format!("struct({})", spellings.join(", "))))
+    }
+
     fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
         if let [Expr::Star(Star { target, .. })] = call.args.as_slice()
             && same(&call.name, "count")
@@ -76,15 +96,10 @@ impl Names<'_> {
             let misuse = SparkError::analysis("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", message);
             return if target.is_empty() { Ok(vec![1.into()]) } else { Err(misuse) };
         }
-        let names_fields = same(&call.name, "struct");
         let mut args = Vec::with_capacity(call.args.len());
         for arg in &call.args {
             match arg {
                 Expr::Star(star) => args.extend(self.star(star)?.into_iter().map(|item| item.value)),
-                Expr::Alias(..) | Expr::Column(_) if names_fields => {
-                    args.extend(self.items(arg)?.into_iter().map(|item| item.value));
-                }
-                _ if names_fields => args.push(self.value(arg)?.named(format!("col{}", args.len() + 1))),
                 _ => args.push(self.value(arg)?),
             }
         }

@@ -84,7 +84,7 @@ impl Resolver<'_> {
             Source::Files(files) => self.files(files),
             Source::Local { provider, columns } => self.scan("local", provider.clone(), columns.clone()),
             Source::Values { rows, names } => self.values(rows, names.as_deref()),
-            Source::Function { name, args } => self.table_function(name, args),
+            Source::Function { name, args, names } => self.table_function(name, args, names.as_deref()),
             Source::Join(join) => self.join(join),
             Source::Set(operation) => self.set_operation(operation),
         }

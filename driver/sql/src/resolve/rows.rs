@@ -14,6 +14,7 @@ use super::expr::Reach;
 use super::lookup::unresolved_column;
 use super::subquery::as_filter_condition;
 use super::{Relation, Resolver, build};
+use crate::error::refuse;
 use crate::tree::{Expr, SortKeys, Step};
 
 impl Resolver<'_> {
@@ -84,6 +85,7 @@ impl Resolver<'_> {
                 let message = format!("Cannot sort by \"{}\", whose type is \"{}\".", key.name, key.data_type.sql());
                 return Err(SparkError::analysis("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", message));
             }
+            refuse([(build::has_subquery(&key.expr), "subqueries in ORDER BY")])?;
             if key.expr.as_literal().is_none() {
                 order.push(SortExpr::new(normalize_key(key)?.expr, direction.ascending, direction.nulls_first));
             }

@@ -82,7 +82,7 @@ impl Resolver<'_> {
         })
     }
 
-    pub(super) fn table_function(&self, name: &str, args: &[Expr]) -> Result<Relation> {
+    pub(super) fn table_function(&self, name: &str, args: &[Expr], names: Option<&[String]>) -> Result<Relation> {
         if !same(name, "range") {
             if is_spark_function(name) {
                 return Err(SparkError::unsupported(format_args!("the table function {name}")));
@@ -105,7 +105,15 @@ impl Resolver<'_> {
         if step == 0 {
             return Err(SparkError::analysis("FAILED_FUNCTION_CALL", "The step of `range` cannot be 0."));
         }
-        let columns = vec![StructField::new("id", SparkType::Long, false)];
+        let column = match names {
+            None => "id",
+            Some([name]) => name,
+            Some(names) => {
+                let message = format!("`range` has one column, but was given {} aliases.", names.len());
+                return Err(SparkError::analysis("NUM_TABLE_VALUE_ALIASES_MISMATCH", message));
+            }
+        };
+        let columns = vec![StructField::new(column, SparkType::Long, false)];
         self.scan("range", source::range(start, end, step, partitions), columns)
     }
 

@@ -72,7 +72,13 @@ impl Lowering<'_> {
                 args.extend(self.optional(else_result.map(|result| *result))?);
                 Ok(Expr::call("when", args))
             }
-            ast::Expr::Tuple(fields) if !fields.is_empty() => Ok(Expr::call("struct", self.exprs(fields)?)),
+            ast::Expr::Tuple(fields) if !fields.is_empty() => {
+                let named = |(index, field): (usize, Expr)| [Expr::string(field.field_name(index)), field];
+                Ok(Expr::call(
+                    "named_struct",
+                    self.exprs(fields)?.into_iter().enumerate().flat_map(named).collect::<Vec<_>>(),
+                ))
+            }
             ast::Expr::Named { expr, name } => Ok(self.expr(*expr)?.alias(identifier_text(name)?)),
             ast::Expr::Subquery(query) => self.subquery(SubqueryKind::Scalar, *query),
             ast::Expr::Function(function) => self.function(function),

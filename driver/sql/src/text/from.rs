@@ -98,7 +98,7 @@ impl Lowering<'_> {
                     None => self.table(name),
                     Some(ast::TableFunctionArgs { args, settings }) => {
                         reject_foreign([(settings.is_some(), "SETTINGS")])?;
-                        Source::Function { name: name.join("."), args: self.arguments(args)? }.into()
+                        Source::Function { name: name.join("."), args: self.arguments(args)?, names: None }.into()
                     }
                 };
                 (plan, alias)
@@ -121,7 +121,7 @@ impl Lowering<'_> {
 fn aliased(mut plan: Plan, alias: ast::TableAlias) -> Result<Plan> {
     let (name, columns) = table_alias(alias)?;
     match &mut plan.source {
-        Source::Values { names, .. } if plan.steps.is_empty() => *names = columns,
+        Source::Values { names, .. } | Source::Function { names, .. } if plan.steps.is_empty() => *names = columns,
         _ => plan.steps.extend(columns.map(Step::RenameAll)),
     }
     Ok(plan.then(Step::Alias(Some(name))))

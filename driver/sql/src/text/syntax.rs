@@ -51,6 +51,12 @@ pub fn parse_all<T>(text: &str, rule: impl FnOnce(&mut Parser) -> Parsed<T>) -> 
             let start = reported_offset(&error).map_or(text.len(), |start| start.max(dialect.furthest()));
             let tokens = parser.into_tokens();
             let token = tokens.iter().find(|token| offset(token.span.start) == start);
+            // sqlparser knows these clauses in fewer places than Spark does.
+            let clauses = ["PIVOT", "UNPIVOT", "TABLESAMPLE", "LATERAL"];
+            if let Some(clause) = clauses.iter().find(|clause| token.is_some_and(|token| is_word(&token.token, clause)))
+            {
+                return SparkError::unsupported(clause);
+            }
             syntax_error(text, start, token.map_or(start, |token| offset(token.span.end)))
         }
     })

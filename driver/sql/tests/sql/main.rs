@@ -1,5 +1,7 @@
 //! Tests of the front end that run no plan. `tests/conformance` compares answers with Spark's.
 
+#![cfg(test)]
+
 mod depth;
 mod messages;
 mod recorded;

@@ -39,7 +39,10 @@ async fn malformed_messages_are_invalid_plans() {
         select(None, vec![Expression::default()]),
         select(None, vec![literal(LiteralType::Byte(300))]),
         relation(None, RelType::Join(Box::default())),
-        relation(None, RelType::LocalRelation(proto::LocalRelation { data: Some(vec![1, 0, 0, 0, 9].into()), schema: None })),
+        relation(
+            None,
+            RelType::LocalRelation(proto::LocalRelation { data: Some(vec![1, 0, 0, 0, 9].into()), schema: None }),
+        ),
         relation(None, RelType::ChunkedCachedLocalRelation(never_sent)),
         relation(
             None,

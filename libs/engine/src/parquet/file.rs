@@ -1,0 +1,129 @@
+//! One Parquet file.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use arrow::datatypes::{Schema, TimeUnit};
+use datafusion::datasource::listing::PartitionedFile;
+use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
+use datafusion::datasource::physical_plan::parquet::{
+    DefaultParquetFileReaderFactory, Int96Coercer, ParquetAccessPlan, ParquetFileMetrics, ParquetFileReaderFactory,
+    RowGroupAccessPlanFilter,
+};
+use datafusion::error::Result;
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::execution::runtime_env::RuntimeEnv;
+use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowFilter};
+use datafusion::parquet::arrow::async_reader::AsyncFileReader;
+use datafusion::parquet::arrow::{ArrowStringType, ParquetRecordBatchStreamBuilder, ProjectionMask};
+use datafusion::parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, RowGroupMetaData};
+use datafusion::physical_optimizer::pruning::PruningPredicate;
+use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
+use ferro_functions::{ErrorKind, SparkError, SparkType};
+use futures::{StreamExt, TryStreamExt};
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+
+use crate::batch::BATCH_ROWS;
+use crate::plan::FileRange;
+use crate::run::Batches;
+
+pub(crate) struct ParquetFile {
+    pub path: String,
+    store: Arc<dyn ObjectStore>,
+    object: ObjectMeta,
+    metadata: ArrowReaderMetadata,
+}
+
+impl ParquetFile {
+    /// Reads the footer, or takes it from the runtime's cache.
+    pub async fn open(listed: &FileRange, runtime: &RuntimeEnv) -> Result<Self> {
+        let path = listed.path.clone();
+        let store = runtime.object_store(ObjectStoreUrl::local_filesystem())?;
+        let location = Path::from_absolute_path(&path).map_err(|error| unreadable(&path, "NO_HINT", error))?;
+        let object = store.head(&location).await.map_err(|error| match error {
+            object_store::Error::NotFound { .. } => unreadable(&path, "FILE_NOT_EXIST", MISSING),
+            error => unreadable(&path, "NO_HINT", error),
+        })?;
+        // The splits of a stage tile the file as it was listed: on another version they would lose or repeat rows.
+        if object.size != listed.size || SystemTime::from(object.last_modified) != listed.modified {
+            return Err(unreadable(&path, "NO_HINT", CHANGED).into());
+        }
+        let footer = DFParquetMetadata::new(store.as_ref(), &object)
+            .with_metadata_size_hint(Some(64 << 10))
+            .with_page_index_policy(Some(PageIndexPolicy::Skip))
+            .with_file_metadata_cache(Some(runtime.cache_manager.get_file_metadata_cache()))
+            .fetch_metadata()
+            .await;
+        let metadata = footer.and_then(as_spark_reads).map_err(|error| {
+            unreadable(&path, "CANNOT_READ_FILE_FOOTER", format!("It is not a whole Parquet file: {error}"))
+        })?;
+        Ok(Self { path, store, object, metadata })
+    }
+
+    pub fn footer(&self) -> &ParquetMetaData {
+        self.metadata.metadata()
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.metadata.schema()
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = ferro_functions::Result<(String, SparkType)>> {
+        self.schema().fields().iter().map(|field| Ok((field.name().clone(), SparkType::from_arrow(field.data_type())?)))
+    }
+
+    /// The row groups whose middle is in `bytes`, but for those that `predicate` rules out.
+    pub fn row_groups(&self, bytes: &Range<u64>, predicate: Option<&PruningPredicate>) -> Vec<usize> {
+        let groups = self.footer().row_groups();
+        let mut plan = ParquetAccessPlan::new_none(groups.len());
+        let inside = |group: &RowGroupMetaData| bytes.contains(&middle(group).min(self.object.size.saturating_sub(1)));
+        (0..groups.len()).filter(|&index| inside(&groups[index])).for_each(|index| plan.scan(index));
+        let mut plan = RowGroupAccessPlanFilter::new(plan);
+        if let Some(predicate) = predicate {
+            let metrics = ParquetFileMetrics::new(0, "", &ExecutionPlanMetricsSet::new());
+            plan.prune_by_statistics_with_metadata(self.schema(), self.footer(), predicate, &metrics);
+        }
+        plan.row_group_indexes().collect()
+    }
+
+    pub fn read(&self, row_group: usize, columns: ProjectionMask, filter: RowFilter) -> Result<Batches> {
+        let file = PartitionedFile::from(self.object.clone());
+        let factory = DefaultParquetFileReaderFactory::new(self.store.clone());
+        let reader: Box<dyn AsyncFileReader> = factory.create_reader(0, file, None, &ExecutionPlanMetricsSet::new())?;
+        let builder = ParquetRecordBatchStreamBuilder::new_with_metadata(reader, self.metadata.clone())
+            .with_batch_size(BATCH_ROWS)
+            .with_row_groups(vec![row_group])
+            .with_projection(columns)
+            .with_row_filter(filter);
+        let path = self.path.clone();
+        Ok(builder.build()?.map_err(move |error| unreadable(&path, "NO_HINT", error).into()).boxed())
+    }
+}
+
+const MISSING: &str = "The file does not exist. Every executor must see it at the same path as the driver.";
+const CHANGED: &str = "The file has changed since it was listed. Create the DataFrame or view again.";
+
+/// Spark goes by Parquet's own types, not by the Arrow schema that some writers add. INT96 is an instant.
+fn as_spark_reads(footer: Arc<ParquetMetaData>) -> Result<ArrowReaderMetadata> {
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    let strings = Some(ArrowStringType::Utf8View);
+    let metadata = ArrowReaderMetadata::try_new(footer.clone(), options.clone().with_arrow_string_type(strings))?;
+    let coercer = Int96Coercer::new(metadata.parquet_schema(), metadata.schema(), &TimeUnit::Microsecond);
+    Ok(match coercer.with_timezone(Some("UTC".into())).coerce() {
+        Some(schema) => ArrowReaderMetadata::try_new(footer, options.with_schema(Arc::new(schema)))?,
+        None => metadata,
+    })
+}
+
+fn middle(group: &RowGroupMetaData) -> u64 {
+    let start = group.columns().first().map_or(0, |column| column.data_page_offset());
+    u64::try_from(start.saturating_add(group.compressed_size() / 2)).unwrap_or(0)
+}
+
+pub(super) fn unreadable(path: &str, reason: &str, detail: impl Display) -> SparkError {
+    let message = format!("Encountered error while reading file file://{path}. {detail}");
+    SparkError::new(ErrorKind::Spark, format!("FAILED_READ_FILE.{reason}"), message)
+}

@@ -1,0 +1,82 @@
+//! Grouped and global aggregates.
+
+use std::sync::Arc;
+
+use arrow::datatypes::SchemaRef;
+use datafusion::error::Result;
+use datafusion::logical_expr::AggregateUDF;
+use datafusion::physical_expr::PhysicalExprRef;
+use datafusion::physical_expr::aggregate::AggregateExprBuilder;
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, PhysicalGroupBy};
+use datafusion::physical_plan::empty::EmptyExec;
+use serde::{Deserialize, Serialize};
+
+use super::Expressions;
+use crate::batch::{column_name, positional, types};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Aggregation {
+    pub phase: Phase,
+    /// In every phase, keys and calls refer to the rows before any aggregation.
+    pub keys: Expressions,
+    pub calls: Vec<AggregateCall>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    /// Rows to keys and intermediate states.
+    Partial,
+    /// Those states to values.
+    Final,
+    /// Rows to values, when each group is whole in one task.
+    Complete,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AggregateCall {
+    #[serde(with = "super::codec::aggregate_function")]
+    pub function: Arc<AggregateUDF>,
+    pub arguments: Expressions,
+    /// None or one.
+    pub filter: Expressions,
+    pub distinct: bool,
+    pub ignore_nulls: bool,
+}
+
+impl Aggregation {
+    pub fn schema(&self, input: &SchemaRef) -> Result<SchemaRef> {
+        Ok(positional(types(&self.over(Arc::new(EmptyExec::new(input.clone())), 0)?.schema())))
+    }
+
+    pub(crate) fn over(&self, input: Arc<dyn ExecutionPlan>, partition: u32) -> Result<AggregateExec> {
+        let (mode, keys) = match self.phase {
+            Phase::Partial => (AggregateMode::Partial, self.keys.bind(partition)?),
+            Phase::Complete => (AggregateMode::Single, self.keys.bind(partition)?),
+            Phase::Final => {
+                let column = |index| Arc::new(Column::new(&column_name(index), index)) as PhysicalExprRef;
+                (AggregateMode::Final, (0..self.keys.len()).map(column).collect())
+            }
+        };
+        let keys = keys.into_iter().enumerate().map(|(index, key)| (key, column_name(index))).collect();
+        let (mut calls, mut filters) = (Vec::new(), Vec::new());
+        for (index, call) in self.calls.iter().enumerate() {
+            let builder = AggregateExprBuilder::new(call.function.clone(), call.arguments.bind(partition)?)
+                .schema(self.keys.input().clone())
+                .alias(format!("a{index}"))
+                .with_distinct(call.distinct)
+                .with_ignore_nulls(call.ignore_nulls);
+            calls.push(Arc::new(builder.build()?));
+            filters.push(call.filter.bind(partition)?.pop().filter(|_| self.phase != Phase::Final));
+        }
+        AggregateExec::try_new(
+            mode,
+            PhysicalGroupBy::new_single(keys),
+            calls,
+            filters,
+            input,
+            self.keys.input().clone(),
+        )
+    }
+}

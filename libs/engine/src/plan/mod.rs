@@ -1,0 +1,133 @@
+//! The physical plan of one stage, as the driver sends it and executors run it.
+
+mod aggregation;
+mod codec;
+mod expressions;
+mod join;
+mod scan;
+mod split;
+
+use std::ops::Deref;
+
+use arrow::compute::SortOptions;
+use arrow::datatypes::SchemaRef;
+use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr};
+use serde::{Deserialize, Serialize};
+
+pub use aggregation::{AggregateCall, Aggregation, Phase};
+pub use codec::{decode, encode};
+pub use expressions::Expressions;
+pub(crate) use expressions::{evaluate, renumber};
+pub use join::{Join, Residual};
+pub use scan::{KeyFilter, Scan};
+pub use split::{Blocks, FileRange, Split};
+
+/// What every task of a stage runs. Each task also gets its own [`Split`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StagePlan {
+    pub root: Operator,
+    /// How the output is cut into shuffle blocks. Without one, it goes to the driver.
+    pub partitioning: Option<Partitioning>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Operator {
+    pub kind: Kind,
+    pub inputs: Vec<Operator>,
+    pub schema: Shape,
+    /// The line that `explain` prints.
+    #[serde(skip)]
+    pub label: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Kind {
+    /// Takes a [`Split::Files`].
+    Scan(Box<Scan>),
+    /// Takes a [`Split::Range`].
+    Range,
+    /// Takes a [`Split::Rows`].
+    Rows,
+    /// Takes a [`Split::Blocks`].
+    ShuffleRead {
+        shuffle: u64,
+    },
+    /// Keeps the rows that satisfy the one predicate, and of those only `columns`.
+    Filter {
+        predicate: Expressions,
+        columns: Vec<usize>,
+    },
+    Project(Expressions),
+    Aggregate(Aggregation),
+    /// The inputs are the build side and the probe side.
+    Join(Box<Join>),
+    Sort {
+        order: SortOrder,
+        fetch: Option<usize>,
+    },
+    Limit {
+        skip: usize,
+        fetch: Option<usize>,
+    },
+    /// The first row of each of `stride` rows, starting anew in each task.
+    EveryNth {
+        stride: usize,
+    },
+    /// Runs inputs one after the other, as a [`Split::Pieces`] says. Serves both unions and `coalesce`.
+    Concat,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Partitioning {
+    /// Task `n` writes partition `n`, so the order of rows is kept. Serves broadcasts and gathers.
+    Keep,
+    Hash {
+        keys: Expressions,
+        partitions: u32,
+    },
+    /// Even shares. A retry gives the same blocks only if its input comes in the same order.
+    RoundRobin {
+        partitions: u32,
+    },
+    /// `bounds` are sorted keys, as Arrow IPC. A row goes to the partition of the first bound that is not below it.
+    Range {
+        order: SortOrder,
+        bounds: Vec<u8>,
+    },
+}
+
+/// A schema that can be sent.
+#[derive(Clone, Debug)]
+pub struct Shape(pub SchemaRef);
+
+impl Deref for Shape {
+    type Target = SchemaRef;
+
+    fn deref(&self) -> &SchemaRef {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SortOrder {
+    pub keys: Expressions,
+    pub directions: Vec<Direction>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Direction {
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+impl SortOrder {
+    pub(crate) fn options(&self) -> impl Iterator<Item = SortOptions> {
+        self.directions.iter().map(|direction| SortOptions::new(direction.descending, direction.nulls_first))
+    }
+
+    pub(crate) fn ordering(&self, keys: &[PhysicalExprRef]) -> Option<LexOrdering> {
+        LexOrdering::new(
+            keys.iter().zip(self.options()).map(|(key, options)| PhysicalSortExpr::new(key.clone(), options)),
+        )
+    }
+}

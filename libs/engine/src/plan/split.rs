@@ -1,0 +1,45 @@
+//! The part of a stage's input that one task reads.
+
+use std::ops::Range;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+/// Follows the shape of the plan: an operator with one input, and a broadcast join, hand it down unchanged.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Split {
+    Files(Vec<FileRange>),
+    Range {
+        start: i64,
+        step: i64,
+        count: u64,
+    },
+    /// Arrow IPC streams.
+    Rows(Vec<Vec<u8>>),
+    Blocks(Blocks),
+    /// For the build side and the probe side of a shuffled join.
+    Pair(Box<[Split; 2]>),
+    /// For each piece: which input to run, its partition number there, and its split.
+    Pieces(Vec<(usize, u32, Split)>),
+}
+
+/// Reduce partitions of a shuffle.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocks {
+    pub partitions: Range<u32>,
+}
+
+impl Blocks {
+    pub const ALL: Self = Self { partitions: 0..u32::MAX };
+}
+
+/// The rows of a file that are stored around these bytes. Ranges that tile a file read each row once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileRange {
+    /// Absolute.
+    pub path: String,
+    /// With `modified`, the file as it was listed.
+    pub size: u64,
+    pub modified: SystemTime,
+    pub bytes: Range<u64>,
+}

@@ -1,0 +1,109 @@
+//! Turns a plan and a split into a stream of batches.
+
+mod join;
+mod streams;
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use datafusion::common::{internal_datafusion_err, internal_err};
+use datafusion::error::Result;
+use datafusion::execution::TaskContext;
+use datafusion::execution::runtime_env::RuntimeEnv;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::limit::GlobalLimitExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::prelude::SessionConfig;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+
+use crate::batch::{BATCH_ROWS, assemble, relabel};
+use crate::plan::{Blocks, Kind, Operator, Split, evaluate};
+use crate::{ipc, parquet};
+
+pub use streams::coalesce;
+pub(crate) use streams::{filter, map};
+
+pub type Batches = BoxStream<'static, Result<RecordBatch>>;
+
+/// Where a stage's input shuffles are read from.
+pub trait Shuffles: Send + Sync {
+    /// The rows come in the order of the map tasks. Nothing is fetched until the stream is polled.
+    fn read(&self, shuffle: u64, blocks: &Blocks) -> Batches;
+}
+
+/// What a task runs in.
+#[derive(Clone)]
+pub struct Task {
+    pub partition: u32,
+    pub shuffles: Arc<dyn Shuffles>,
+    pub context: Arc<TaskContext>,
+}
+
+/// The context for all tasks of an executor.
+pub fn context(runtime: Arc<RuntimeEnv>) -> Arc<TaskContext> {
+    let mut config = SessionConfig::new().with_batch_size(BATCH_ROWS).with_target_partitions(1);
+    // Nothing would receive these filters: each operator here is a DataFusion plan of its own.
+    let optimizer = &mut config.options_mut().optimizer;
+    optimizer.enable_join_dynamic_filter_pushdown = false;
+    optimizer.enable_aggregate_dynamic_filter_pushdown = false;
+    Arc::new(TaskContext::default().with_session_config(config).with_runtime(runtime))
+}
+
+/// The output of `operator` for one task. No work is done until the stream is polled.
+pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> {
+    let schema = operator.schema.0.clone();
+    Ok(match (&operator.kind, operator.inputs.as_slice(), split) {
+        (Kind::Scan(scan), [], Split::Files(files)) => streams::yielding(parquet::scan(scan, schema, files, task)),
+        (Kind::Range, [], &Split::Range { start, step, count }) => {
+            streams::yielding(streams::range(schema, start, step, count))
+        }
+        (Kind::Rows, [], Split::Rows(encoded)) => {
+            let batches = encoded.iter().map(|bytes| ipc::decode(bytes.clone().into())).collect::<Result<Vec<_>>>()?;
+            stream::iter(batches).flat_map(stream::iter).map(move |batch| relabel(&schema, batch)).boxed()
+        }
+        (&Kind::ShuffleRead { shuffle }, [], Split::Blocks(blocks)) => {
+            streams::yielding(coalesce(task.shuffles.read(shuffle, blocks)))
+        }
+        (Kind::Filter { predicate, columns }, [input], _) => {
+            let (predicates, columns) = (predicate.bind(task.partition)?, columns.clone());
+            coalesce(map(open(input, split, task)?, move |batch| filter(batch, &predicates, &columns, &schema)))
+        }
+        (Kind::Project(exprs), [input], _) => {
+            let exprs = exprs.bind(task.partition)?;
+            map(open(input, split, task)?, move |batch| assemble(&schema, evaluate(&exprs, &batch)?, batch.num_rows()))
+        }
+        (Kind::Aggregate(aggregation), [input], _) => {
+            execute(&aggregation.over(as_plan(input, split, task)?, task.partition)?, schema, task)?
+        }
+        (Kind::Join(join), [build, probe], _) => join::open(join, [build, probe], schema, split, task)?,
+        (Kind::Sort { order, fetch }, [input], _) => {
+            let ordering = order.ordering(&order.keys.bind(task.partition)?);
+            let ordering = ordering.ok_or_else(|| internal_datafusion_err!("a sort has no keys"))?;
+            execute(&SortExec::new(ordering, as_plan(input, split, task)?).with_fetch(*fetch), schema, task)?
+        }
+        (&Kind::Limit { skip, fetch }, [input], _) => {
+            execute(&GlobalLimitExec::new(as_plan(input, split, task)?, skip, fetch), schema, task)?
+        }
+        (&Kind::EveryNth { stride }, [input], _) => coalesce(streams::every_nth(open(input, split, task)?, stride)),
+        (Kind::Concat, inputs, Split::Pieces(pieces)) => {
+            let open_piece = |(input, partition, split): &(usize, u32, Split)| {
+                let input = inputs.get(*input).ok_or_else(|| internal_datafusion_err!("a split names no input"))?;
+                open(input, split, &Task { partition: *partition, ..task.clone() })
+            };
+            stream::iter(pieces.iter().map(open_piece).collect::<Result<Vec<_>>>()?).flatten().boxed()
+        }
+        _ => return internal_err!("a task's split does not fit its plan"),
+    })
+}
+
+/// `operator`'s output, as the input of a DataFusion operator.
+fn as_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
+    streams::as_plan(operator.schema.0.clone(), open(operator, split, task)?)
+}
+
+fn execute(plan: &dyn ExecutionPlan, schema: SchemaRef, task: &Task) -> Result<Batches> {
+    let batches = plan.execute(0, task.context.clone())?.try_filter(|batch| std::future::ready(batch.num_rows() > 0));
+    Ok(map(batches.boxed(), move |batch| relabel(&schema, batch)))
+}

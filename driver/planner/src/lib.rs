@@ -1,1 +1,44 @@
 //! Join order, physical planning, stage cutting and re-planning between stages.
+//!
+//! Planning and running are one walk over the optimized plan. Operators pile up in a [`fragment::Fragment`] until rows
+//! must move between tasks; the fragment then runs as a stage, and the walk goes on from its measured size.
+//!
+//! ```text
+//! LogicalPlan ─> optimize ─> walk ──fragment──> Cluster::shuffle ──sizes──> walk ─> ... ─> the result stage
+//! ```
+
+mod aggregate;
+mod arrange;
+mod cluster;
+mod estimate;
+mod exchange;
+mod explain;
+mod fragment;
+mod join;
+mod key_filter;
+mod optimize;
+mod order;
+mod planner;
+mod selectivity;
+mod source;
+mod subquery;
+
+use datafusion::logical_expr::LogicalPlan;
+use ferro_conf::Conf;
+use ferro_functions::Result;
+
+pub use cluster::{Cluster, Shuffled, Size, Stage};
+use planner::Planner;
+
+/// Runs every stage of `plan` but the last, and returns that one. Its tasks give the result, in order.
+pub async fn run(plan: LogicalPlan, cluster: &dyn Cluster, conf: &Conf) -> Result<Stage> {
+    let planner = Planner::new(Some(cluster), cluster.slots(), conf);
+    Ok(planner.query(&optimize::optimize(plan)?).await?.into_stage(None)?)
+}
+
+/// The stages that `plan` would have if every estimate were right. Nothing runs.
+pub async fn explain(plan: LogicalPlan, slots: usize, conf: &Conf) -> Result<String> {
+    let planner = Planner::new(None, slots, conf);
+    let result = planner.query(&optimize::optimize(plan)?).await?;
+    Ok(explain::render(&result, &planner.explained.lock()))
+}

@@ -1,5 +1,20 @@
 //! How queries are cut into stages and tasks.
 
+use std::num::NonZeroU32;
+
+use crate::ByteSize;
 use crate::setting::settings;
 
-settings! {}
+settings! {
+    /// The most reduce partitions that a join, an aggregation or a sort gets. Small inputs get fewer.
+    SHUFFLE_PARTITIONS: NonZeroU32 = "spark.sql.shuffle.partitions", "200";
+    /// Neighbouring reduce partitions go to one task until they add up to this size.
+    ADVISORY_PARTITION_SIZE: ByteSize = "spark.sql.adaptive.advisoryPartitionSizeInBytes", "64m";
+    /// The largest side of a join that is sent to every executor, as measured in memory; -1 for none. The default is
+    /// a 32nd of an executor's memory, at most 64m.
+    BROADCAST_THRESHOLD: Option<ByteSize> = "spark.sql.autoBroadcastJoinThreshold", "";
+    /// The most bytes of files that one task reads. A Parquet row group is never divided.
+    MAX_PARTITION_BYTES: ByteSize = "spark.sql.files.maxPartitionBytes", "128m";
+    /// The most bytes that one action may bring to the driver; 0 for no limit.
+    MAX_RESULT_SIZE: ByteSize = "spark.driver.maxResultSize", "1g";
+}

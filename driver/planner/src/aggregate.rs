@@ -1,0 +1,59 @@
+//! Aggregation: in place when each group is whole in one task, and otherwise in two phases around a shuffle.
+
+use datafusion::common::{DFSchema, internal_err};
+use datafusion::error::Result;
+use datafusion::logical_expr::expr::NullTreatment;
+use datafusion::logical_expr::{Aggregate, Expr};
+use ferro_engine::plan::{AggregateCall, Aggregation, Expressions, Kind, Phase};
+use ferro_functions::SparkError;
+use itertools::Itertools;
+
+use crate::fragment::Fragment;
+use crate::planner::Planner;
+
+impl Planner<'_> {
+    pub async fn aggregate(&self, input: Fragment, node: &Aggregate) -> Result<Fragment> {
+        let keys = self.compile(&node.group_expr, &input.schema)?;
+        let calls: Vec<_> = node.aggr_expr.iter().map(|call| self.call(call, &input.schema)).try_collect()?;
+        let apply = |input: Fragment, phase| -> Result<Fragment> {
+            let aggregation = Aggregation { phase, keys: keys.clone(), calls: calls.clone() };
+            let schema = aggregation.schema(&input.root.schema)?;
+            let label = self.label(|| {
+                let (keys, calls) = (node.group_expr.iter().join(", "), node.aggr_expr.iter().join(", "));
+                format!("HashAggregate {phase:?} by [{keys}] of [{calls}]")
+            });
+            let rows = if keys.is_empty() { input.splits.len() as f64 } else { input.rows };
+            Ok(Fragment { rows, ..input.then(Kind::Aggregate(aggregation), schema, label) })
+        };
+
+        let sources = node.group_expr.iter().map(|key| input.position(key)).collect_vec();
+        let groups_are_whole =
+            input.clustered_by.as_ref().is_some_and(|by| by.iter().all(|&key| sources.contains(&Some(key))));
+        if groups_are_whole || input.splits.len() == 1 {
+            return Ok(apply(input, Phase::Complete)?.follow_clustering(&sources));
+        }
+        let partial = Fragment { clustered_by: None, ..apply(input, Phase::Partial)? };
+        if keys.is_empty() {
+            return apply(self.gather(partial).await?, Phase::Final);
+        }
+        let key_columns = Expressions::columns(&partial.root.schema, 0..keys.len());
+        let merged = apply(self.cluster_by(partial, key_columns).await?, Phase::Final)?;
+        Ok(Fragment { clustered_by: Some((0..keys.len()).collect()), ..merged })
+    }
+
+    fn call(&self, expr: &Expr, input: &DFSchema) -> Result<AggregateCall> {
+        match expr {
+            Expr::Alias(alias) => self.call(&alias.expr, input),
+            Expr::AggregateFunction(call) if call.params.order_by.is_empty() => Ok(AggregateCall {
+                function: call.func.clone(),
+                arguments: self.compile(&call.params.args, input)?,
+                filter: self
+                    .compile(&call.params.filter.iter().map(|filter| (**filter).clone()).collect_vec(), input)?,
+                distinct: call.params.distinct,
+                ignore_nulls: call.params.null_treatment == Some(NullTreatment::IgnoreNulls),
+            }),
+            Expr::AggregateFunction(_) => Err(SparkError::unsupported("ordered aggregates").into()),
+            other => internal_err!("{other} is not an aggregate"),
+        }
+    }
+}

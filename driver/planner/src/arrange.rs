@@ -1,0 +1,78 @@
+//! The partitioning that users ask for.
+
+use datafusion::error::Result;
+use ferro_engine::logical::Arrangement;
+use ferro_engine::plan::{Direction, Expressions, Kind, Partitioning, SortOrder, Split};
+use ferro_functions::{ErrorKind, SparkError};
+use itertools::Itertools;
+
+use crate::fragment::Fragment;
+use crate::planner::Planner;
+
+const MAX_TASKS: usize = 1_000_000;
+
+pub(crate) fn checked_task_count(tasks: usize) -> Result<u32> {
+    if (1..=MAX_TASKS).contains(&tasks) {
+        return Ok(tasks as u32);
+    }
+    let message = format!("A stage must have between 1 and {MAX_TASKS} partitions, but this one would have {tasks}.");
+    Err(SparkError::new(ErrorKind::IllegalArgument, "INVALID_PARTITION_COUNT", message).into())
+}
+
+impl Planner<'_> {
+    pub async fn arrange(&self, input: Fragment, how: &Arrangement) -> Result<Fragment> {
+        let (partitions, keys) = match how {
+            Arrangement::SortWithinPartitions { order } => return self.sort_each_task(input, order, None),
+            &Arrangement::Coalesce { partitions } => return Ok(coalesce(input, partitions)),
+            Arrangement::Repartition { partitions, keys } => (*partitions, keys),
+        };
+        let names = input.schema.clone();
+        let count = checked_task_count(partitions.unwrap_or(self.limits.shuffle_partitions as usize))?;
+        let clustered_by = keys.iter().map(|key| input.position(key)).collect::<Option<Vec<_>>>();
+        let stored = if keys.is_empty() {
+            let input = if count > 1 { in_repeatable_order(input) } else { input };
+            self.shuffle(input, Partitioning::RoundRobin { partitions: count }).await?
+        } else {
+            self.shuffle(input, Partitioning::Hash { keys: self.compile(keys, &names)?, partitions: count }).await?
+        };
+        let fragment = match partitions {
+            Some(_) => stored.read((0..count).map(|partition| partition..partition + 1), names),
+            None => self.read(&stored, names),
+        };
+        Ok(Fragment { clustered_by: clustered_by.filter(|columns| !columns.is_empty()), ..fragment })
+    }
+}
+
+/// Fewer tasks, each of which runs neighbouring ones in turn.
+fn coalesce(mut input: Fragment, tasks: usize) -> Fragment {
+    let before = input.splits.len();
+    if tasks >= before {
+        return input;
+    }
+    let pieces = std::mem::take(&mut input.splits).into_iter().enumerate();
+    let groups = pieces.chunk_by(|(partition, _)| partition * tasks / before);
+    let split =
+        |(_, group)| Split::Pieces(Iterator::map(group, |(partition, split)| (0, partition as u32, split)).collect());
+    Fragment {
+        splits: groups.into_iter().map(split).collect(),
+        ..input.pipe(Kind::Concat, format!("Coalesce {tasks}"))
+    }
+}
+
+/// Round robin must deal a retried task's rows as before, or some are lost and others doubled. A scan repeats its
+/// order, but an operator that may spill does not, so after one the rows are sorted.
+fn in_repeatable_order(input: Fragment) -> Fragment {
+    let (mut pending, mut repeatable) = (vec![&input.root], true);
+    while let Some(operator) = pending.pop() {
+        repeatable &=
+            !matches!(operator.kind, Kind::Aggregate(_) | Kind::Join(_) | Kind::Sort { .. } | Kind::ShuffleRead { .. });
+        pending.extend(&operator.inputs);
+    }
+    let columns = input.root.schema.fields().len();
+    if repeatable || columns == 0 {
+        return input;
+    }
+    let keys = Expressions::columns(&input.root.schema, 0..columns);
+    let order = SortOrder { keys, directions: vec![Direction::default(); columns] };
+    input.pipe(Kind::Sort { order, fetch: None }, "Sort by every column".into())
+}

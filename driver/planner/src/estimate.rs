@@ -1,0 +1,160 @@
+//! Guesses how many rows a plan gives. A guess only decides what to measure first, and the order of joins.
+
+use std::collections::HashMap;
+
+use arrow::datatypes::DataType;
+use datafusion::common::stats::Precision;
+use datafusion::common::{Column, JoinType, ScalarValue, Statistics};
+use datafusion::logical_expr::{Expr, FetchType, Join, LogicalPlan, TableScan};
+use ferro_engine::source::{Contents, Table};
+
+use crate::fragment::as_column;
+use crate::selectivity::{UNKNOWN, as_number, selectivity};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Estimate {
+    pub rows: f64,
+    /// Whether something drops rows, so that `rows` is unsure and the keys that are left may filter other tables.
+    pub filtered: bool,
+    pub columns: HashMap<Column, Values>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Values {
+    /// How many different values the column is drawn from. A filter on another column leaves this as it is.
+    pub domain: f64,
+    pub range: Option<(f64, f64)>,
+}
+
+impl Estimate {
+    #[recursive::recursive]
+    pub fn of(plan: &LogicalPlan) -> Self {
+        let sized = |rows: usize| Self { rows: rows as f64, ..Self::default() };
+        match plan {
+            LogicalPlan::TableScan(scan) => Self::of_scan(scan),
+            LogicalPlan::Values(values) => sized(values.values.len()),
+            LogicalPlan::Filter(filter) => Self::of(&filter.input).filter(&filter.predicate),
+            LogicalPlan::Projection(projection) => Self::of(&projection.input).renamed(&projection.expr, plan),
+            LogicalPlan::SubqueryAlias(alias) => {
+                let columns: Vec<_> = alias.input.schema().columns().into_iter().map(Expr::Column).collect();
+                Self::of(&alias.input).renamed(&columns, plan)
+            }
+            LogicalPlan::Aggregate(aggregate) => {
+                let input = Self::of(&aggregate.input);
+                let groups: f64 = aggregate.group_expr.iter().map(|key| input.domain_of(key)).product();
+                input.renamed(&aggregate.group_expr, plan).at_most(groups)
+            }
+            LogicalPlan::Join(join) => Self::of_join(join),
+            LogicalPlan::Limit(limit) if let Ok(FetchType::Literal(Some(fetch))) = limit.get_fetch_type() => {
+                Self { filtered: true, ..Self::of(&limit.input).at_most(fetch as f64) }
+            }
+            _ => {
+                let sum = |a: Self, b: Self| Self { rows: a.rows + b.rows, filtered: a.filtered || b.filtered, ..a };
+                plan.inputs().into_iter().map(Self::of).reduce(sum).unwrap_or(sized(1))
+            }
+        }
+    }
+
+    fn of_scan(scan: &TableScan) -> Self {
+        let Ok(table) = Table::of(scan) else { return Self::default() };
+        let rows = table_rows(&table);
+        let values = |column: &Column| {
+            let (index, field) = table.schema.fields().find(&column.name)?;
+            let range = match &table.contents {
+                Contents::Files(set) => range_of(&set.samples, index),
+                _ => None,
+            };
+            let discrete = field.data_type().is_integer() || *field.data_type() == DataType::Date32;
+            let span = range.filter(|_| discrete).map_or(rows, |(least, greatest)| greatest - least + 1.0);
+            Some((column.clone(), Values { domain: span.min(rows), range }))
+        };
+        Self { rows, filtered: false, columns: scan.projected_schema.columns().iter().filter_map(values).collect() }
+    }
+
+    fn of_join(join: &Join) -> Self {
+        let (left, right) = (Self::of(&join.left), Self::of(&join.right));
+        // Keys are taken to refer to the side with the fewer of them.
+        let domains = join.on.iter().map(|(a, b)| left.domain_of(a).min(right.domain_of(b)));
+        let residual = if join.filter.is_some() { UNKNOWN } else { 1.0 };
+        let matches = joined_rows(left.rows, right.rows, domains) * residual;
+        let rows = match join.join_type {
+            JoinType::Inner => matches,
+            JoinType::Left => matches.max(left.rows),
+            JoinType::Right => matches.max(right.rows),
+            JoinType::Full => matches.max(left.rows + right.rows),
+            JoinType::LeftSemi => matches.min(left.rows),
+            JoinType::RightSemi => matches.min(right.rows),
+            JoinType::LeftAnti | JoinType::LeftMark => left.rows,
+            JoinType::RightAnti | JoinType::RightMark => right.rows,
+        };
+        Self { rows, ..left.beside(right) }
+    }
+
+    /// The columns of both. The caller sets the rows.
+    pub fn beside(mut self, other: Self) -> Self {
+        self.columns.extend(other.columns);
+        Self { filtered: self.filtered || other.filtered, ..self }
+    }
+
+    pub fn filter(self, predicate: &Expr) -> Self {
+        Self { rows: self.rows * selectivity(predicate, &self), filtered: true, ..self }
+    }
+
+    /// Keeps the rows whose `column` is one of so many keys.
+    pub fn restrict(&mut self, column: &Column, keys: f64) {
+        let before = self.domain(column);
+        self.shrink_domain(column, keys);
+        self.rows *= self.domain(column) / before;
+        self.filtered = true;
+    }
+
+    pub fn shrink_domain(&mut self, column: &Column, most: f64) {
+        let domain = self.domain(column).min(most);
+        self.columns.entry(column.clone()).or_insert(Values { domain, range: None }).domain = domain;
+    }
+
+    pub fn domain(&self, column: &Column) -> f64 {
+        self.columns.get(column).map_or(self.rows, |values| values.domain).max(1.0)
+    }
+
+    pub fn domain_of(&self, expr: &Expr) -> f64 {
+        as_column(expr).map_or(self.rows.max(1.0), |column| self.domain(column))
+    }
+
+    fn at_most(self, rows: f64) -> Self {
+        Self { rows: self.rows.min(rows), ..self }
+    }
+
+    /// For `plan`, whose first columns are `exprs`.
+    fn renamed(self, exprs: &[Expr], plan: &LogicalPlan) -> Self {
+        let values = |(expr, column)| Some((column, *self.columns.get(as_column(expr)?)?));
+        Self { columns: exprs.iter().zip(plan.schema().columns()).filter_map(values).collect(), ..self }
+    }
+}
+
+/// The size of an inner join whose keys are drawn from these domains.
+pub(crate) fn joined_rows(left: f64, right: f64, domains: impl Iterator<Item = f64>) -> f64 {
+    let (product, largest) =
+        domains.fold((1.0, 1.0_f64), |(product, largest), domain| (product * domain, largest.max(domain)));
+    // The parts of a composite key are seldom independent.
+    (left * right / f64::min(product, largest.max(left.min(right)))).min(1e30)
+}
+
+pub(crate) fn table_rows(table: &Table) -> f64 {
+    match &table.contents {
+        Contents::Files(set) => {
+            set.samples.iter().filter_map(|sample| sample.num_rows.get_value()).sum::<usize>() as f64 * set.scale
+        }
+        Contents::Range { count, .. } => *count as f64,
+        Contents::Rows(batches) => batches.iter().map(|batch| batch.num_rows() as f64).sum(),
+    }
+}
+
+fn range_of(samples: &[Statistics], column: usize) -> Option<(f64, f64)> {
+    let number = |bound: &Precision<ScalarValue>| as_number(bound.get_value()?);
+    let ranges = samples.iter().filter_map(|sample| {
+        let statistics = sample.column_statistics.get(column)?;
+        number(&statistics.min_value).zip(number(&statistics.max_value))
+    });
+    ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}

@@ -1,0 +1,95 @@
+//! One input of a join.
+
+use datafusion::common::{Column, DFSchemaRef};
+use datafusion::error::Result;
+use datafusion::logical_expr::{Expr, LogicalPlan};
+
+use crate::estimate::Estimate;
+use crate::fragment::{Fragment, row_bytes};
+use crate::key_filter::Pushed;
+use crate::planner::Planner;
+
+/// A side stays unplanned for as long as it can, since until then its scans can still be given key filters.
+pub(super) struct Side<'p> {
+    pub estimate: Estimate,
+    state: State<'p>,
+}
+
+enum State<'p> {
+    Unplanned { plan: &'p LogicalPlan, predicates: Vec<Expr>, pushed: Vec<Pushed> },
+    Planned(Box<Fragment>),
+}
+
+impl<'p> Side<'p> {
+    pub fn new(plan: &'p LogicalPlan) -> Self {
+        let state = State::Unplanned { plan, predicates: Vec::new(), pushed: Vec::new() };
+        Self { estimate: Estimate::of(plan), state }
+    }
+
+    pub fn planned(fragment: Fragment, estimate: Estimate) -> Self {
+        Self { estimate: Estimate { rows: fragment.rows, ..estimate }, state: State::Planned(Box::new(fragment)) }
+    }
+
+    pub fn fragment(&self) -> Option<&Fragment> {
+        match &self.state {
+            State::Unplanned { .. } => None,
+            State::Planned(fragment) => Some(fragment),
+        }
+    }
+
+    pub fn schema(&self) -> &DFSchemaRef {
+        match &self.state {
+            State::Unplanned { plan, .. } => plan.schema(),
+            State::Planned(fragment) => &fragment.schema,
+        }
+    }
+
+    pub fn has(&self, column: &Column) -> bool {
+        self.schema().has_column(column)
+    }
+
+    /// Whether `expr` can be computed from this side alone.
+    pub fn covers(&self, expr: &Expr) -> bool {
+        expr.column_refs().into_iter().all(|column| self.has(column))
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.estimate.rows * row_bytes(self.schema().as_arrow())
+    }
+
+    /// For a side that is not planned yet.
+    pub fn require(&mut self, predicate: Expr) {
+        if let State::Unplanned { predicates, .. } = &mut self.state {
+            self.estimate = std::mem::take(&mut self.estimate).filter(&predicate);
+            predicates.push(predicate);
+        }
+    }
+
+    /// Comes too late for a side that is planned.
+    pub fn push(&mut self, filter: Pushed) {
+        if let State::Unplanned { pushed, .. } = &mut self.state {
+            self.estimate.restrict(&filter.column, filter.keys);
+            pushed.push(filter);
+        }
+    }
+
+    /// Pushes the keys of `source`, if it is stored and has few enough of them. Says whether it did.
+    pub fn filter_by(&mut self, target: &Column, source: &Fragment, key: &Column) -> bool {
+        let filter = Pushed::new(source, key, target, &self.estimate).filter(|_| self.fragment().is_none());
+        filter.map(|filter| self.push(filter)).is_some()
+    }
+
+    pub async fn plan(self, planner: &Planner<'_>) -> Result<Fragment> {
+        match self.state {
+            State::Planned(fragment) => Ok(*fragment),
+            State::Unplanned { plan, predicates, pushed } => {
+                let fragment = planner.plan(plan, pushed).await?;
+                let fragment =
+                    predicates.iter().try_fold(fragment, |input, predicate| planner.filter(input, predicate))?;
+                let rows =
+                    if fragment.stored.is_some() { fragment.rows } else { fragment.rows.min(self.estimate.rows) };
+                Ok(Fragment { rows, ..fragment })
+            }
+        }
+    }
+}

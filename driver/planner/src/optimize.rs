@@ -1,0 +1,28 @@
+//! The logical rewrites, which are DataFusion's.
+
+use std::sync::{Arc, LazyLock};
+
+use datafusion::config::ConfigOptions;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::optimizer::{Optimizer, OptimizerContext};
+use ferro_functions::Result;
+
+const LEFT_OUT: &[&str] = &[
+    // These two serve DataFusion's own file readers.
+    "extract_leaf_expressions",
+    "push_down_leaf_projections",
+    // A union's order of rows is visible to users.
+    "unions_to_filter",
+];
+
+static OPTIMIZER: LazyLock<Optimizer> = LazyLock::new(|| {
+    Optimizer::with_rules(Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name())).collect())
+});
+
+static OPTIONS: LazyLock<Arc<ConfigOptions>> = LazyLock::new(Arc::default);
+
+/// The resolver has inserted every cast, so there is no analysis to run first.
+pub(crate) fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let context = OptimizerContext::new_with_config_options(OPTIONS.clone());
+    Ok(OPTIMIZER.optimize(plan, &context, |_, _| {})?)
+}

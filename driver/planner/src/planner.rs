@@ -1,0 +1,134 @@
+//! The walk over a logical plan.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::error::Result;
+use datafusion::logical_expr::{Expr, LogicalPlan, Subquery};
+use ferro_conf::Conf;
+use ferro_conf::settings::{application, execution};
+use ferro_engine::batch::{positional, types};
+use ferro_engine::logical::Arrange;
+use ferro_engine::plan::{Expressions, Kind};
+use ferro_functions::SparkError;
+use futures::FutureExt;
+use futures::future::{BoxFuture, try_join_all};
+use itertools::Itertools;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use crate::fragment::Fragment;
+use crate::key_filter::{self, Pushed};
+use crate::{Cluster, Shuffled, Stage};
+
+/// Plans one query.
+pub(crate) struct Planner<'a> {
+    /// Without one, stages are described instead of run.
+    pub cluster: Option<&'a dyn Cluster>,
+    pub slots: usize,
+    pub limits: Limits,
+    /// So that a stage which appears twice runs once.
+    pub stages: Mutex<HashMap<Stage, Arc<OnceCell<Shuffled>>>>,
+    pub subqueries: Mutex<HashMap<Subquery, ScalarValue>>,
+    pub explained: Mutex<Vec<String>>,
+}
+
+pub(crate) struct Limits {
+    pub shuffle_partitions: u32,
+    pub partition_bytes: u64,
+    pub file_bytes: u64,
+    pub broadcast_bytes: u64,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(cluster: Option<&'a dyn Cluster>, slots: usize, conf: &Conf) -> Self {
+        let share_of_memory = (conf.get(&application::EXECUTOR_MEMORY).0 / 32).min(64 << 20);
+        let limits = Limits {
+            shuffle_partitions: conf.get(&execution::SHUFFLE_PARTITIONS).get(),
+            partition_bytes: conf.get(&execution::ADVISORY_PARTITION_SIZE).0.max(1),
+            file_bytes: conf.get(&execution::MAX_PARTITION_BYTES).0.max(1),
+            broadcast_bytes: conf.get(&execution::BROADCAST_THRESHOLD).map_or(share_of_memory, |size| size.0),
+        };
+        let (stages, subqueries, explained) = Default::default();
+        Self { cluster, slots: slots.max(1), limits, stages, subqueries, explained }
+    }
+
+    /// Plans a whole query or subquery.
+    pub fn query<'p>(&'p self, plan: &'p LogicalPlan) -> BoxFuture<'p, Result<Fragment>> {
+        async {
+            self.run_subqueries(plan).await?;
+            self.plan(plan, Vec::new()).await
+        }
+        .boxed()
+    }
+
+    /// The fragment has `plan`'s columns. It may lack rows that the `pushed` filters reject.
+    pub fn plan<'p>(&'p self, plan: &'p LogicalPlan, pushed: Vec<Pushed>) -> BoxFuture<'p, Result<Fragment>> {
+        let input =
+            move |input: &'p LogicalPlan, pushed: &[Pushed]| self.plan(input, key_filter::descend(plan, input, pushed));
+        async move {
+            let fragment = match plan {
+                LogicalPlan::TableScan(scan) => self.scan(scan, &pushed)?,
+                LogicalPlan::Values(values) => self.values(values)?,
+                LogicalPlan::EmptyRelation(empty) => self.empty(empty)?,
+                LogicalPlan::SubqueryAlias(alias) => input(&alias.input, &pushed).await?,
+                LogicalPlan::Filter(filter) => self.filter(input(&filter.input, &pushed).await?, &filter.predicate)?,
+                LogicalPlan::Projection(node) => self.project(input(&node.input, &pushed).await?, &node.expr)?,
+                LogicalPlan::Aggregate(node) => {
+                    self.aggregate(input(&node.input, &pushed).await?, node).boxed().await?
+                }
+                LogicalPlan::Sort(sort) => self.sort(input(&sort.input, &pushed).await?, sort).boxed().await?,
+                LogicalPlan::Limit(limit) => self.limit(input(&limit.input, &pushed).await?, limit).boxed().await?,
+                LogicalPlan::Join(join) => self.join(plan, join, pushed).boxed().await?,
+                LogicalPlan::Union(union) => {
+                    let inputs = try_join_all(union.inputs.iter().map(|branch| input(branch, &pushed))).await?;
+                    Fragment::union(inputs, positional(types(union.schema.as_arrow())))
+                }
+                LogicalPlan::Extension(extension)
+                    if let Some(node) = extension.node.as_any().downcast_ref::<Arrange>() =>
+                {
+                    self.arrange(input(&node.input, &pushed).await?, &node.how).boxed().await?
+                }
+                other => return Err(SparkError::unsupported(format!("the plan node `{}`", other.display())).into()),
+            };
+            Ok(fragment.named(plan.schema().clone()))
+        }
+        .boxed()
+    }
+
+    pub fn compile(&self, exprs: &[Expr], input: &DFSchema) -> Result<Expressions> {
+        let exprs: Vec<_> = exprs.iter().map(|expr| self.with_subquery_values(expr)).try_collect()?;
+        Expressions::compile(&exprs, input)
+    }
+
+    /// The text is only worth making for `explain`.
+    pub fn label(&self, text: impl FnOnce() -> String) -> String {
+        if self.cluster.is_none() { text() } else { String::new() }
+    }
+
+    pub fn filter(&self, mut input: Fragment, predicate: &Expr) -> Result<Fragment> {
+        let label = self.label(|| format!("Filter {predicate}"));
+        let predicate = self.compile(std::slice::from_ref(predicate), &input.schema)?;
+        input.stored = None;
+        if let Kind::Scan(scan) = &mut input.root.kind {
+            scan.predicates.extend(predicate, &scan.output)?;
+            input.root.label += &self.label(|| format!(", {label}"));
+            return Ok(input);
+        }
+        let (columns, schema) = ((0..input.schema.fields().len()).collect(), input.root.schema.0.clone());
+        Ok(input.then(Kind::Filter { predicate, columns }, schema, label))
+    }
+
+    /// The caller names the columns.
+    pub fn project(&self, input: Fragment, exprs: &[Expr]) -> Result<Fragment> {
+        let sources: Vec<_> = exprs.iter().map(|expr| input.position(expr)).collect();
+        if let Some(columns) = sources.iter().copied().collect::<Option<Vec<_>>>() {
+            return input.select(&columns);
+        }
+        let compiled = self.compile(exprs, &input.schema)?;
+        let schema = positional(compiled.types()?);
+        let label = self.label(|| format!("Project {}", exprs.iter().join(", ")));
+        Ok(input.then(Kind::Project(compiled), schema, label).follow_clustering(&sources))
+    }
+}

@@ -1,1 +1,19 @@
 //! Registers, heartbeats, runs tasks and serves shuffle blocks.
+//!
+//! ```text
+//! driver ──ToExecutor──> Executor ──one thread a task──> ferro_engine::run ──> shuffle::Store <── peers
+//!        <─FromExecutor──┘ heartbeats and reports
+//! ```
+//!
+//! The message loop runs on the caller's runtime. Tasks and shuffle serving run on another, so they cannot delay a
+//! heartbeat.
+
+mod executor;
+mod memory;
+mod remote;
+pub mod shuffle;
+mod task;
+
+pub use executor::{Identity, Link, run};
+pub use memory::Budget;
+pub use remote::run_remote;

@@ -1,6 +1,7 @@
 //! Ferro's own gRPC services, and the token that guards every call to them.
 
 mod token;
+pub mod transport;
 
 pub use generated::*;
 pub use token::{InvalidToken, RequireToken, SendToken, TOKEN_VARIABLE, Token};

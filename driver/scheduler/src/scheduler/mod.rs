@@ -50,13 +50,10 @@ struct Limits {
 
 impl Limits {
     fn new(conf: &Conf) -> Self {
-        let heartbeats = |count| conf.get(&application::HEARTBEAT_INTERVAL).saturating_mul(count);
-        let timeout = conf.get(&application::NETWORK_TIMEOUT);
         Self {
             task_failures: conf.get(&scheduling::TASK_MAX_FAILURES).get(),
             stage_attempts: conf.get(&scheduling::STAGE_MAX_CONSECUTIVE_ATTEMPTS).get(),
-            // Anything shorter than two intervals would remove healthy executors.
-            silence: timeout.map_or(heartbeats(3), |timeout| timeout.0.max(heartbeats(2))),
+            silence: application::network_timeout(conf),
             wait_for_executor: conf.get(&scheduling::NO_EXECUTOR_TIMEOUT).0,
         }
     }

@@ -26,11 +26,17 @@ settings! {
     EXECUTOR_MEMORY: Memory = "spark.executor.memory", "1g";
     /// The share of an executor's memory that operators, shuffle blocks and broadcasts may hold.
     MEMORY_FRACTION: f64 = "spark.memory.fraction", "0.6";
-    /// Folders for scratch files, separated by commas. `SPARK_LOCAL_DIRS` wins over it; the default is the system's
+    /// The folder for scratch files; of a list, the first. `SPARK_LOCAL_DIRS` wins over it; the default is the system's
     /// temporary folder.
     LOCAL_DIR: Option<String> = "spark.local.dir", "";
     /// How often an executor tells the driver that it is alive.
     HEARTBEAT_INTERVAL: std::time::Duration = "spark.executor.heartbeatInterval", "10s";
     /// How long a silent executor lasts before it counts as lost. The default is three heartbeat intervals.
     NETWORK_TIMEOUT: Option<Seconds> = "spark.network.timeout", "";
+}
+
+/// How long a silent peer is waited for. Anything under two heartbeat intervals would remove healthy executors.
+pub fn network_timeout(conf: &crate::Conf) -> std::time::Duration {
+    let heartbeat = conf.get(&HEARTBEAT_INTERVAL);
+    conf.get(&NETWORK_TIMEOUT).map_or(heartbeat * 3, |timeout| timeout.0.max(heartbeat * 2))
 }

@@ -1,0 +1,179 @@
+//! Reads a stage's input: local blocks as they are, and the others over one stream from each peer.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt::Display;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use arrow::array::RecordBatch;
+use datafusion::common::internal_err;
+use datafusion::error::{DataFusionError, Result};
+use ferro_engine::plan::Blocks;
+use ferro_engine::run::{Batches, Shuffles};
+use ferro_engine::{batch, ipc};
+use ferro_protocol::shuffles_client::ShufflesClient;
+use ferro_protocol::transport::{self, MAX_MESSAGE_BYTES};
+use ferro_protocol::{Chunk, FetchFailure, FetchRequest, ShuffleInput, Token};
+use futures::future::try_join_all;
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
+use parking_lot::Mutex;
+use tonic::Streaming;
+use tonic::transport::Channel;
+
+use super::{Piece, Store};
+
+/// Input could not be read, and the driver should have it computed again.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot fetch shuffle {} from executor {}: {}", .0.shuffle, .0.executor, .0.message)]
+pub(crate) struct FetchError(pub FetchFailure);
+
+/// An executor's way to its own blocks and to its peers'.
+pub(crate) struct Fetcher {
+    executor: u32,
+    address: Option<SocketAddr>,
+    pub store: Arc<Store>,
+    token: Token,
+    patience: Duration,
+    channels: Mutex<HashMap<String, Channel>>,
+    local_bytes: AtomicU64,
+    remote_bytes: AtomicU64,
+}
+
+impl Fetcher {
+    pub fn new(
+        executor: u32,
+        address: Option<SocketAddr>,
+        store: Arc<Store>,
+        token: Token,
+        patience: Duration,
+    ) -> Self {
+        let (channels, local_bytes, remote_bytes) = Default::default();
+        Self { executor, address, store, token, patience, channels, local_bytes, remote_bytes }
+    }
+
+    /// The local and the remote bytes read since the last call.
+    pub fn take_bytes_read(&self) -> (u64, u64) {
+        (self.local_bytes.swap(0, Relaxed), self.remote_bytes.swap(0, Relaxed))
+    }
+
+    async fn fetch(&self, address: &str, mut request: FetchRequest) -> anyhow::Result<Streaming<Chunk>> {
+        let known = self.channels.lock().get(address).cloned();
+        let channel = match known {
+            Some(channel) => channel,
+            None => {
+                let channel = transport::endpoint(address, self.patience)?.connect_lazy();
+                self.channels.lock().entry(address.to_owned()).or_insert(channel).clone()
+            }
+        };
+        // Within one machine, copying is cheaper than compressing.
+        request.compress = self.address.map(|own| own.ip()) != Some(address.parse::<SocketAddr>()?.ip());
+        let client = ShufflesClient::with_interceptor(channel, self.token.send());
+        Ok(client.max_decoding_message_size(MAX_MESSAGE_BYTES).fetch(request).await?.into_inner())
+    }
+}
+
+/// Where the inputs of one stage attempt are.
+pub(crate) struct Inputs {
+    shuffles: HashMap<u64, Arc<Locations>>,
+    fetcher: Arc<Fetcher>,
+}
+
+struct Locations {
+    shuffle: u64,
+    /// The executor and the task of each map output, in order.
+    maps: Vec<(u32, u64)>,
+    /// The address and the tasks of each other executor.
+    peers: HashMap<u32, (String, Vec<u64>)>,
+}
+
+impl Inputs {
+    pub fn new(inputs: Vec<ShuffleInput>, addresses: HashMap<u32, String>, fetcher: Arc<Fetcher>) -> Self {
+        let locate = |ShuffleInput { shuffle, executors, tasks }| {
+            let (maps, mut peers): (Vec<_>, HashMap<_, _>) =
+                (executors.into_iter().zip(tasks).collect(), HashMap::new());
+            for &(executor, task) in maps.iter().filter(|(executor, _)| *executor != fetcher.executor) {
+                let new_peer = || (addresses.get(&executor).cloned().unwrap_or_default(), Vec::new());
+                peers.entry(executor).or_insert_with(new_peer).1.push(task);
+            }
+            (shuffle, Arc::new(Locations { shuffle, maps, peers }))
+        };
+        Self { shuffles: inputs.into_iter().map(locate).collect(), fetcher }
+    }
+
+    pub fn store(&self) -> &Arc<Store> {
+        &self.fetcher.store
+    }
+}
+
+impl Shuffles for Inputs {
+    fn read(&self, shuffle: u64, blocks: &Blocks) -> Batches {
+        let Some(locations) = self.shuffles.get(&shuffle) else {
+            return stream::iter([internal_err!("shuffle {shuffle} is not an input of this stage")]).boxed();
+        };
+        let read_all = |reader| {
+            stream::try_unfold(reader, |mut reader: Reader| async {
+                Ok::<_, DataFusionError>(reader.next().await?.map(|batches| (stream::iter(batches).map(Ok), reader)))
+            })
+        };
+        let reader = Reader::open(self.fetcher.clone(), locations.clone(), blocks.partitions.clone());
+        reader.map_ok(read_all).try_flatten_stream().try_flatten().boxed()
+    }
+}
+
+/// Walks through the map outputs in order, while every peer sends its share ahead.
+struct Reader {
+    fetcher: Arc<Fetcher>,
+    locations: Arc<Locations>,
+    partitions: Range<u32>,
+    next_map: usize,
+    local: VecDeque<Piece>,
+    /// Each peer's stream, and a chunk taken from it that belongs to a later map.
+    peers: HashMap<u32, (Streaming<Chunk>, Option<Chunk>)>,
+}
+
+impl Reader {
+    async fn open(fetcher: Arc<Fetcher>, locations: Arc<Locations>, partitions: Range<u32>) -> Result<Self> {
+        let mut requests = Vec::new();
+        for (&executor, (address, tasks)) in &locations.peers {
+            let (shuffle, first_partition, end_partition) = (locations.shuffle, partitions.start, partitions.end);
+            let request =
+                FetchRequest { shuffle, tasks: tasks.clone(), first_partition, end_partition, compress: false };
+            let opened = fetcher.fetch(address, request).map_ok(move |chunks| (executor, (chunks, None)));
+            requests.push(opened.map_err(move |error| lost(shuffle, executor, error.root_cause())));
+        }
+        let peers = try_join_all(requests).await?.into_iter().collect();
+        Ok(Self { fetcher, locations, partitions, next_map: 0, local: VecDeque::new(), peers })
+    }
+
+    async fn next(&mut self) -> Result<Option<Vec<RecordBatch>>> {
+        let (shuffle, own) = (self.locations.shuffle, self.fetcher.executor);
+        loop {
+            if let Some(piece) = self.local.pop_front() {
+                let batches = piece.into_batches().map_err(|error| lost(shuffle, own, error))?;
+                self.fetcher.local_bytes.fetch_add(batches.iter().map(batch::size).sum::<usize>() as u64, Relaxed);
+                return Ok(Some(batches));
+            }
+            let Some(&(executor, task)) = self.locations.maps.get(self.next_map) else { return Ok(None) };
+            if let Some((chunks, ahead)) = self.peers.get_mut(&executor) {
+                if ahead.is_none() {
+                    *ahead = chunks.message().await.map_err(|status| lost(shuffle, executor, status.message()))?;
+                }
+                if let Some(chunk) = ahead.take_if(|chunk| chunk.task == task) {
+                    self.fetcher.remote_bytes.fetch_add(chunk.batch.len() as u64, Relaxed);
+                    return ipc::decode(chunk.batch).map(Some).map_err(|error| lost(shuffle, executor, error));
+                }
+            } else {
+                let pieces = self.fetcher.store.pieces(shuffle, task, &self.partitions);
+                self.local = pieces.ok_or_else(|| lost(shuffle, own, "the output is gone"))?.into();
+            }
+            self.next_map += 1;
+        }
+    }
+}
+
+fn lost(shuffle: u64, executor: u32, cause: impl Display) -> DataFusionError {
+    DataFusionError::External(Box::new(FetchError(FetchFailure { shuffle, executor, message: cause.to_string() })))
+}

@@ -1,0 +1,11 @@
+//! Map outputs: kept in memory while they fit, then in one indexed file each, and read here or served to peers.
+
+mod fetch;
+mod output;
+mod service;
+mod store;
+
+pub(crate) use fetch::{FetchError, Fetcher, Inputs};
+pub use output::Piece;
+pub use service::serve;
+pub use store::{Store, Writer};

@@ -1,0 +1,112 @@
+//! What one map task wrote.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use bytes::Bytes;
+use datafusion::error::Result;
+use datafusion::execution::memory_pool::MemoryReservation;
+use ferro_engine::ipc::{self, Compression};
+use ferro_engine::shuffle::Run;
+use ferro_functions::{ErrorKind, SparkError};
+use tempfile::{NamedTempFile, TempPath};
+
+/// The earlier rows are in the file and the later ones in memory.
+#[derive(Debug)]
+pub(super) struct Output {
+    file: Option<Arc<TempPath>>,
+    file_bytes: u64,
+    /// For each run in the file, its partitions in ascending order and where their blocks are.
+    index: Vec<Vec<(u32, Range<u64>)>>,
+    runs: Vec<Run>,
+    memory: MemoryReservation,
+}
+
+/// Some rows of an output. It stays readable whatever becomes of the output.
+pub enum Piece {
+    Memory(RecordBatch),
+    Disk(Arc<TempPath>, Range<u64>),
+}
+
+impl Output {
+    pub fn new(memory: MemoryReservation) -> Self {
+        Self { file: None, file_bytes: 0, index: Vec::new(), runs: Vec::new(), memory }
+    }
+
+    pub fn bytes_in_memory(&self) -> usize {
+        self.memory.size()
+    }
+
+    /// The caller has made sure that the budget has room, or spills next.
+    pub fn push(&mut self, run: Run) {
+        self.memory.grow(run.bytes());
+        self.runs.push(run);
+    }
+
+    /// Moves the rows in memory to the file. If that fails, they stay where they are.
+    pub fn spill(&mut self, folder: &Path) -> Result<()> {
+        let unwritable = |error: io::Error| {
+            let message = format!("Cannot write shuffle data in {}: {error}", folder.display());
+            SparkError::new(ErrorKind::Spark, "TASK_WRITE_FAILED", message)
+        };
+        let path = match &self.file {
+            Some(path) => path.clone(),
+            None => Arc::new(NamedTempFile::with_prefix_in("shuffle-", folder).map_err(unwritable)?.into_temp_path()),
+        };
+        let file = OpenOptions::new().append(true).open(&*path).map_err(unwritable)?;
+        file.set_len(self.file_bytes).map_err(unwritable)?;
+        let (mut file, mut end, mut index) = (BufWriter::new(file), self.file_bytes, Vec::new());
+        for run in &self.runs {
+            let mut blocks = Vec::new();
+            for (partition, rows) in run.blocks() {
+                let encoded = ipc::encode(&rows, Compression::Lz4)?;
+                file.write_all(&encoded).map_err(unwritable)?;
+                blocks.push((partition, end..end + encoded.len() as u64));
+                end += encoded.len() as u64;
+            }
+            index.push(blocks);
+        }
+        file.flush().map_err(unwritable)?;
+        (self.file, self.file_bytes) = (Some(path), end);
+        self.index.extend(index);
+        self.runs.clear();
+        self.memory.free();
+        Ok(())
+    }
+
+    /// The rows of these partitions, in an order that spilling does not change.
+    pub fn pieces(&self, partitions: &Range<u32>) -> Vec<Piece> {
+        let blocks = self.index.iter().flat_map(|blocks| {
+            let position = |bound| blocks.partition_point(|(partition, _)| *partition < bound);
+            blocks.get(position(partitions.start)..position(partitions.end)).unwrap_or_default()
+        });
+        let on_disk = blocks.filter_map(|(_, bytes)| Some(Piece::Disk(self.file.clone()?, bytes.clone())));
+        on_disk.chain(self.runs.iter().filter_map(|run| run.slice(partitions)).map(Piece::Memory)).collect()
+    }
+}
+
+impl Piece {
+    pub fn into_batches(self) -> Result<Vec<RecordBatch>> {
+        match self {
+            Self::Memory(batch) => Ok(vec![batch]),
+            on_disk => ipc::decode(on_disk.into_bytes(Compression::None)?),
+        }
+    }
+
+    /// A block on disk is sent as it is.
+    pub fn into_bytes(self, compression: Compression) -> Result<Bytes> {
+        match self {
+            Self::Memory(batch) => ipc::encode(&batch, compression),
+            Self::Disk(path, range) => {
+                let mut bytes = vec![0; (range.end - range.start) as usize];
+                File::open(&*path)?.read_exact_at(&mut bytes, range.start)?;
+                Ok(bytes.into())
+            }
+        }
+    }
+}

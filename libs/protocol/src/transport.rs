@@ -1,0 +1,37 @@
+//! How Ferro's processes set up their connections.
+
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Endpoint, Error, Server};
+
+/// The most that protobuf allows. Results have a limit of their own, and every peer holds the token.
+pub const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
+
+const STREAM_WINDOW: u32 = 4 << 20;
+/// Tasks share a connection, so a stream that is not being read must not be able to use up its window.
+const CONNECTION_WINDOW: u32 = i32::MAX as u32;
+const FRAME_BYTES: u32 = 1 << 20;
+
+/// For a peer at HOST:PORT. Calls fail once it has been silent for about `patience`.
+pub fn endpoint(address: &str, patience: Duration) -> Result<Endpoint, Error> {
+    Ok(Endpoint::from_shared(format!("http://{address}"))?
+        .connect_timeout(patience)
+        .http2_keep_alive_interval(patience / 3)
+        .keep_alive_timeout(patience)
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .max_frame_size(FRAME_BYTES))
+}
+
+pub fn server() -> Server {
+    Server::builder()
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .max_frame_size(FRAME_BYTES)
+}
+
+pub fn incoming(listener: TcpListener) -> TcpIncoming {
+    TcpIncoming::from(listener).with_nodelay(Some(true))
+}

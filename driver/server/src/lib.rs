@@ -1,1 +1,17 @@
 //! The driver: Spark Connect endpoint, sessions and the executor backend.
+//!
+//! ```text
+//! connect ─> Session ─ resolve ─> ferro_planner ─ stages ─> query::Run ─ jobs ─> backend ─> executors
+//!                                                                                  │
+//!                                                                           ferro_scheduler
+//! ```
+
+mod backend;
+mod connect;
+mod driver;
+mod query;
+mod session;
+
+pub use driver::Driver;
+pub use ferro_sql::split_statements;
+pub use session::Session;

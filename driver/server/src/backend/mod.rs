@@ -1,0 +1,147 @@
+//! Connects the scheduler to the world: jobs and executors' messages go in as events, and actions come out as messages.
+
+mod messages;
+mod roster;
+mod service;
+mod state;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use ferro_conf::Conf;
+use ferro_functions::SparkError;
+use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, from_executor};
+use ferro_scheduler::{Event, JobId, JobOutcome, Shuffle, ShuffleId, Stage};
+use futures::stream::BoxStream;
+use futures::{Stream, StreamExt};
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, watch};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_util::task::TaskTracker;
+
+pub(crate) use service::serve;
+use state::State;
+
+const TICK: Duration = Duration::from_secs(1);
+const WAIT_FOR_EXECUTORS_TO_STOP: Duration = Duration::from_secs(2);
+
+/// What the scheduler carries from a job to its tasks.
+pub(crate) type Payload = Arc<Work>;
+
+pub(crate) struct Work {
+    pub plan: Bytes,
+    pub splits: Vec<Bytes>,
+    /// What a map stage writes.
+    pub shuffle: Option<ShuffleId>,
+    pub max_result_bytes: u64,
+}
+
+/// Encoded batches.
+pub(crate) type TaskResult = Result<Vec<Bytes>, SparkError>;
+
+pub(crate) enum Progress {
+    Partition(u32, TaskResult),
+    Ended(JobOutcome<TaskResult>),
+}
+
+/// Cheap to clone. Each call holds one lock for the few microseconds that the scheduler takes.
+#[derive(Clone)]
+pub(crate) struct Backend {
+    state: Arc<Mutex<State>>,
+    connections: TaskTracker,
+}
+
+/// Dropping it cancels the job.
+pub(crate) struct Job {
+    id: JobId,
+    backend: Backend,
+    progress: mpsc::UnboundedReceiver<Progress>,
+}
+
+impl Backend {
+    pub fn start(conf: &Conf) -> Self {
+        let state = Arc::new(Mutex::new(State::new(conf)));
+        let ticking = Arc::downgrade(&state);
+        tokio::spawn(async move {
+            while ticking.upgrade().map(|state| state.lock().apply(Event::Tick)).is_some() {
+                tokio::time::sleep(TICK).await;
+            }
+        });
+        Self { state, connections: TaskTracker::new() }
+    }
+
+    /// How many tasks can run at a time, once the executors that were asked for are there.
+    pub fn slots(&self) -> usize {
+        self.state.lock().roster.slots()
+    }
+
+    pub fn new_shuffle(&self) -> ShuffleId {
+        self.state.lock().new_shuffle()
+    }
+
+    pub fn submit_map_stage(&self, shuffle: Arc<Shuffle<Payload>>) -> Job {
+        self.submit(|job| Event::MapStageSubmitted { job, shuffle })
+    }
+
+    pub fn submit_result_stage(&self, stage: Stage<Payload>) -> Job {
+        self.submit(|job| Event::JobSubmitted { job, partitions: (0..stage.tasks).collect(), stage: Arc::new(stage) })
+    }
+
+    fn submit(&self, event: impl FnOnce(JobId) -> Event<Payload, TaskResult>) -> Job {
+        let (sender, progress) = mpsc::unbounded_channel();
+        let mut state = self.state.lock();
+        let id = state.new_job(sender);
+        state.apply(event(id));
+        Job { id, backend: self.clone(), progress }
+    }
+
+    pub fn release(&self, shuffle: ShuffleId) {
+        self.state.lock().release(shuffle);
+    }
+
+    pub fn attach(
+        &self,
+        messages: impl Stream<Item = FromExecutor> + Send + 'static,
+    ) -> BoxStream<'static, ToExecutor> {
+        let (sender, outgoing) = mpsc::unbounded_channel();
+        let state = self.state.clone();
+        self.connections.spawn(async move {
+            let mut messages = std::pin::pin!(messages.filter_map(|received| async { received.message }));
+            let Some(from_executor::Message::Register(register)) = messages.next().await else { return };
+            let Some(executor) = state.lock().register(register, sender) else { return };
+            while let Some(message) = messages.next().await {
+                state.lock().receive(executor, message);
+            }
+            state.lock().lose(executor, "its connection closed".into(), true);
+        });
+        UnboundedReceiverStream::new(outgoing).boxed()
+    }
+
+    pub fn demand(&self) -> watch::Receiver<Demand> {
+        self.state.lock().roster.demand.subscribe()
+    }
+
+    pub fn observe(&self, cluster: ClusterState) {
+        self.state.lock().observe(cluster);
+    }
+
+    pub async fn stop(&self) {
+        self.state.lock().stop();
+        self.connections.close();
+        // An executor that does not answer ends when its connection does.
+        let _ = tokio::time::timeout(WAIT_FOR_EXECUTORS_TO_STOP, self.connections.wait()).await;
+    }
+}
+
+impl Job {
+    pub async fn progress(&mut self) -> Progress {
+        self.progress.recv().await.unwrap_or(Progress::Ended(JobOutcome::Cancelled))
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.backend.state.lock().apply(Event::JobCancelled { job: self.id });
+    }
+}

@@ -1,0 +1,141 @@
+//! The executors: how to reach each, what it has been sent, and how many are wanted.
+
+use std::collections::{HashMap, HashSet};
+
+use ferro_conf::Conf;
+use ferro_conf::settings::application::{EXECUTOR_CORES, EXECUTOR_INSTANCES};
+use ferro_protocol::to_executor::Message;
+use ferro_protocol::{Demand, Register, Stop, ToExecutor, Welcome};
+use ferro_scheduler::{ExecutorId, Placement, ShuffleId};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::watch;
+
+pub(super) struct Roster {
+    welcome: Welcome,
+    cores: u32,
+    live: HashMap<ExecutorId, Member>,
+    /// An id is good for one registration, so reports under it always come from the same process.
+    used: HashSet<ExecutorId>,
+    /// As the resource manager last told.
+    placements: HashMap<ExecutorId, Placement>,
+    pub demand: watch::Sender<Demand>,
+    stopping: bool,
+}
+
+struct Member {
+    outgoing: UnboundedSender<ToExecutor>,
+    address: String,
+    stages: HashSet<u64>,
+    shuffles: HashSet<ShuffleId>,
+}
+
+impl Roster {
+    pub fn new(conf: &Conf) -> Self {
+        Self {
+            welcome: Welcome { settings: conf.iter().map(|(key, value)| (key.into(), value.into())).collect() },
+            cores: conf.get(&EXECUTOR_CORES).get(),
+            live: HashMap::new(),
+            used: HashSet::new(),
+            placements: HashMap::new(),
+            demand: watch::Sender::new(Demand { executors: conf.get(&EXECUTOR_INSTANCES), remove: Vec::new() }),
+            stopping: false,
+        }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.live.len().max(self.demand.borrow().executors as usize) * self.cores as usize
+    }
+
+    /// The executor's slots and place, unless it is turned away.
+    pub fn admit(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> Option<(u32, Placement)> {
+        let executor = ExecutorId(register.executor);
+        let member = Member { outgoing, address: register.address, stages: HashSet::new(), shuffles: HashSet::new() };
+        if self.stopping {
+            member.send(Message::Stop(Stop {}));
+            return None;
+        }
+        if !self.used.insert(executor) {
+            tracing::warn!("a second executor with the id {executor} was turned away");
+            return None;
+        }
+        tracing::info!("executor {executor} has registered");
+        member.send(Message::Welcome(self.welcome.clone()));
+        self.live.insert(executor, member);
+        let own_word = || Placement { node: register.node, ..Placement::default() };
+        Some((self.cores, self.placements.get(&executor).cloned().unwrap_or_else(own_word)))
+    }
+
+    pub fn place(&mut self, placements: Vec<ferro_protocol::Placement>) {
+        let before = std::mem::take(&mut self.placements);
+        for ferro_protocol::Placement { executor, node, rack, zone } in placements {
+            let (executor, placement) = (ExecutorId(executor), Placement { node, rack, zone });
+            if before.get(&executor) != Some(&placement) {
+                let Placement { node, rack, zone } = &placement;
+                tracing::info!("executor {executor} is on node={node} rack={rack} zone={zone}");
+            }
+            self.placements.insert(executor, placement);
+        }
+    }
+
+    /// Closes the executor's stream. Says whether this is news.
+    pub fn remove(&mut self, executor: ExecutorId, reason: &str) -> bool {
+        let was_live = self.live.remove(&executor).is_some();
+        if was_live && !self.stopping {
+            tracing::warn!("lost executor {executor}: {reason}");
+        }
+        was_live
+    }
+
+    /// For an executor that may still be running: the resource manager ends it and starts another.
+    pub fn give_up_on(&mut self, executor: ExecutorId, reason: &str) {
+        self.remove(executor, reason);
+        self.demand.send_modify(|demand| demand.remove.push(executor.0));
+    }
+
+    pub fn stop(&mut self) {
+        self.stopping = true;
+        self.demand.send_modify(|demand| demand.executors = 0);
+        self.live.values().for_each(|member| member.send(Message::Stop(Stop {})));
+    }
+
+    pub fn address(&self, executor: ExecutorId) -> Option<&str> {
+        self.live.get(&executor).map(|member| member.address.as_str())
+    }
+
+    pub fn send(&self, executor: ExecutorId, message: Message) {
+        if let Some(member) = self.live.get(&executor) {
+            member.send(message);
+        }
+    }
+
+    /// Notes that the executor runs this stage attempt, which writes `shuffle`. Says whether it is the first time.
+    pub fn introduce(&mut self, executor: ExecutorId, stage: u64, shuffle: Option<ShuffleId>) -> bool {
+        self.live.get_mut(&executor).is_some_and(|member| {
+            member.shuffles.extend(shuffle);
+            member.stages.insert(stage)
+        })
+    }
+
+    pub fn forget_stage(&mut self, stage: u64) {
+        self.send_where(|member| member.stages.remove(&stage), &Message::ForgetStage(stage));
+    }
+
+    pub fn forget_shuffle(&mut self, shuffle: ShuffleId) {
+        self.send_where(|member| member.shuffles.remove(&shuffle), &Message::ForgetShuffle(shuffle.0));
+    }
+
+    fn send_where(&mut self, concerns: impl Fn(&mut Member) -> bool, message: &Message) {
+        for member in self.live.values_mut() {
+            if concerns(member) {
+                member.send(message.clone());
+            }
+        }
+    }
+}
+
+impl Member {
+    /// If the executor has gone, the end of its own stream says so.
+    fn send(&self, message: Message) {
+        let _ = self.outgoing.send(ToExecutor { message: Some(message) });
+    }
+}

@@ -1,0 +1,56 @@
+//! `AnalyzePlan`: answers questions about a plan without running it.
+
+use ferro_functions::{Result, SparkError, StructField};
+use ferro_sql::proto::analyze_plan_request::Analyze;
+use ferro_sql::proto::analyze_plan_response::{self as response, Result as Answer};
+use ferro_sql::proto::relation::RelType;
+use ferro_sql::proto::{Plan, Relation, plan};
+use ferro_sql::{Output, types};
+
+use super::error::{required, unsupported};
+use crate::Session;
+
+/// The version of Spark whose behaviour Ferro follows.
+const SPARK_VERSION: &str = "4.2.1";
+
+pub(super) async fn answer(session: &Session, question: Option<Analyze>) -> Result<Answer> {
+    Ok(match required(question, "question")? {
+        Analyze::Schema(asked) => Answer::Schema(response::Schema {
+            schema: Some(types::schema_to_proto(&columns(session, asked.plan).await?)),
+        }),
+        Analyze::TreeString(asked) => {
+            let tree_string = types::tree_string(&columns(session, asked.plan).await?, asked.level);
+            Answer::TreeString(response::TreeString { tree_string })
+        }
+        Analyze::Explain(asked) => {
+            let (Output::Rows(query) | Output::Show { query, .. } | Output::Explain { query }) =
+                session.sql.resolve(&relation(asked.plan)?).await?;
+            Answer::Explain(response::Explain { explain_string: session.explain(query).await? })
+        }
+        Analyze::IsLocal(asked) => {
+            let is_local = matches!(relation(asked.plan)?.rel_type, Some(RelType::LocalRelation(_)));
+            Answer::IsLocal(response::IsLocal { is_local })
+        }
+        Analyze::IsStreaming(asked) => {
+            // A streaming plan does not resolve.
+            columns(session, asked.plan).await?;
+            Answer::IsStreaming(response::IsStreaming { is_streaming: false })
+        }
+        Analyze::SparkVersion(_) => Answer::SparkVersion(response::SparkVersion { version: SPARK_VERSION.into() }),
+        Analyze::DdlParse(asked) => Answer::DdlParse(response::DdlParse {
+            parsed: Some(types::to_proto(&types::parse_ddl(&asked.ddl_string)?)),
+        }),
+        other => return Err(unsupported("request", &other)),
+    })
+}
+
+async fn columns(session: &Session, plan: Option<Plan>) -> Result<Vec<StructField>> {
+    Ok(session.sql.resolve(&relation(plan)?).await?.columns())
+}
+
+fn relation(plan: Option<Plan>) -> Result<Relation> {
+    match required(plan.and_then(|plan| plan.op_type), "plan")? {
+        plan::OpType::Root(relation) => Ok(relation),
+        _ => Err(SparkError::unsupported("analyzing a command or a compressed plan")),
+    }
+}

@@ -1,0 +1,81 @@
+//! `AddArtifacts` and `ArtifactStatus`, by which a client uploads the rows of a large `createDataFrame`.
+
+use std::collections::HashMap;
+
+use bytes::BytesMut;
+use ferro_functions::SparkError;
+use ferro_sql::Session;
+use ferro_sql::proto::add_artifacts_request::{ArtifactChunk, Payload};
+use ferro_sql::proto::add_artifacts_response::ArtifactSummary;
+use ferro_sql::proto::artifact_statuses_response::ArtifactStatus;
+use ferro_sql::proto::{AddArtifactsRequest, AddArtifactsResponse};
+use tonic::{Status, Streaming};
+
+use super::error::{required, status};
+use super::sessions::Sessions;
+
+const CACHE_PREFIX: &str = "cache/";
+
+struct Upload {
+    name: String,
+    data: BytesMut,
+    intact: bool,
+}
+
+impl Upload {
+    fn new(name: String, first: Option<ArtifactChunk>) -> Result<Self, Status> {
+        if !name.starts_with(CACHE_PREFIX) {
+            return Err(status(SparkError::unsupported(format!("adding files to a session, such as {name}"))));
+        }
+        let mut upload = Self { name, data: BytesMut::new(), intact: true };
+        upload.append(&first.unwrap_or_default());
+        Ok(upload)
+    }
+
+    fn append(&mut self, chunk: &ArtifactChunk) {
+        self.intact &= i64::from(crc32fast::hash(&chunk.data)) == chunk.crc;
+        self.data.extend_from_slice(&chunk.data);
+    }
+}
+
+pub(super) async fn add(
+    sessions: &Sessions,
+    mut requests: Streaming<AddArtifactsRequest>,
+) -> Result<AddArtifactsResponse, Status> {
+    let (mut client, mut uploads) = (None, Vec::new());
+    while let Some(request) = requests.message().await? {
+        client = Some(sessions.get(request.user_context.as_ref(), &request.session_id)?);
+        match required(request.payload, "payload").map_err(status)? {
+            Payload::Batch(batch) => {
+                for artifact in batch.artifacts {
+                    uploads.push(Upload::new(artifact.name, artifact.data)?);
+                }
+            }
+            Payload::BeginChunk(begin) => uploads.push(Upload::new(begin.name, begin.initial_chunk)?),
+            Payload::Chunk(chunk) => {
+                required(uploads.last_mut(), "artifact for its chunk").map_err(status)?.append(&chunk)
+            }
+        }
+    }
+    let Some(client) = client else { return Ok(AddArtifactsResponse::default()) };
+    let keep = |Upload { name, data, intact }| {
+        if let Some(hash) = name.strip_prefix(CACHE_PREFIX).filter(|_| intact) {
+            client.session.sql.put_cached(hash.to_owned(), data);
+        }
+        ArtifactSummary { name, is_crc_successful: intact }
+    };
+    let artifacts = uploads.into_iter().map(keep).collect();
+    Ok(AddArtifactsResponse {
+        session_id: client.id.clone(),
+        server_side_session_id: client.server_side_id.clone(),
+        artifacts,
+    })
+}
+
+pub(super) fn statuses(session: &Session, names: Vec<String>) -> HashMap<String, ArtifactStatus> {
+    let status = |name: String| {
+        let exists = name.strip_prefix(CACHE_PREFIX).is_some_and(|hash| session.has_cached(hash));
+        (name, ArtifactStatus { exists })
+    };
+    names.into_iter().map(status).collect()
+}

@@ -1,0 +1,147 @@
+//! `ExecutePlan`: runs a query or a command, and streams what comes of it.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::compute::concat_batches;
+use ferro_engine::ipc::{self, Compression};
+use ferro_engine::{batch, wire};
+use ferro_functions::{ErrorKind, Result, SparkError, StructField};
+use ferro_sql::proto::command::CommandType;
+use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
+use ferro_sql::proto::plan::OpType;
+use ferro_sql::proto::relation::RelType;
+use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
+use ferro_sql::types::schema_to_proto;
+use ferro_sql::{Output, SqlOutcome};
+use futures::{FutureExt, StreamExt, TryStreamExt};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+use uuid::Uuid;
+
+use super::Responses;
+use super::error::{required, status, unsupported};
+use super::sessions::{Client, Operation};
+use crate::Session;
+
+/// Well below what clients accept in one message.
+const MAX_BATCH_BYTES: usize = 16 << 20;
+const QUEUED_RESPONSES: usize = 4;
+
+/// The operation is cancelled when it is interrupted, or when the client stops listening.
+pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Responses {
+    let (sender, responses) = mpsc::channel(QUEUED_RESPONSES);
+    let execution = Execution { operation: client.begin(request.operation_id, request.tags), sender };
+    tokio::spawn(async move {
+        let outcome = tokio::select! {
+            outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
+                outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where.")))
+            }
+            () = execution.operation.interrupted.cancelled() => {
+                Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."))
+            }
+            () = execution.sender.closed() => return,
+        };
+        if let Err(error) = outcome {
+            let _ = execution.sender.send(Err(status(error))).await;
+        }
+    });
+    ReceiverStream::new(responses).boxed()
+}
+
+struct Execution {
+    operation: Operation,
+    sender: mpsc::Sender<Result<ExecutePlanResponse, Status>>,
+}
+
+impl Execution {
+    fn session(&self) -> &Session {
+        &self.operation.client.session
+    }
+
+    async fn run(&self, plan: Option<Plan>) -> Result<()> {
+        let sql = &self.session().sql;
+        match required(plan.and_then(|plan| plan.op_type), "plan")? {
+            OpType::Root(Relation { rel_type: Some(RelType::Catalog(call)), .. }) => {
+                self.send_rows(sql.catalog(&call).await?).await?
+            }
+            OpType::Root(relation) => self.send_rows(sql.resolve(&relation).await?).await?,
+            OpType::Command(command) => match required(command.command_type, "command")? {
+                CommandType::SqlCommand(command) => self.run_sql(&command).await?,
+                CommandType::CreateDataframeView(command) => sql.create_view(&command).await?,
+                other => return Err(unsupported("command", &other)),
+            },
+            OpType::CompressedOperation(_) => return Err(SparkError::unsupported("compressed plans")),
+        }
+        self.send(None, ResponseType::ResultComplete(ResultComplete {})).await;
+        Ok(())
+    }
+
+    /// Sends at least one batch, and the schema with the first.
+    async fn send_rows(&self, output: Output) -> Result<()> {
+        let columns = output.columns();
+        let (mut schema, mut sent) = (Some(schema_to_proto(&columns)), 0);
+        let mut batches = self.session().execute(output).await?;
+        while let Some(batch) = batches.try_next().await? {
+            for slice in slices(&batch) {
+                self.send(schema.take(), arrow_batch(&wire::to_client(&slice, &columns)?, sent)?).await;
+                sent += slice.num_rows();
+            }
+        }
+        if schema.is_some() {
+            self.send(schema, arrow_batch(&RecordBatch::new_empty(wire::client_schema(&columns)), 0)?).await;
+        }
+        Ok(())
+    }
+
+    /// A query goes back as it is, to run when the client asks. A statement with effects has run, and gives its rows.
+    async fn run_sql(&self, command: &SqlCommand) -> Result<()> {
+        let relation = match self.session().sql.sql_command(command).await? {
+            SqlOutcome::Lazy(relation) => relation,
+            SqlOutcome::Done(output) => {
+                let columns = output.columns();
+                local_relation(&self.session().execute(output).await?.try_collect::<Vec<_>>().await?, &columns)?
+            }
+        };
+        self.send(None, ResponseType::SqlCommandResult(SqlCommandResult { relation: Some(relation) })).await;
+        Ok(())
+    }
+
+    /// A client that has gone is noticed by `start`.
+    async fn send(&self, schema: Option<DataType>, content: ResponseType) {
+        let response = ExecutePlanResponse {
+            session_id: self.operation.client.id.clone(),
+            server_side_session_id: self.operation.client.server_side_id.clone(),
+            operation_id: self.operation.id.clone(),
+            response_id: Uuid::new_v4().to_string(),
+            schema,
+            response_type: Some(content),
+            ..Default::default()
+        };
+        let _ = self.sender.send(Ok(response)).await;
+    }
+}
+
+fn slices(batch: &RecordBatch) -> impl Iterator<Item = RecordBatch> {
+    let rows = batch.num_rows().div_ceil(batch::size(batch).div_ceil(MAX_BATCH_BYTES).max(1)).max(1);
+    (0..batch.num_rows()).step_by(rows).map(move |start| batch.slice(start, rows.min(batch.num_rows() - start)))
+}
+
+fn arrow_batch(batch: &RecordBatch, offset: usize) -> Result<ResponseType> {
+    let (data, row_count) = (ipc::encode(batch, Compression::None)?, batch.num_rows() as i64);
+    Ok(ResponseType::ArrowBatch(ArrowBatch {
+        row_count,
+        data,
+        start_offset: Some(offset as i64),
+        ..Default::default()
+    }))
+}
+
+fn local_relation(batches: &[RecordBatch], columns: &[StructField]) -> Result<Relation> {
+    let batches = batches.iter().map(|batch| wire::to_client(batch, columns)).collect::<Result<Vec<_>>>()?;
+    let data = ipc::encode(&concat_batches(&wire::client_schema(columns), &batches)?, Compression::None)?;
+    let rows = LocalRelation { data: Some(data), schema: None };
+    Ok(Relation { common: None, rel_type: Some(RelType::LocalRelation(rows)) })
+}

@@ -1,0 +1,70 @@
+//! One application's driver.
+
+use std::sync::Arc;
+
+use ferro_conf::Conf;
+use ferro_conf::settings::application;
+use ferro_engine::source::Files;
+use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, Token};
+use futures::Stream;
+use futures::stream::BoxStream;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+use crate::backend::{self, Backend};
+use crate::{Session, connect};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Driver {
+    conf: Arc<Conf>,
+    backend: Backend,
+    files: Arc<Files>,
+}
+
+impl Driver {
+    /// The scheduler's clock runs on the current runtime.
+    pub fn start(mut conf: Conf) -> anyhow::Result<Self> {
+        if conf.get(&application::APP_ID).is_none() {
+            conf.set(application::APP_ID.key(), format!("ferro-{}", uuid::Uuid::new_v4().simple()))?;
+        }
+        Ok(Self { backend: Backend::start(&conf), conf: Arc::new(conf), files: Arc::default() })
+    }
+
+    pub fn session(&self) -> Session {
+        Session::new(ferro_sql::Session::new(Conf::clone(&self.conf), self.files.clone()), self.backend.clone())
+    }
+
+    /// Serves Spark Connect clients. Plans can be deep, so the current runtime's threads need large stacks.
+    pub async fn serve_clients(self, listener: TcpListener, token: Token) -> anyhow::Result<()> {
+        connect::serve(self, listener, token).await
+    }
+
+    /// Serves executors in other processes, and the operator.
+    pub async fn serve_cluster(self, listener: TcpListener, token: Token) -> anyhow::Result<()> {
+        backend::serve(self.backend, listener, token).await
+    }
+
+    /// Takes on the executor that sends `messages`, and returns those for it.
+    pub fn attach(
+        &self,
+        messages: impl Stream<Item = FromExecutor> + Send + 'static,
+    ) -> BoxStream<'static, ToExecutor> {
+        self.backend.attach(messages)
+    }
+
+    /// What the driver asks of whoever starts its executors.
+    pub fn demand(&self) -> watch::Receiver<Demand> {
+        self.backend.demand()
+    }
+
+    /// What whoever starts the executors knows of them.
+    pub fn observe(&self, state: ClusterState) {
+        self.backend.observe(state);
+    }
+
+    /// Tells the executors to stop, and waits a little for them to do so.
+    pub async fn stop(&self) {
+        self.backend.stop().await;
+    }
+}

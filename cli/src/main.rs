@@ -1,1 +1,76 @@
-fn main() {}
+//! The `ferro` command.
+
+mod application;
+mod arguments;
+mod commands;
+mod local_cluster;
+mod master;
+mod python;
+mod script;
+mod signals;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use tokio::runtime::{Builder, Handle, Runtime};
+use tracing_subscriber::EnvFilter;
+
+use arguments::Command;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Plans are trees that users can make very deep. Only the pages that are touched take memory.
+const DEEP_STACK_BYTES: usize = 256 << 20;
+
+/// The runtimes beside the main one, which carries heartbeats, scheduling and signals and must stay responsive.
+#[derive(Clone)]
+struct Runtimes {
+    /// Resolves and plans.
+    queries: Handle,
+    /// Runs tasks and serves shuffle blocks.
+    workers: Handle,
+}
+
+/// How a command ended, if it could be started at all.
+enum Ending {
+    Success,
+    /// The user has been told why. The message is for the application's status.
+    Failure {
+        code: u8,
+        message: String,
+    },
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let filter = EnvFilter::try_from_env("FERRO_LOG").unwrap_or_else(|_| command.default_log_filter().into());
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
+    log.with_ansi(std::io::stderr().is_terminal()).init();
+
+    let termination_log = command.termination_log().cloned();
+    let ending = run(command).unwrap_or_else(|error| {
+        eprintln!("ferro: {error:#}");
+        Ending::Failure { code: 1, message: format!("{error:#}") }
+    });
+    let Ending::Failure { code, mut message } = ending else { return ExitCode::SUCCESS };
+    // Kubernetes keeps only the last 4 KiB, and the start says more.
+    message.truncate(message.floor_char_boundary(3000));
+    if let Some(Err(error)) = termination_log.map(|path| std::fs::write(path, message)) {
+        eprintln!("ferro: cannot write the termination log: {error}");
+    }
+    ExitCode::from(code)
+}
+
+fn run(command: Command) -> Result<Ending> {
+    let deep =
+        |name| Builder::new_multi_thread().thread_name(name).thread_stack_size(DEEP_STACK_BYTES).enable_all().build();
+    let (main, queries, workers) =
+        (Builder::new_current_thread().enable_all().build()?, deep("query")?, deep("worker")?);
+    let runtimes = Runtimes { queries: queries.handle().clone(), workers: workers.handle().clone() };
+    let ending = main.block_on(commands::run(command, runtimes));
+    [main, queries, workers].into_iter().for_each(Runtime::shutdown_background);
+    ending
+}

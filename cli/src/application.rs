@@ -1,0 +1,87 @@
+//! Puts a driver and its executors together.
+
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+use anyhow::{Context, Result};
+use ferro_conf::Conf;
+use ferro_conf::settings::application::DRIVER_PORT;
+use ferro_executor::{Identity, Link};
+use ferro_protocol::{TOKEN_VARIABLE, Token};
+use ferro_server::Driver;
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+
+use crate::master::Master;
+use crate::{Ending, Runtimes, local_cluster};
+
+const CONNECT_TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
+
+pub struct Application {
+    pub driver: Driver,
+    pub runtimes: Runtimes,
+    /// Each ends once the driver has stopped. If one fails, so does the application.
+    executors: JoinSet<Result<()>>,
+}
+
+impl Application {
+    pub async fn start(master: Master, conf: Conf, runtimes: Runtimes) -> Result<Self> {
+        let (driver, mut executors) = (Driver::start(conf.clone())?, JoinSet::new());
+        match master {
+            Master::Local => {
+                let (outgoing, sent) = mpsc::unbounded_channel();
+                let link = Link { outgoing, incoming: driver.attach(UnboundedReceiverStream::new(sent)) };
+                let identity = Identity { id: 0, node: "localhost".into(), token: Token::generate(), listener: None };
+                executors.spawn(ferro_executor::run(identity, link, runtimes.workers.clone()));
+            }
+            Master::LocalCluster => {
+                let (listener, token) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Token::generate());
+                executors.spawn(local_cluster::supervise(driver.clone(), listener.local_addr()?, token.clone()));
+                tokio::spawn(driver.clone().serve_cluster(listener, token));
+            }
+            Master::Kubernetes => {
+                let port = conf.get(&DRIVER_PORT);
+                let everywhere = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
+                let listener = TcpListener::bind(&everywhere[..]).await;
+                let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
+                tokio::spawn(driver.clone().serve_cluster(listener, application_token()?));
+            }
+        }
+        Ok(Self { driver, runtimes, executors })
+    }
+
+    /// Serves Spark Connect on this machine alone, and returns the URL, which holds the token.
+    pub fn serve_clients(&self, port: u16) -> Result<String> {
+        let token = match std::env::var(CONNECT_TOKEN_VARIABLE) {
+            Ok(secret) => secret.parse().with_context(|| format!("cannot use {CONNECT_TOKEN_VARIABLE}"))?,
+            Err(_) => Token::generate(),
+        };
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
+        listener.set_nonblocking(true)?;
+        let secret: String = url::form_urlencoded::byte_serialize(token.expose().as_bytes()).collect();
+        let url = format!("sc://localhost:{}/;token={secret}", listener.local_addr()?.port());
+        let driver = self.driver.clone();
+        self.runtimes.queries.spawn(async move { driver.serve_clients(listener.try_into()?, token).await });
+        Ok(url)
+    }
+
+    /// Waits for `work`, then stops the executors, which remove their scratch files.
+    pub async fn run(mut self, work: impl Future<Output = Result<Ending>>) -> Result<Ending> {
+        let ending = tokio::select! {
+            ending = work => ending,
+            Some(ended) = self.executors.join_next() => ended?.and(Err(anyhow::anyhow!("the executors have stopped"))),
+        };
+        self.driver.stop().await;
+        self.executors.join_all().await;
+        ending
+    }
+}
+
+/// The token that the operator, or a local cluster's driver, gave this process.
+pub fn application_token() -> Result<Token> {
+    let secret =
+        std::env::var(TOKEN_VARIABLE).with_context(|| format!("{TOKEN_VARIABLE} must hold the application's token"))?;
+    Ok(secret.parse()?)
+}

@@ -1,0 +1,68 @@
+//! Master URLs.
+
+use std::num::NonZeroU32;
+
+use anyhow::{Context, Result};
+use ferro_conf::Conf;
+use ferro_conf::settings::{application, scheduling};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+#[derive(Clone, Copy)]
+pub enum Master {
+    /// One executor, in this process.
+    Local,
+    /// Executors in processes of their own.
+    LocalCluster,
+    /// The operator starts the executors.
+    Kubernetes,
+}
+
+impl Master {
+    /// Reads `spark.master`, and puts the resources that it names into `conf`.
+    pub fn configure(conf: &mut Conf) -> Result<Self> {
+        let url = conf.get(&application::MASTER);
+        let (master, settings) = parse(&url, conf).with_context(|| {
+            format!(
+                "cannot use the master '{url}': give local, local[N], local[*] or local-cluster[EXECUTORS,CORES,MiB]"
+            )
+        })?;
+        settings.into_iter().try_for_each(|(key, value)| conf.set(key, value))?;
+        Ok(master)
+    }
+}
+
+fn parse(url: &str, conf: &Conf) -> Option<(Master, Vec<(&'static str, String)>)> {
+    let (name, list) = match url.split_once('[') {
+        Some((name, rest)) => (name, rest.strip_suffix(']')?),
+        None => (url, "1"),
+    };
+    let number = |text: &str| match text.trim() {
+        "*" if name == "local" => NonZeroU32::try_from(std::thread::available_parallelism().ok()?).ok(),
+        digits => digits.parse().ok(),
+    };
+    let numbers = list.split(',').map(number).collect::<Option<Vec<_>>>()?;
+    let given_memory = conf.explicit(application::EXECUTOR_MEMORY.key()).map(str::to_owned);
+    let (master, executors, cores, memory, failures) = match (name, numbers.as_slice()) {
+        ("local", [cores, failures @ ..]) if failures.len() <= 1 => {
+            (Master::Local, 1, cores, given_memory.unwrap_or_else(machine_memory), failures.first())
+        }
+        ("local-cluster", [executors, cores, memory]) => {
+            (Master::LocalCluster, executors.get(), cores, given_memory.unwrap_or(format!("{memory}m")), None)
+        }
+        _ => return None,
+    };
+    let mut settings = vec![
+        (application::EXECUTOR_INSTANCES.key(), executors.to_string()),
+        (application::EXECUTOR_CORES.key(), cores.to_string()),
+        (application::EXECUTOR_MEMORY.key(), memory),
+    ];
+    settings.extend(failures.map(|failures| (scheduling::TASK_MAX_FAILURES.key(), failures.to_string())));
+    Some((master, settings))
+}
+
+/// Or the container's, if that is less.
+fn machine_memory() -> String {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    format!("{}m", system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) >> 20)
+}

@@ -1,0 +1,56 @@
+//! Being told to stop, and telling others.
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use anyhow::Result;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::process::Child;
+use tokio::signal::unix::{self, SignalKind};
+
+use crate::Ending;
+
+/// Catches SIGINT and SIGTERM, from when it is made.
+pub struct Signals {
+    interrupt: unix::Signal,
+    terminate: unix::Signal,
+}
+
+impl Signals {
+    pub fn catch() -> Result<Self> {
+        Ok(Self {
+            interrupt: unix::signal(SignalKind::interrupt())?,
+            terminate: unix::signal(SignalKind::terminate())?,
+        })
+    }
+
+    pub async fn next(&mut self) -> Signal {
+        tokio::select! {
+            _ = self.interrupt.recv() => Signal::INT,
+            _ = self.terminate.recv() => Signal::TERM,
+        }
+    }
+
+    /// Gives up on `work` at the first signal.
+    pub async fn cut_short(mut self, work: impl Future<Output = Result<Ending>>) -> Result<Ending> {
+        tokio::select! {
+            ending = work => ending,
+            signal = self.next() => Ok(stopped_by(signal.as_raw())),
+        }
+    }
+}
+
+pub fn stopped_by(signal: i32) -> Ending {
+    Ending::Failure { code: 128 | signal as u8, message: format!("The application was stopped by signal {signal}.") }
+}
+
+/// Asks a process to end, and kills it if it has not after `grace`.
+pub async fn terminate(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
+    if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id as i32)) {
+        kill_process(pid, Signal::TERM)?;
+    }
+    if tokio::time::timeout(grace, child.wait()).await.is_err() {
+        child.kill().await?;
+    }
+    child.wait().await
+}

@@ -17,7 +17,6 @@ pub(super) struct FileColumns {
     wanted: SchemaRef,
     /// For each of the scan's columns, its position in the file. A column that the file lacks is null.
     positions: Vec<Option<usize>>,
-    verbatim: bool,
     stored: SchemaDescPtr,
 }
 
@@ -34,7 +33,7 @@ pub(super) struct Subset {
 impl FileColumns {
     pub fn new(wanted: &SchemaRef, file: &ParquetFile) -> Result<Self> {
         let stored = file.schema().fields();
-        let (mut positions, mut verbatim) = (Vec::new(), true);
+        let mut positions = Vec::new();
         for field in wanted.fields() {
             let by_name =
                 || stored.iter().find_position(|found| found.name().to_lowercase() == field.name().to_lowercase());
@@ -42,25 +41,13 @@ impl FileColumns {
             if let Some((_, found)) = found {
                 check_type(found, field, &file.path)?;
             }
-            verbatim &=
-                found.is_some_and(|(_, found)| found.name() == field.name() && found.data_type() == field.data_type());
             positions.push(found.map(|(position, _)| position));
         }
-        Ok(Self {
-            wanted: wanted.clone(),
-            positions,
-            verbatim,
-            stored: file.footer().file_metadata().schema_descr_ptr(),
-        })
+        Ok(Self { wanted: wanted.clone(), positions, stored: file.footer().file_metadata().schema_descr_ptr() })
     }
 
-    /// Whether the file has every column under the very same name and type, so that its statistics apply.
-    pub fn are_verbatim(&self) -> bool {
-        self.verbatim
-    }
-
-    pub fn has(&self, column: usize) -> bool {
-        self.positions[column].is_some()
+    pub fn position(&self, column: usize) -> Option<usize> {
+        self.positions[column]
     }
 
     pub fn subset(&self, columns: impl Iterator<Item = usize>) -> Subset {

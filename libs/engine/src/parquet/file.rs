@@ -9,8 +9,7 @@ use arrow::datatypes::{Schema, TimeUnit};
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
 use datafusion::datasource::physical_plan::parquet::{
-    DefaultParquetFileReaderFactory, Int96Coercer, ParquetAccessPlan, ParquetFileMetrics, ParquetFileReaderFactory,
-    RowGroupAccessPlanFilter,
+    DefaultParquetFileReaderFactory, Int96Coercer, ParquetFileReaderFactory,
 };
 use datafusion::error::Result;
 use datafusion::execution::object_store::ObjectStoreUrl;
@@ -19,10 +18,10 @@ use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderO
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ArrowStringType, ParquetRecordBatchStreamBuilder, ProjectionMask};
 use datafusion::parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, RowGroupMetaData};
-use datafusion::physical_optimizer::pruning::PruningPredicate;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 use ferro_functions::{ErrorKind, SparkError, SparkType};
 use futures::{StreamExt, TryStreamExt};
+use itertools::Itertools;
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 
@@ -75,18 +74,10 @@ impl ParquetFile {
         self.schema().fields().iter().map(|field| Ok((field.name().clone(), SparkType::from_arrow(field.data_type())?)))
     }
 
-    /// The row groups whose middle is in `bytes`, but for those that `predicate` rules out.
-    pub fn row_groups(&self, bytes: &Range<u64>, predicate: Option<&PruningPredicate>) -> Vec<usize> {
-        let groups = self.footer().row_groups();
-        let mut plan = ParquetAccessPlan::new_none(groups.len());
+    /// The row groups whose middle is in `bytes`.
+    pub fn row_groups(&self, bytes: &Range<u64>) -> Vec<usize> {
         let inside = |group: &RowGroupMetaData| bytes.contains(&middle(group).min(self.object.size.saturating_sub(1)));
-        (0..groups.len()).filter(|&index| inside(&groups[index])).for_each(|index| plan.scan(index));
-        let mut plan = RowGroupAccessPlanFilter::new(plan);
-        if let Some(predicate) = predicate {
-            let metrics = ParquetFileMetrics::new(0, "", &ExecutionPlanMetricsSet::new());
-            plan.prune_by_statistics_with_metadata(self.schema(), self.footer(), predicate, &metrics);
-        }
-        plan.row_group_indexes().collect()
+        self.footer().row_groups().iter().positions(inside).collect()
     }
 
     pub fn read(&self, row_group: usize, columns: ProjectionMask, filter: RowFilter) -> Result<Batches> {

@@ -5,6 +5,7 @@
 
 mod columns;
 mod file;
+mod pruning;
 mod row_tests;
 
 use std::sync::Arc;
@@ -30,7 +31,7 @@ async fn scan_file(scan: Arc<Scan>, schema: SchemaRef, range: FileRange, task: T
     let tests = scan.tests.get_or_try_init(|| async { RowTests::new(&scan, &task).await.map(Arc::new) }).await?.clone();
     let file = Arc::new(ParquetFile::open(&range, &task.context.runtime_env()).await?);
     let columns = Arc::new(FileColumns::new(&scan.columns, &file)?);
-    let row_groups = file.row_groups(&range.bytes, tests.pruning.as_deref().filter(|_| columns.are_verbatim()));
+    let row_groups = tests.pruning.apply(&file, &columns, file.row_groups(&range.bytes));
     let read = move |row_group: usize| {
         let (early, late) = tests.divide(&columns);
         let decoded = columns.subset(late.iter().flat_map(|test| &test.columns).chain(&scan.output).copied());

@@ -8,20 +8,19 @@ use arrow::compute::{filter_record_batch, prep_null_mask_filter};
 use arrow::datatypes::{DataType, SchemaRef};
 use datafusion::common::ScalarValue;
 use datafusion::common::cast::as_boolean_array;
-use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::logical_expr::Operator;
 use datafusion::parquet::arrow::arrow_reader::{ArrowPredicate, ArrowPredicateFn};
 use datafusion::physical_expr::expressions::{BinaryExpr, Column, lit};
 use datafusion::physical_expr::utils::collect_columns;
-use datafusion::physical_expr::{PhysicalExprRef, conjunction_opt, split_conjunction};
-use datafusion::physical_optimizer::pruning::{PruningPredicate, PruningPredicateBuilder};
+use datafusion::physical_expr::{PhysicalExprRef, split_conjunction};
 use futures::TryStreamExt;
 use itertools::Itertools;
 
 use super::columns::{FileColumns, Subset};
-use crate::batch::{positional, select};
+use super::pruning::Pruning;
+use crate::batch::{column_name, positional, select};
 use crate::key_set::KeySet;
 use crate::plan::{Blocks, KeyFilter, Scan, renumber};
 use crate::run::Task;
@@ -34,8 +33,7 @@ const USELESS: f64 = 0.8;
 #[derive(Debug)]
 pub(crate) struct RowTests {
     tests: Vec<Arc<RowTest>>,
-    /// Refers to columns by their names in the files.
-    pub(super) pruning: Option<Arc<PruningPredicate>>,
+    pub(super) pruning: Pruning,
     _key_sets: MemoryReservation,
 }
 
@@ -78,15 +76,16 @@ impl RowTests {
             let predicate = renumber(predicate, &|column| columns.binary_search(&column).ok())?;
             tests.push(test(columns, Check::Predicate(predicate)));
         }
-        Ok(Self { tests, pruning: pruning(bounds, &scan.columns)?, _key_sets: reservation })
+        Ok(Self { tests, pruning: Pruning::new(bounds, scan.predicates.input()), _key_sets: reservation })
     }
 
     /// The tests to run inside the decoder, and those to run after it. Order is kept throughout.
     pub(super) fn divide(&self, file: &FileColumns) -> (Vec<Arc<RowTest>>, Vec<Arc<RowTest>>) {
         let useful = |test: &&Arc<RowTest>| !(matches!(test.check, Check::Keys(_)) && test.share() > Some(USELESS));
         let mut early: Vec<_> = self.tests.iter().filter(useful).cloned().collect();
-        let fits =
-            |test: &&Arc<RowTest>| !test.columns.is_empty() && test.columns.iter().all(|&column| file.has(column));
+        let fits = |test: &&Arc<RowTest>| {
+            !test.columns.is_empty() && test.columns.iter().all(|&column| file.position(column).is_some())
+        };
         let shares = early.iter().take_while(fits).scan(1.0, |share, test| {
             *share *= test.share().unwrap_or(1.0);
             Some(*share)
@@ -146,21 +145,7 @@ pub(super) fn apply(
 fn key_bounds(column: usize, keys: &KeySet, data_type: &DataType) -> Result<[PhysicalExprRef; 2]> {
     let bound = |operator, value: i64| -> Result<PhysicalExprRef> {
         let value = lit(ScalarValue::from(value).cast_to(data_type)?);
-        Ok(Arc::new(BinaryExpr::new(Arc::new(Column::new("", column)), operator, value)))
+        Ok(Arc::new(BinaryExpr::new(Arc::new(Column::new(&column_name(column), column)), operator, value)))
     };
     Ok([bound(Operator::GtEq, *keys.range.start())?, bound(Operator::LtEq, *keys.range.end())?])
-}
-
-fn pruning(bounds: Vec<PhysicalExprRef>, columns: &SchemaRef) -> Result<Option<Arc<PruningPredicate>>> {
-    // Statistics leave NaN out, and Spark sorts it above every number.
-    let is_float = |column: &Column| columns.field(column.index()).data_type().is_floating();
-    let usable = bounds.into_iter().filter(|bound| !collect_columns(bound).iter().any(is_float));
-    let Some(predicate) = conjunction_opt(usable) else { return Ok(None) };
-    let name = |expr: PhysicalExprRef| {
-        Ok(match expr.downcast_ref::<Column>().map(Column::index) {
-            Some(index) => Transformed::yes(Arc::new(Column::new(columns.field(index).name(), index)) as _),
-            None => Transformed::no(expr),
-        })
-    };
-    Ok(PruningPredicateBuilder::new().with_file_schema(columns.clone()).build(predicate.transform_up(name).data()?))
 }

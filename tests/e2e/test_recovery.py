@@ -1,5 +1,6 @@
 """Pods are deleted under a running application."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -64,7 +65,7 @@ def test_the_application_goes_on_while_the_operator_restarts(application):
 
     # The new operator takes a fresh id, and the driver accepts its token: only so can it learn the rack.
     application.wait_for_executors(1, 3)
-    eventually("the new placement", lambda: "executor 3 is on node=" in application.log())
+    eventually("the new placement", lambda: re.search(r"executor 3 is on node=\S+ rack=rack-", application.log()))
     finish(application)
 
 

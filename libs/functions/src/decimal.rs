@@ -85,7 +85,11 @@ impl Rounding {
     /// `value` at another scale, or `None` if the calculation overflows `T`.
     #[inline]
     pub fn rescale<T: Unscaled>(self, value: T, from: i32, to: i32) -> Option<T> {
-        if to >= from { value.times_ten_to(to - from) } else { Some(self.divide(value, T::power_of_ten(from - to)?)) }
+        if to >= from || value.is_zero() {
+            value.times_ten_to(to - from)
+        } else {
+            Some(self.divide(value, T::power_of_ten(from - to)?))
+        }
     }
 
     /// `value` with only the digits down to the place `digits`, which may be negative, given at the scale `to`.

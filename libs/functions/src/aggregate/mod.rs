@@ -6,6 +6,7 @@
 
 mod adapters;
 mod moments;
+mod sortable;
 mod sum;
 mod udaf;
 
@@ -33,7 +34,7 @@ pub(crate) fn functions() -> Vec<Function> {
     let unary = |name, resolve: Resolve| aggregate(name, 1..=1, resolve);
     let positional =
         |name, resolve: Resolve| aggregate(name, 1..=2, resolve).display(|call| call.prefix(call.names(..1)));
-    vec![
+    let rows = vec![
         aggregate("count", 1..=VARIADIC, count),
         unary("count_if", count_if),
         unary("sum", sum).aliases(&["try_sum"]),
@@ -61,7 +62,8 @@ pub(crate) fn functions() -> Vec<Function> {
             call.options.distinct = true;
             collect(call)
         }),
-    ]
+    ];
+    [rows, sortable::functions()].concat()
 }
 
 /// An aggregate of `value`, with the call's `DISTINCT`, `FILTER` and `IGNORE NULLS`.
@@ -106,7 +108,12 @@ fn count_if(call: &mut Call) -> Result<Typed> {
 }
 
 fn take_summable(call: &mut Call) -> Result<Typed> {
-    call.take([if call.types[0].is_interval() { Param::Any } else { Param::Numeric }]).map(|[value]| value)
+    let [value] = call.take([Param::Any])?;
+    match &value.data_type {
+        SparkType::Timestamp => call.coerce(value, &SparkType::Double),
+        given if given.is_interval() => Ok(value),
+        _ => call.accept(0, value, &Param::Numeric),
+    }
 }
 
 fn sum_values(call: &Call, value: Typed) -> Result<Typed> {
@@ -152,7 +159,12 @@ fn extreme(call: &mut Call, function: Arc<AggregateUDF>) -> Result<Typed> {
     let result = value.data_type.clone();
     call.require_orderable(&result)?;
     call.options.distinct = false;
-    apply(call, function, canonical_nan(value)?, result)
+    let value = canonical_nan(value)?;
+    if !result.is_nested() {
+        return apply(call, function, value, result);
+    }
+    let bytes = call.apply_kernel("to_sortable", [value], SparkType::Binary)?;
+    call.apply_kernel("from_sortable", [apply(call, function, bytes, SparkType::Binary)?], result)
 }
 
 /// `first(value, ignore_nulls)` and its like.

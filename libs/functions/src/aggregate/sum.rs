@@ -1,5 +1,6 @@
 //! Sums of longs, doubles, decimals and intervals.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray, make_array};
@@ -144,6 +145,17 @@ impl<T: Addend> Sum<T> {
     }
 }
 
+/// Whether each of the `new` groups has a row. One may have none because a `FILTER` has already dropped it.
+fn all_occur(new: Range<usize>, groups: &[usize]) -> bool {
+    if new.is_empty() {
+        return true;
+    }
+    // The first flag stands for all the old groups.
+    let mut occurs = vec![false; new.len() + 1];
+    groups.iter().for_each(|group| occurs[(group + 1).saturating_sub(new.start)] = true);
+    !occurs[1..].contains(&false)
+}
+
 fn state(totals: ArrayRef, overflowed: Option<BooleanBuffer>) -> Vec<ArrayRef> {
     [totals].into_iter().chain(overflowed.map(|flags| Arc::new(BooleanArray::from(flags)) as ArrayRef)).collect()
 }
@@ -162,8 +174,7 @@ impl<T: Addend> GroupsAccumulator for Sum<T> {
         if flags_groups {
             self.overflowed.resize(total, false);
         }
-        // A new group comes with a row, unless it is the only group and the batch is empty.
-        let all_have_values = self.has_value.is_none() && (known == total || !groups.is_empty());
+        let all_have_values = self.has_value.is_none() && all_occur(known..total, groups);
         let any_overflow = match counted_rows(&input[0], filter) {
             None if all_have_values && !flags_groups => self.add_all(&values, groups),
             None => self.add_some(&values, groups, 0..groups.len(), known),

@@ -19,7 +19,7 @@ pub(super) fn convert(b: &Batch) -> Result<ArrayRef> {
         Timestamp => parse_with(b, |text| parse_datetime::timestamp(text, b.zone)),
         TimestampNtz => parse_with(b, parse_datetime::wall_clock),
         YearMonthInterval { .. } | DayTimeInterval { .. } => b.map(|text: &str| {
-            b.or_always_fail(interval_text::parse(trim(text), to), || interval_text::malformed(text, to))
+            b.or_always_fail(interval_text::parse(trim(text, to), to), || interval_text::malformed(text, to))
         }),
         _ => {
             let range = to.integer_range();
@@ -30,16 +30,16 @@ pub(super) fn convert(b: &Batch) -> Result<ArrayRef> {
 }
 
 fn parse_with<T: Output>(b: &Batch, parse: impl Fn(&str) -> Option<T>) -> Result<ArrayRef> {
-    b.map(|text: &str| b.or_fail(parse(trim(text)), || malformed_text(text, b.result)))
+    b.map(|text: &str| b.or_fail(parse(trim(text, b.result)), || malformed_text(text, b.result)))
 }
 
 fn malformed_text(text: &str, to: &SparkType) -> SparkError {
     malformed(format!("'{text}'"), &String, to)
 }
 
-/// Drops spaces and control characters from both ends.
-fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c <= ' ' || c == '\x7f')
+/// Drops spaces and control characters from both ends. For the types that Java itself parses, DEL is not one of them.
+fn trim<'a>(text: &'a str, to: &SparkType) -> &'a str {
+    text.trim_matches(|c: char| c <= ' ' || c == '\x7f' && !to.is_floating() && !to.is_decimal())
 }
 
 pub(super) fn all_digits(text: &str) -> bool {
@@ -93,7 +93,7 @@ fn parse_hexadecimal(text: &str) -> Option<f64> {
 }
 
 fn to_decimal(b: &Batch, text: &str) -> Result<Option<i128>> {
-    let Some(numeral) = Numeral::parse(trim(text)) else {
+    let Some(numeral) = Numeral::parse(trim(text, b.result)) else {
         return b.or_fail(None, || malformed_text(text, b.result));
     };
     if numeral.whole_digits() > MAX_PRECISION.into() {
@@ -101,7 +101,7 @@ fn to_decimal(b: &Batch, text: &str) -> Result<Option<i128>> {
         return b.or_fail(None, || SparkError::new(ErrorKind::Arithmetic, "NUMERIC_OUT_OF_SUPPORTED_RANGE", message));
     }
     let value = numeral.rounded(b.result.scale()).filter(|&value| decimal::fits(value, b.result));
-    b.or_fail(value, || decimal::out_of_range(trim(text), b.result))
+    b.or_fail(value, || decimal::out_of_range(text, b.result))
 }
 
 /// A number in decimal notation, of any length.

@@ -30,11 +30,9 @@ pub(crate) fn functions() -> Vec<Function> {
     let cast_to_own_name = |name| {
         custom(name, 1..=1, |call| {
             let [value] = call.take([Param::Any])?;
-            let is_column = matches!(value.expr, Expr::Column(_)).then(|| value.name.clone());
-            let result = cast(value, &shorthand_type(call.spelling), call.mode, call.context)?;
-            call.display = is_column.unwrap_or_else(|| result.name.clone());
-            Ok(result)
+            cast(value, &shorthand_type(call.spelling), call.mode, call.context)
         })
+        .display(|call| call.names(..))
     };
     shorthands.map(cast_to_own_name).chain(kernels).collect()
 }
@@ -48,7 +46,7 @@ fn shorthand_type(name: &str) -> SparkType {
 /// `CAST(value AS to)`, or `TRY_CAST`.
 pub fn cast(value: Typed, to: &SparkType, mode: CastMode, context: &Context) -> Result<Typed> {
     let keyword = if mode == CastMode::Try { "TRY_CAST" } else { "CAST" };
-    let name = format!("{keyword}({} AS {})", value.name, to.sql());
+    let name = if to.is_nested() { value.name.clone() } else { format!("{keyword}({} AS {})", value.name, to.sql()) };
     rules::check(&value.data_type, to, mode, &name)?;
     let mut result = build(value, to, mode, context)?;
     // Decimal arithmetic gives a bare integer literal fewer digits than its type has, and this is no longer one.
@@ -59,13 +57,17 @@ pub fn cast(value: Typed, to: &SparkType, mode: CastMode, context: &Context) -> 
 }
 
 /// The cast that Spark adds unasked. It does not show in the name.
-pub fn coerce(mut value: Typed, to: &SparkType, context: &Context) -> Result<Typed> {
+pub fn coerce(value: Typed, to: &SparkType, context: &Context) -> Result<Typed> {
+    coerce_in(value, to, context.mode(), context)
+}
+
+pub(crate) fn coerce_in(mut value: Typed, to: &SparkType, mode: CastMode, context: &Context) -> Result<Typed> {
     if value.data_type == *to {
         return Ok(value);
     }
     let name = std::mem::take(&mut value.name);
-    rules::check(&value.data_type, to, context.mode(), &name)?;
-    Ok(build(value, to, context.mode(), context)?.folded().named(name))
+    rules::check(&value.data_type, to, mode, &name)?;
+    Ok(build(value, to, mode, context)?.folded().named(name))
 }
 
 /// What `show` prints for a value. It is never null.

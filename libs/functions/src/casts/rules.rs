@@ -10,6 +10,7 @@ pub(super) fn check(from: &SparkType, to: &SparkType, mode: CastMode, expression
         return Ok(());
     }
     let (subclass, advice) = match (from, to) {
+        _ if mode == CastMode::Legacy => ("CAST_WITHOUT_SUGGESTION", ""),
         (Date, other) if other.is_numeric() => ("CAST_WITH_FUNC_SUGGESTION", ". Use the function `UNIX_DATE` instead"),
         (other, Date) if other.is_numeric() => {
             ("CAST_WITH_FUNC_SUGGESTION", ". Use the function `DATE_FROM_UNIX_DATE` instead")
@@ -82,6 +83,11 @@ pub(super) fn is_upcast(from: &SparkType, to: &SparkType) -> bool {
         || from.is_integral() && to.is_floating()
         || from.is_datetime() && to.is_timestamp()
         || !from.is_nested() && *to == String
+        || match (from, to) {
+            (Long, Timestamp) | (Timestamp, Long) | (String, Binary) => true,
+            (Array { element: a, .. }, Array { element: b, .. }) => is_upcast(a, b),
+            _ => from.is_interval() && to.is_interval(),
+        }
 }
 
 /// Whether every number of type `from` is also one of type `to`.

@@ -127,7 +127,15 @@ fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
             Ok(result.with_nullable(nullable && !is_known))
         }
         SparkType::Map { key, value, .. } => {
-            let wanted = wider(&key, &call.types[1], Strings::DoNotMix).unwrap_or(*key);
+            let wanted = match wider(&key, &call.types[1], Strings::DoNotMix) {
+                _ if call.spelling == "[]" => *key,
+                Some(common) => common,
+                None => {
+                    return Err(
+                        call.mismatch("MAP_FUNCTION_DIFF_TYPES", "the key must have the type of the map's keys")
+                    );
+                }
+            };
             let [map, key] = call.take([Param::Any, Param::Is(wanted.clone())])?;
             let map = call.coerce(map, &SparkType::map(wanted, (*value).clone(), true))?;
             call.apply_kernel("map_value", [map, canonical_nan(key)?], *value)
@@ -235,6 +243,7 @@ fn resolve_size(call: &mut Call) -> Result<Typed> {
     let [collection] = call.take([Param::Any])?;
     let size = match collection.data_type {
         SparkType::Array { .. } | SparkType::Map { .. } => call.apply([collection], SparkType::Int)?,
+        SparkType::Null => Typed::null(SparkType::Int),
         _ => return Err(call.unexpected_type(0, "ARRAY or MAP")),
     };
     if call.context.ansi { Ok(size) } else { call.delegate("coalesce", [size, (-1).into()]) }

@@ -107,12 +107,13 @@ fn resolve_extreme(call: &mut Call) -> Result<Typed> {
 /// In each row, the first of the values that no other is `beyond`. Nulls are skipped.
 fn pick_extreme(b: &Batch, beyond: Ordering) -> Result<ArrayRef> {
     let mut best = b.args[0].expand(b.rows)?;
-    // Sorting nulls to the losing end skips them.
-    let options = SortOptions { descending: false, nulls_first: beyond == Ordering::Greater };
     for candidate in &b.args[1..] {
-        let compare = make_comparator(&normalize_floats(&candidate.array), &normalize_floats(&best), options)?;
-        let pick =
-            |row| if compare(candidate.index(row), row) == beyond { (1, candidate.index(row)) } else { (0, row) };
+        let compare =
+            make_comparator(&normalize_floats(&candidate.array), &normalize_floats(&best), SortOptions::default())?;
+        let pick = |row| match candidate.index(row) {
+            at if candidate.array.is_valid(at) && (best.is_null(row) || compare(at, row) == beyond) => (1, at),
+            _ => (0, row),
+        };
         let sources: [&dyn Array; 2] = [&best, &candidate.array];
         best = interleave(&sources, &(0..b.rows).map(pick).collect_vec())?;
     }

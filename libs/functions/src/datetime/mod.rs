@@ -8,7 +8,7 @@ use datafusion::logical_expr::Expr;
 use crate::SparkType::{self, Date, Int, Long, Timestamp, TimestampNtz};
 use crate::calendar::{Civil, MICROS_PER_SECOND, add_months};
 use crate::kernel::Nulls;
-use crate::operators::datetime_overflow;
+use crate::operators::overflow;
 use crate::table::param::{DATE, INT, Param};
 use crate::table::{Call, Function, custom, scalar};
 use crate::{CastMode, ErrorKind, Result, SparkError, Typed, casts};
@@ -33,7 +33,7 @@ pub(crate) fn functions() -> Vec<Function> {
         scalar("datediff", [DATE, DATE], Int, |b| b.map(|(end, start): (i32, i32)| end.wrapping_sub(start)))
             .aliases(&["date_diff"]),
         scalar("add_months", [DATE, INT], Date, |b| {
-            b.map(|(date, months): (i32, i32)| add_months(date, months).ok_or_else(datetime_overflow))
+            b.map(|(date, months): (i32, i32)| add_months(date, months).ok_or_else(|| overflow(&Int)))
         }),
         scalar("last_day", [DATE], Date, |b| {
             b.map_dense(|days: i32| {

@@ -28,7 +28,7 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("pi", 0..=0, |_| Ok(literal(PI.into(), SparkType::Double))).shown_as("PI"),
         custom("e", 0..=0, |_| Ok(literal(E.into(), SparkType::Double))).shown_as("E"),
         unary("sqrt", "SQRT", |b| b.map_dense(f64::sqrt)),
-        unary("cbrt", "CBRT", |b| b.map_dense(f64::cbrt)),
+        unary("cbrt", "CBRT", |b| b.map_dense(libm::cbrt)),
         unary("exp", "EXP", |b| b.map_dense(libm::exp)),
         unary("expm1", "EXPM1", |b| b.map_dense(libm::expm1)),
         unary("ln", "ln", |b| b.map(|x: f64| above(0.0, x).map(libm::log))),

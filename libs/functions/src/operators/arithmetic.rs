@@ -98,8 +98,11 @@ fn apply_to_signed(call: &mut Call) -> Result<Typed> {
 }
 
 fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
+    // `try_add` and its like also forgive a malformed string.
+    call.implicit_mode = call.mode;
     if call.types.iter().any(|data_type| data_type.is_datetime() || data_type.is_interval()) {
-        return temporal::resolve(operator, call);
+        let result = temporal::resolve(operator, call)?;
+        return Ok(Typed { nullable: result.nullable || call.mode == CastMode::Try, ..result });
     }
     let [left, right] = call.take([Param::Any, Param::Any])?;
     let common = operand_type(operator, call)?;
@@ -145,13 +148,13 @@ fn operand_type(operator: Operator, call: &Call) -> Result<SparkType> {
     let common = wider(left, right, Strings::AreParsed).ok_or_else(|| call.incompatible_operands())?;
     let common = if ansi { common } else { legacy_float(common, left, right) };
     match operator {
+        Divide if *left == Null && common.is_decimal() => Ok(Double),
         _ if common.is_decimal() => Ok(common),
         IntegralDivide if common.is_integral() || common == Null => Ok(Long),
-        IntegralDivide if left != right => Err(call.incompatible_operands()),
-        IntegralDivide => Err(call.wrong_operands("BIGINT or DECIMAL or INTERVAL", &common)),
+        IntegralDivide => Err(call.wrong_operands("BIGINT or DECIMAL or INTERVAL")),
         _ if common == Null || operator == Divide && common.is_numeric() => Ok(Double),
         _ if common.is_numeric() => Ok(common),
-        _ => Err(call.wrong_operands("NUMERIC", &common)),
+        _ => Err(call.wrong_operands("NUMERIC")),
     }
 }
 

@@ -28,8 +28,7 @@ fn same_width(call: &mut Call) -> Result<Typed> {
     let common = match common_type(&call.types, call.context) {
         Some(SparkType::Null) => SparkType::Int,
         Some(common) if common.is_integral() => common,
-        Some(common) if call.types[0] == call.types[1] => return Err(call.wrong_operands("INTEGRAL", &common)),
-        _ => return Err(call.incompatible_operands()),
+        _ => return Err(call.wrong_operands("INTEGRAL")),
     };
     let operands = call.take([Param::Is(common.clone()), Param::Is(common.clone())])?;
     call.apply(operands, common)

@@ -43,8 +43,11 @@ fn between(call: &mut Call) -> Result<Typed> {
 fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
     let is_equality = matches!(operator, Operator::Eq | Operator::IsNotDistinctFrom);
     let [left, right] = call.take([Param::Any, Param::Any])?;
-    let left = adapt_literal(call, left, operator.swap().unwrap_or(operator), &right)?;
-    let right = adapt_literal(call, right, operator, &left)?;
+    let mirrored = operator.swap().unwrap_or(operator);
+    let left = integer_bound(left, mirrored, &right);
+    let right = integer_bound(right, operator, &left);
+    let left = beside_decimal(call, left, &right)?;
+    let right = beside_decimal(call, right, &left)?;
     if !is_equality {
         call.display = format!("({} {operator} {})", left.name, right.name);
     }
@@ -68,24 +71,27 @@ fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
     Ok(Typed::new(binary_expr(left.expr, operator, right.expr), SparkType::Boolean, nullable))
 }
 
-/// Changes the literal of `other operator literal` where a decimal meets an integer, as Spark does, visibly.
-fn adapt_literal(call: &Call, value: Typed, operator: Operator, other: &Typed) -> Result<Typed> {
+/// Turns `integer > 1.5` into `integer > 1`. Spark does so too, and it shows in the column's name.
+fn integer_bound(value: Typed, operator: Operator, other: &Typed) -> Typed {
     let rounding = match operator {
-        Operator::Gt | Operator::LtEq => Some(Rounding::Floor),
-        Operator::GtEq | Operator::Lt => Some(Rounding::Ceiling),
-        _ => None,
+        Operator::Gt | Operator::LtEq => Rounding::Floor,
+        Operator::GtEq | Operator::Lt => Rounding::Ceiling,
+        _ => return value,
     };
-    match (value.as_literal(), rounding) {
-        (Some(&Decimal128(Some(digits), _, scale)), Some(rounding)) if other.data_type.is_integral() => {
+    match value.as_literal() {
+        Some(&Decimal128(Some(digits), _, scale)) if other.data_type.is_integral() => {
             let bound = rounding.rescale(digits, scale.into(), 0).and_then(|bound| i64::try_from(bound).ok());
-            Ok(bound.map_or(value, Typed::from))
+            bound.map_or(value, Typed::from)
         }
-        (Some(_), _) if value.data_type.is_integral() && other.data_type.is_decimal() => {
-            let narrowest = as_decimal(&value);
-            call.coerce(value, &narrowest)
-        }
-        _ => Ok(value),
+        _ => value,
     }
+}
+
+/// An integer literal that meets a decimal becomes one, with as few digits as it needs.
+fn beside_decimal(call: &Call, value: Typed, other: &Typed) -> Result<Typed> {
+    let applies = value.as_literal().is_some() && value.data_type.is_integral() && other.data_type.is_decimal();
+    let target = if applies { as_decimal(&value) } else { value.data_type.clone() };
+    call.coerce(value, &target)
 }
 
 fn is_in(call: &mut Call) -> Result<Typed> {

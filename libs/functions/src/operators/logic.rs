@@ -35,8 +35,7 @@ fn connect(call: &mut Call, operator: fn(Expr, Expr) -> Expr) -> Result<Typed> {
         Ok([left, right]) if !both_strings => {
             Ok(Typed::new(operator(left.expr, right.expr), SparkType::Boolean, left.nullable || right.nullable))
         }
-        _ if call.types[0] == call.types[1] => Err(call.wrong_operands("BOOLEAN", &call.types[0])),
-        _ => Err(call.incompatible_operands()),
+        _ => Err(call.wrong_operands("BOOLEAN")),
     }
 }
 

@@ -54,12 +54,11 @@ pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
         (_, a, b) => match wider(a, b, Strings::AreParsed).ok_or_else(|| call.incompatible_operands())? {
             common if common.is_interval() && matches!(operator, Add | Subtract | IntegralDivide) => {
                 let operands = [call.coerce(left, &common)?, call.coerce(right, &common)?];
-                let nullable = operator.divides() || call.mode == CastMode::Try || operands.iter().any(|x| x.nullable);
+                let nullable = operator.divides() || operands.iter().any(|x| x.nullable);
                 let result = if operator == IntegralDivide { Long } else { common };
                 Ok(call.apply_kernel(operator.kernel(), operands, result)?.with_nullable(nullable))
             }
-            common if a == b => Err(call.wrong_operands("NUMERIC", &common)),
-            _ => Err(call.incompatible_operands()),
+            _ => Err(call.wrong_operands("NUMERIC")),
         },
     }
 }

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::param::Param;
 use super::{Function, FunctionKind};
-use crate::{CastMode, Context, Result, SparkError, SparkType, Typed, coerce, common_type, kernel};
+use crate::casts::coerce_in;
+use crate::{CastMode, Context, Result, SparkError, SparkType, Typed, common_type, kernel};
 
 /// The clauses that can accompany a call's arguments.
 #[derive(Clone, Debug, Default)]
@@ -19,11 +20,12 @@ pub struct CallOptions {
 impl CallOptions {
     pub(super) fn check(&self, function: &Function) -> Result<()> {
         let is_scalar = function.kind() == FunctionKind::Scalar;
-        let picks_a_row = matches!(function.primary, "first" | "last" | "any_value");
+        let can_ignore_nulls =
+            matches!(function.primary, "first" | "last" | "any_value" | "collect_list" | "collect_set");
         let clause = match self {
             Self { distinct: true, .. } if is_scalar => "DISTINCT",
             Self { filter: Some(_), .. } if is_scalar => "FILTER CLAUSE",
-            Self { ignore_nulls: true, .. } if !picks_a_row => "IGNORE NULLS",
+            Self { ignore_nulls: true, .. } if !can_ignore_nulls => "IGNORE NULLS",
             _ => return Ok(()),
         };
         let message = format!("The function `{}` does not support {clause}.", function.name());
@@ -42,6 +44,8 @@ pub(crate) struct Call<'a> {
     pub options: CallOptions,
     pub context: &'a Context,
     pub mode: CastMode,
+    /// The mode of the casts that arguments get.
+    pub implicit_mode: CastMode,
     /// The name of the result.
     pub display: String,
 }
@@ -56,7 +60,9 @@ impl<'a> Call<'a> {
     ) -> Self {
         let types = args.iter().map(|arg| arg.data_type.clone()).collect();
         let mode = if function.name().starts_with("try_") { CastMode::Try } else { context.mode() };
-        let mut call = Self { function, spelling, args, types, options, context, mode, display: String::new() };
+        let implicit_mode = context.mode();
+        let mut call =
+            Self { function, spelling, args, types, options, context, mode, implicit_mode, display: String::new() };
         call.display = call.prefix(call.names(..));
         call
     }
@@ -105,7 +111,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn coerce(&self, value: Typed, to: &SparkType) -> Result<Typed> {
-        coerce(value, to, self.context)
+        coerce_in(value, to, self.implicit_mode, self.context)
     }
 
     /// Casts `values` to their common type.
@@ -153,7 +159,14 @@ impl<'a> Call<'a> {
         self.mismatch("BINARY_OP_DIFF_TYPES", detail)
     }
 
-    pub fn wrong_operands(&self, wanted: &str, given: &SparkType) -> SparkError {
+    /// The error for two operands that an operator does not take. It blames their type if they come to share one.
+    pub fn wrong_operands(&self, wanted: &str) -> SparkError {
+        let converts = self.types.iter().all_equal()
+            || self.context.ansi && self.types.contains(&SparkType::String)
+            || self.types.contains(&SparkType::Double) && self.types.iter().any(SparkType::is_decimal);
+        let Some(given) = common_type(&self.types, self.context).filter(|_| converts) else {
+            return self.incompatible_operands();
+        };
         let detail = format!("the binary operator requires the input type \"{wanted}\", not \"{}\"", given.sql());
         self.mismatch("BINARY_OP_WRONG_TYPE", detail)
     }

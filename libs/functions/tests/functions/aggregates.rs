@@ -57,6 +57,15 @@ fn a_sum_does_not_depend_on_how_its_rows_are_split() {
 }
 
 #[test]
+fn a_group_that_is_given_no_rows_has_no_sum() {
+    let values = decimals([Some(3), Some(4)], &decimal(15, 2));
+    let mut sum = accumulator("sum", &values);
+    sum.update_batch(&[values], &[0, 2], None, 3).unwrap();
+    let totals = sum.evaluate(EmitTo::All).unwrap();
+    assert_eq!(totals.as_primitive::<Decimal128Type>().iter().collect::<Vec<_>>(), [Some(3), None, Some(4)]);
+}
+
+#[test]
 fn an_overflow_in_one_part_of_a_try_sum_makes_only_its_group_null() {
     let huge = 10_i128.pow(38) - 1;
     let rows = (0..20).map(|row| {

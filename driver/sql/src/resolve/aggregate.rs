@@ -26,21 +26,21 @@ pub struct Grouping {
     pub input: Box<Scope>,
     /// Each key as the query wrote it, and the field that holds it above the aggregation.
     keys: Vec<Output>,
-    /// The fields of keys that must be computed first.
-    computed_keys: Vec<Output>,
+    /// What must be computed below the aggregation.
+    computed_first: Vec<Output>,
     pub calls: RefCell<Vec<Output>>,
 }
 
 impl Grouping {
     fn new(resolver: &Resolver, input: Scope, keys: Vec<Typed>) -> Result<Self> {
         let mut grouping =
-            Self { input: Box::new(input), keys: Vec::new(), computed_keys: Vec::new(), calls: RefCell::default() };
+            Self { input: Box::new(input), keys: Vec::new(), computed_first: Vec::new(), calls: RefCell::default() };
         for key in keys.into_iter().unique_by(|key| key.expr.clone()) {
             let written = key.expr.clone();
             let key = normalize_key(key)?;
             let field = Field::of(&key.expr).unwrap_or_else(|| {
                 let field = resolver.new_field(&key.name);
-                grouping.computed_keys.push((field.clone(), key.expr));
+                grouping.computed_first.push((field.clone(), key.expr));
                 field
             });
             grouping.keys.push((field, written));
@@ -86,7 +86,19 @@ impl Grouping {
             // DataFusion has no aggregation of nothing.
             self.lift(resolver, resolver.apply("count", [1.into()])?.expr)?;
         }
-        let input = build::extend(input, self.computed_keys.drain(..))?;
+        // DataFusion turns a subquery into a join in a projection, but not in an aggregate's argument.
+        let mut hoist = |node: DfExpr| {
+            if build::as_subquery(&node).is_none() || !build::needs_join(&node) {
+                return Ok(Transformed::no(node));
+            }
+            let field = resolver.new_field("subquery");
+            self.computed_first.push((field.clone(), node));
+            Ok(Transformed::yes(field.expr()))
+        };
+        for (_, call) in self.calls.get_mut() {
+            *call = std::mem::take(call).transform_down(&mut hoist)?.data;
+        }
+        let input = build::extend(input, self.computed_first.drain(..))?;
         build::aggregate(Arc::new(input), self.keys.iter().map(|(key, _)| key.expr()).collect(), &self.calls.borrow())
     }
 }

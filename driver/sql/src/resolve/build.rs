@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use arrow::datatypes::FieldRef;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::common::{DFSchema, NullEquality};
+use datafusion::common::{Column, DFSchema, NullEquality, TableReference};
 use datafusion::logical_expr::{
     Aggregate, EmptyRelation, Expr, ExprSchemable, Join, JoinConstraint, JoinType, Limit, LogicalPlan, Projection,
-    Subquery, lit,
+    Subquery, SubqueryAlias, lit,
 };
 use ferro_functions::{Result, SparkError};
 use recursive::recursive;
 
 use super::scope::Field;
+
+const MAX_RUN: usize = 16;
 
 /// A field of a node's output, and what it holds.
 pub type Output = (Field, Expr);
@@ -87,6 +89,26 @@ pub fn project(input: LogicalPlan, outputs: Vec<Output>) -> Result<LogicalPlan> 
     Ok(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, input, schema)?))
 }
 
+/// Ends a long run of projections with a node that the optimizer does not merge them across. It would nest them into one
+/// expression, at a cost that grows with the cube of the run's length.
+pub fn break_long_run(plan: LogicalPlan, name: impl FnOnce() -> Field) -> Result<LogicalPlan> {
+    let run = std::iter::successors(Some(&plan), |node| match node {
+        LogicalPlan::Projection(projection) => Some(&projection.input),
+        _ => None,
+    });
+    if run.count() <= MAX_RUN {
+        return Ok(plan);
+    }
+    let fence = SubqueryAlias::try_new(Arc::new(plan), TableReference::bare(name().name()))?;
+    let columns = fence.schema.columns().into_iter().map(unqualified).collect();
+    Ok(LogicalPlan::Projection(Projection::try_new(columns, Arc::new(LogicalPlan::SubqueryAlias(fence)))?))
+}
+
+fn unqualified(column: Column) -> Expr {
+    let name = column.relation.is_some().then(|| column.name.clone());
+    name.into_iter().fold(Expr::Column(column), Expr::alias)
+}
+
 /// Whether `outputs` keep all that `below` computes and build on none of it, as a run of `withColumn`s often does.
 fn can_merge(below: &Projection, outputs: &[Output], positions: &HashMap<&str, usize>) -> Result<bool> {
     let is_computed = |expr: &Expr| expr.try_as_col().is_none();
@@ -116,6 +138,12 @@ pub fn has_subquery(expr: &Expr) -> bool {
     expr.exists(|node| Ok(as_subquery(node).is_some())).unwrap_or(false)
 }
 
+/// Whether `expr` has a subquery that must become a join. An uncorrelated scalar one just runs first.
+pub fn needs_join(expr: &Expr) -> bool {
+    let is_constant = |node: &Expr| matches!(node, Expr::ScalarSubquery(inner) if inner.outer_ref_columns.is_empty());
+    expr.exists(|node| Ok(as_subquery(node).is_some() && !is_constant(node))).unwrap_or(false)
+}
+
 /// The fields of its input that `expr` reads, from inside its subqueries too.
 pub fn fields_read(expr: &Expr) -> Result<Vec<Field>> {
     let mut fields = Vec::new();
@@ -142,10 +170,9 @@ pub fn expose(plan: LogicalPlan, mut wanted: HashSet<Field>, calls: &[Output]) -
     match plan {
         LogicalPlan::Aggregate(aggregation) => aggregate(aggregation.input, aggregation.group_expr, calls),
         LogicalPlan::Projection(Projection { mut expr, input, .. }) => {
-            let mut names: Vec<_> = wanted.iter().collect();
-            names.sort_by_key(|field| field.name());
-            expr.extend(names.into_iter().map(Field::expr));
-            let input = expose(Arc::unwrap_or_clone(input), wanted, calls)?;
+            let input = expose(Arc::unwrap_or_clone(input), wanted.clone(), calls)?;
+            let is_wanted = |column: &Column| wanted.contains(&Field::from(column.name.as_str()));
+            expr.extend(input.schema().columns().into_iter().filter(is_wanted).map(unqualified));
             Ok(LogicalPlan::Projection(Projection::try_new(expr, Arc::new(input))?))
         }
         other if other.inputs().len() == 1 => {

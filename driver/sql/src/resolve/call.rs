@@ -1,6 +1,9 @@
 //! Calls of functions and operators.
 
-use ferro_functions::{CallOptions, Function, FunctionKind, Result, SparkError, Typed, is_spark_function, lookup};
+use ferro_engine::logical;
+use ferro_functions::{
+    CallOptions, Function, FunctionKind, Result, SparkError, SparkType, Typed, is_spark_function, lookup,
+};
 
 use super::Resolver;
 use super::aggregate::has_aggregate;
@@ -15,7 +18,7 @@ pub fn is_cast(name: &str) -> bool {
     types.split(' ').any(|known| same(known, name))
 }
 
-fn function(name: &str) -> Result<&'static Function> {
+pub fn function(name: &str) -> Result<&'static Function> {
     lookup(name).ok_or_else(|| {
         if is_spark_function(name) {
             return SparkError::unsupported(format_args!("the function {name}"));
@@ -43,10 +46,15 @@ impl Resolver<'_> {
 
 impl Names<'_> {
     pub fn call(&self, call: &Call) -> Result<Typed> {
-        let function = function(&call.name)?;
         if same(&call.name, "struct") {
             return self.structure(&call.args);
         }
+        // Only a task knows it, so it is the engine's and not in the table of functions.
+        if same(&call.name, "spark_partition_id") && call.args.is_empty() {
+            let name = "SPARK_PARTITION_ID()".to_owned();
+            return Ok(Typed { expr: logical::partition_id(), data_type: SparkType::Int, nullable: false, name });
+        }
+        let function = function(&call.name)?;
         let is_aggregate = function.kind() == FunctionKind::Aggregate;
         // Above an aggregation, a further aggregate reads the rows that went into it.
         let names = match &self.scope.grouping {

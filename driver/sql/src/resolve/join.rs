@@ -9,6 +9,7 @@ use super::lookup::find;
 use super::rows::{MISPLACED_AGGREGATE, forbid_aggregates};
 use super::scope::{Column, Frame, Scope};
 use super::{Relation, Resolver, build};
+use crate::error::refuse;
 use crate::name::quoted;
 use crate::tree::{Expr, Join, JoinCondition, JoinKind, Plan, Step};
 
@@ -47,8 +48,14 @@ impl Resolver<'_> {
         };
         let joined = match condition {
             // DataFusion turns subqueries into joins only where they are in a filter.
-            Some(condition) if join.kind == JoinKind::Inner && build::has_subquery(&condition.expr) => self
-                .keep_rows(Relation { plan: build::join(left.plan, right.plan, join_type, None)?, scope }, condition)?,
+            Some(condition) if build::needs_join(&condition.expr) => {
+                refuse([(
+                    join.kind != JoinKind::Inner,
+                    "IN, EXISTS and correlated subqueries in the ON of a non-inner join",
+                )])?;
+                let plan = build::join(left.plan, right.plan, join_type, None)?;
+                self.keep_rows(Relation { plan, scope }, condition)?
+            }
             _ => Relation { plan: build::join(left.plan, right.plan, join_type, condition.map(|c| c.expr))?, scope },
         };
         self.merge_keys(joined, &pairs, join.kind)

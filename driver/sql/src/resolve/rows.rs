@@ -85,7 +85,7 @@ impl Resolver<'_> {
                 let message = format!("Cannot sort by \"{}\", whose type is \"{}\".", key.name, key.data_type.sql());
                 return Err(SparkError::analysis("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", message));
             }
-            refuse([(build::has_subquery(&key.expr), "subqueries in ORDER BY")])?;
+            refuse([(build::needs_join(&key.expr), "IN, EXISTS and correlated subqueries in ORDER BY")])?;
             if key.expr.as_literal().is_none() {
                 order.push(SortExpr::new(normalize_key(key)?.expr, direction.ascending, direction.nulls_first));
             }

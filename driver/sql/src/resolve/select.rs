@@ -7,6 +7,7 @@ use ferro_functions::{Result, SparkError, Typed};
 
 use super::aggregate::has_aggregate;
 use super::build::{self, Output};
+use super::call::function;
 use super::expr::{Item, Names, Reach};
 use super::scope::{Column, Field, Scope};
 use super::{Relation, Resolver};
@@ -82,11 +83,17 @@ impl Selection {
 
 impl Resolver<'_> {
     pub(super) fn select(&self, input: Relation, entries: &[Expr], keys: Option<&GroupKeys>) -> Result<Relation> {
+        let listed = if let Some(GroupKeys::Listed(keys)) = keys { keys.as_slice() } else { &[] };
+        // A missing function is the news, not the columns that it would have made, as `window(...)` does.
+        for key in listed {
+            if let Expr::Call(call) = key {
+                function(&call.name)?;
+            }
+        }
         let mut selection = Selection::default();
         entries.iter().try_for_each(|entry| selection.push_entry(self, &input.scope, entry))?;
         let Some(keys) = keys else { return self.finish_selection(input, selection) };
-        if let GroupKeys::Listed(keys) = keys
-            && keys.iter().any(|key| matches!(key, Expr::Ordinal(_)))
+        if listed.iter().any(|key| matches!(key, Expr::Ordinal(_)))
             && entries.iter().any(|entry| matches!(entry, Expr::Star(_)))
         {
             let message = "Star (*) is not allowed in a select list when GROUP BY an ordinal position is used.";
@@ -100,7 +107,8 @@ impl Resolver<'_> {
         if selection.values.iter().any(|value| has_aggregate(&value.expr)) {
             return self.aggregate(input, selection, &GroupKeys::Listed(Vec::new()));
         }
-        let (plan, columns) = selection.project(input.plan, &input.scope.hidden)?;
+        let plan = build::break_long_run(input.plan, || self.new_field("run"))?;
+        let (plan, columns) = selection.project(plan, &input.scope.hidden)?;
         Ok(Relation { plan, scope: input.scope.projected(columns) })
     }
 }

@@ -88,6 +88,9 @@ impl Resolver<'_> {
 
 /// A run of unions is one node.
 fn union(left: LogicalPlan, right: LogicalPlan) -> Result<LogicalPlan> {
+    // DataFusion's rules expect every input to have the union's field names.
+    let renamed = build::passed_through(&left).into_iter().zip(build::passed_through(&right));
+    let right = build::project(right, renamed.map(|((field, _), (_, value))| (field, value)).collect())?;
     let mut inputs = match left {
         LogicalPlan::Union(union) => union.inputs,
         other => vec![Arc::new(other)],

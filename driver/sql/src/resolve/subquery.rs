@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
-use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, Projection, Sort, Subquery, lit};
+use datafusion::logical_expr::{BinaryExpr, Expr as DfExpr, LogicalPlan, Operator, Projection, Sort, Subquery, lit};
 use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key};
 use itertools::Itertools;
+use recursive::recursive;
 
 use super::correlation::{Use, check_correlation};
 use super::expr::Names;
@@ -101,10 +102,19 @@ fn as_membership(expr: &DfExpr) -> Option<&InSubquery> {
     if let DfExpr::InSubquery(membership) = &**inner { Some(membership) } else { None }
 }
 
-/// `NOT IN`, if `expr` is `IN` with a subquery. That is not the negation of its result, since both may be false.
+/// The negation of `expr`, if it has an `IN` with a subquery among its `AND`s and `OR`s. Since `IN` and `NOT IN` may
+/// both be false, it matters that Spark moves the `NOT` down to them.
+#[recursive]
 pub fn negated_membership(expr: &DfExpr) -> Option<DfExpr> {
-    as_membership(expr)
-        .map(|inner| DfExpr::InSubquery(InSubquery { negated: !inner.negated, ..inner.clone() }).is_true())
+    let DfExpr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) = expr else {
+        let inner = as_membership(expr)?;
+        return Some(DfExpr::InSubquery(InSubquery { negated: !inner.negated, ..inner.clone() }).is_true());
+    };
+    let sides = [left, right].map(|side| (side, negated_membership(side)));
+    sides.iter().any(|(_, negated)| negated.is_some()).then(|| {
+        let [left, right] = sides.map(|(side, negated)| negated.unwrap_or_else(|| DfExpr::Not(side.clone())));
+        if *op == Operator::And { left.or(right) } else { left.and(right) }
+    })
 }
 
 /// A filter treats null as false anyway, and only a bare `IN` becomes a semi or anti join.

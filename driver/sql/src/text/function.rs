@@ -27,21 +27,26 @@ impl Lowering<'_> {
         else {
             return Err(not_spark_sql(format_args!("this form of call to {name}")));
         };
-        let mut ignore_nulls = null_treatment == Some(ast::NullTreatment::IgnoreNulls);
+        let mut nulls = null_treatment;
         for clause in clauses {
             match clause {
-                ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => {
-                    ignore_nulls = treatment == ast::NullTreatment::IgnoreNulls;
-                }
+                ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(treatment),
                 other => return Err(not_spark_sql(format_args!("{other} among arguments"))),
             }
         }
+        let is_one_of = |names: &str| names.split(' ').any(|known| same(known, &name));
+        let takes_unit = is_one_of("timestampadd timestampdiff timediff dateadd date_add datediff date_diff");
+        let collects = is_one_of("collect_list collect_set array_agg");
+        refuse([
+            (takes_unit && args.len() == 3, &format!("{name} with a unit")),
+            (collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}")),
+        ])?;
         Ok(Expr::Call(Box::new(Call {
             name,
             args: self.arguments(args)?,
             distinct: duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
             filter: self.optional(filter.map(|filter| *filter))?,
-            ignore_nulls,
+            ignore_nulls: nulls == Some(ast::NullTreatment::IgnoreNulls),
         })))
     }
 

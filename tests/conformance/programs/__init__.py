@@ -1,0 +1,1 @@
+"""DataFrame programs. Each function of a module is a case; the text file beside it holds what Spark printed."""

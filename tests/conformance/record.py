@@ -1,0 +1,38 @@
+"""Record what Apache Spark answers. Run it from tests/, with Java and the full `pyspark` package.
+
+python -m conformance.record conformance/cases/FILE.jsonl   answer each case again; a line of plain SQL is a new one
+python -m conformance.record conformance/programs/FILE.py   write what the program prints to FILE.txt
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+from conformance import transcripts
+from conformance.answers import answer, configured, use_utc
+
+
+def record_cases(path: Path, spark: SparkSession) -> None:
+    recorded = []
+    for line in filter(str.strip, path.read_text("utf-8").splitlines()):
+        case = json.loads(line) if line.startswith("{") else {"sql": line}
+        question = {key: case[key] for key in ["sql", "conf"] if key in case}
+        with configured(spark, case.get("conf", {})):
+            recorded.append(json.dumps(question | answer(spark, case["sql"])[0]) + "\n")
+    path.write_text("".join(recorded), "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("files", type=Path, nargs="+")
+    files: list[Path] = parser.parse_args().files
+    spark = SparkSession.builder.remote("local[2]").config("spark.sql.shuffle.partitions", "2").getOrCreate()
+    use_utc(spark)
+    for path in files:
+        (record_cases if path.suffix == ".jsonl" else transcripts.record)(path, spark)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""Each DataFrame program prints what it printed on Spark."""
+
+import pytest
+from pyspark.errors import UnsupportedOperationException
+from pyspark.sql import Window
+from pyspark.sql import functions as F
+
+from conformance import transcripts
+
+CASES = {
+    f"{program.stem}.{name}": (case, transcripts.recorded(program)[name])
+    for program in transcripts.PROGRAMS
+    for name, case in transcripts.cases(program).items()
+}
+
+REFUSED = {
+    "window functions": lambda df: df.select(F.sum("id").over(Window.orderBy("id"))),
+    "ROLLUP": lambda df: df.rollup("id").count(),
+    "PIVOT": lambda df: df.groupBy().pivot("id").count(),
+    "explode": lambda df: df.select(F.explode(F.array("id"))),
+    "Sample": lambda df: df.sample(0.5),
+    "EXCEPT ALL": lambda df: df.exceptAll(df),
+    "repartitionByRange": lambda df: df.repartitionByRange("id"),
+    "column metadata": lambda df: df.withMetadata("id", {"a": 1}),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_program_prints_what_it_did_on_spark(spark, name):
+    case, expected = CASES[name]
+    assert transcripts.printed(case, spark) == expected
+
+
+@pytest.mark.parametrize("feature", REFUSED)
+def test_missing_feature_is_refused_by_name(spark, feature):
+    with pytest.raises(UnsupportedOperationException, match=feature):
+        REFUSED[feature](spark.range(1)).collect()

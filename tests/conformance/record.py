@@ -7,6 +7,7 @@ python -m conformance.record conformance/programs/FILE.py   write what the progr
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -17,7 +18,7 @@ from conformance.answers import answer, configured, use_utc
 def record_cases(path: Path, spark: SparkSession) -> None:
     recorded = []
     for line in filter(str.strip, path.read_text("utf-8").splitlines()):
-        case = json.loads(line) if line.startswith("{") else {"sql": line}
+        case: dict[str, Any] = json.loads(line) if line.startswith("{") else {"sql": line}
         question = {key: case[key] for key in ["sql", "conf"] if key in case}
         with configured(spark, case.get("conf", {})):
             recorded.append(json.dumps(question | answer(spark, case["sql"])[0]) + "\n")

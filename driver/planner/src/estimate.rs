@@ -26,6 +26,19 @@ pub(crate) struct Values {
     pub range: Option<(f64, f64)>,
 }
 
+impl Values {
+    /// The domain, given the columns that this one is joined with. Keys are taken to refer to the column that has
+    /// the fewest of them, as far as its range goes.
+    pub fn domain_beside(self, others: &[Self]) -> f64 {
+        let span = |values: &Self| values.range.map(|(least, greatest)| greatest - least + 1.0);
+        let bound = |other: &Self| match span(&self) {
+            Some(own) => Some(other.domain * own / span(other)?),
+            None => Some(other.domain),
+        };
+        others.iter().filter_map(bound).fold(self.domain, f64::min)
+    }
+}
+
 impl Estimate {
     #[recursive::recursive]
     pub fn of(plan: &LogicalPlan) -> Self {
@@ -110,11 +123,15 @@ impl Estimate {
 
     pub fn shrink_domain(&mut self, column: &Column, most: f64) {
         let domain = self.domain(column).min(most);
-        self.columns.entry(column.clone()).or_insert(Values { domain, range: None }).domain = domain;
+        self.columns.insert(column.clone(), Values { domain, ..self.values(column) });
+    }
+
+    pub fn values(&self, column: &Column) -> Values {
+        self.columns.get(column).copied().unwrap_or(Values { domain: self.rows, range: None })
     }
 
     pub fn domain(&self, column: &Column) -> f64 {
-        self.columns.get(column).map_or(self.rows, |values| values.domain).max(1.0)
+        self.values(column).domain.max(1.0)
     }
 
     pub fn domain_of(&self, expr: &Expr) -> f64 {

@@ -58,12 +58,13 @@ impl<'p> Graph<'p> {
             }
         }
         for class in &self.classes {
-            // Keys are taken to refer to the relation with the fewest of them.
-            let domains = self.sides.iter().flat_map(|side| members(class, side).map(|key| side.estimate.domain(key)));
-            let domain = domains.fold(f64::MAX, f64::min);
+            let keys = self.sides.iter().flat_map(|side| members(class, side).map(|key| side.estimate.values(key)));
+            let keys = keys.collect_vec();
             for side in &mut self.sides {
                 let own = members(class, side).collect_vec();
-                own.iter().for_each(|column| side.estimate.shrink_domain(column, domain));
+                for column in &own {
+                    side.estimate.shrink_domain(column, side.estimate.values(column).domain_beside(&keys));
+                }
                 own.iter()
                     .tuple_windows()
                     .for_each(|(&a, &b)| side.require(Expr::from(a.clone()).eq(b.clone().into())));

@@ -42,9 +42,9 @@ def use_ferro() -> None:
 
 
 def refuse_rdds(*_arguments: object, **_options: object) -> NoReturn:
-    from pyspark.errors import PySparkAttributeError
+    from pyspark.errors import PySparkNotImplementedError
 
-    raise PySparkAttributeError("[UNSUPPORTED_FEATURE] Ferro does not support SparkContext and RDDs yet.")
+    raise PySparkNotImplementedError("[UNSUPPORTED_FEATURE] Ferro does not support SparkContext and RDDs yet.")
 
 
 def end_with_driver(driver: int) -> None:

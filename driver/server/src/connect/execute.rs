@@ -7,7 +7,7 @@ use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::{batch, wire};
-use ferro_functions::{ErrorKind, Result, SparkError, StructField};
+use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
 use ferro_sql::proto::command::CommandType;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
@@ -142,6 +142,6 @@ fn arrow_batch(batch: &RecordBatch, offset: usize) -> Result<ResponseType> {
 fn local_relation(batches: &[RecordBatch], columns: &[StructField]) -> Result<Relation> {
     let batches = batches.iter().map(|batch| wire::to_client(batch, columns)).collect::<Result<Vec<_>>>()?;
     let data = ipc::encode(&concat_batches(&wire::client_schema(columns), &batches)?, Compression::None)?;
-    let rows = LocalRelation { data: Some(data), schema: None };
+    let rows = LocalRelation { data: Some(data), schema: Some(SparkType::Struct(columns.to_vec()).sql()) };
     Ok(Relation { common: None, rel_type: Some(RelType::LocalRelation(rows)) })
 }

@@ -1,0 +1,163 @@
+"""`ferro submit` and `ferro sql`, as users type them."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from local.processes import children, is_running, wait_until
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CLUSTER = "local-cluster[2,1,512]"
+SESSION = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n"
+
+
+@pytest.fixture
+def environment(tmp_path):
+    """No `java` is on this PATH, and scratch files go to a folder of their own."""
+    (tmp_path / "scratch").mkdir()
+    return {"PYSPARK_PYTHON": sys.executable, "PATH": str(tmp_path), "TMPDIR": str(tmp_path / "scratch")}
+
+
+@pytest.fixture
+def run(ferro, tmp_path, environment):
+    def run(*words, stdin="", **variables):
+        options = {"cwd": tmp_path, "env": environment | variables, "input": stdin, "timeout": 120}
+        done = subprocess.run([ferro, *words], capture_output=True, text=True, check=False, **options)
+        assert not list((tmp_path / "scratch").iterdir()), "scratch files were left behind"
+        return done
+
+    return run
+
+
+@pytest.fixture
+def program(tmp_path):
+    def write(text, name="app.py"):
+        (tmp_path / name).write_text(textwrap.dedent(text))
+        return name
+
+    return write
+
+
+@pytest.mark.parametrize("master", ["local", "local[*]", "local[3,2]", CLUSTER])
+def test_the_examples_run_on_every_master(run, master):
+    pi = run("submit", "--master", master, EXAMPLES / "pi.py", "5")
+    assert (pi.returncode, pi.stdout, pi.stderr) == (0, "Pi is roughly 3.14160\n", "")
+    report = run("submit", "--master", master, EXAMPLES / "report.sql")
+    rows = "north\t33334\t4145916.2500\nsouth\t33333\t4145833.7500\nwest\t33333\t4145750.0000\n"
+    assert (report.returncode, report.stdout, report.stderr) == (0, rows, "")
+
+
+@pytest.mark.parametrize("builder", ["", ".master('local[2]')", ".remote('local')", ".config('spark.master', 'yarn')"])
+def test_a_program_gets_ferro_whatever_master_it_names(run, program, builder):
+    app = program(SESSION.replace("builder", f"builder{builder}") + "print(spark.range(5).count())")
+    done = run("submit", app)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "5\n", "")
+
+
+def test_a_program_has_its_arguments_settings_input_and_neighbours(run, program):
+    program("WORD = 'neighbour'", "helper.py")
+    app = program(
+        SESSION
+        + "import sys, helper\n"
+        + "print(sys.argv, __name__, helper.WORD, input(), *map(spark.conf.get, ['my.key', 'spark.app.name']))"
+    )
+    done = run("submit", "-c", "my.key=a=b", "--name", "nightly", app, "--master", "x y", "--help", stdin="typed\n")
+    assert done.stdout == "['app.py', '--master', 'x y', '--help'] __main__ neighbour typed a=b nightly\n", done.stderr
+
+
+def test_a_session_can_be_stopped_and_made_again(run, program):
+    done = run("submit", program(SESSION + "spark.stop()\n" + SESSION + "print(spark.range(3).count())"))
+    assert (done.returncode, done.stdout) == (0, "3\n"), done.stderr
+
+
+def test_the_exit_code_is_the_programs(run, program):
+    assert run("submit", program("raise SystemExit(7)")).returncode == 7
+
+
+@pytest.mark.parametrize("master", ["local[2]", CLUSTER])
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("spark.sql('SELEC 1')", "ParseException: [PARSE_SYNTAX_ERROR]"),
+        ("spark.range(1).select('nope').show()", "AnalysisException: [UNRESOLVED_COLUMN.WITH_SUGGESTION]"),
+        ("spark.read.parquet('/no/such').show()", "[PATH_NOT_FOUND] Path does not exist: file:/no/such."),
+        ("spark.range(9).selectExpr('1 / id').collect()", "ArithmeticException: [DIVIDE_BY_ZERO]"),
+        ("raise ValueError('no good')", "ValueError: no good"),
+        ("spark.sparkContext", "Ferro does not support SparkContext and RDDs yet."),
+    ],
+)
+def test_a_failing_program_shows_its_own_line_and_one_message(run, program, master, line, message):
+    done = run("submit", "--master", master, program(SESSION + line))
+    lines = [text for text in done.stderr.splitlines() if text.strip(" ^~")]
+    assert done.returncode == 1
+    assert lines[:3] == ["Traceback (most recent call last):", '  File "app.py", line 3, in <module>', f"    {line}"]
+    assert message in lines[3]
+    assert done.stderr.count(message) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["sql", "-e", "SELEC 1"], "[PARSE_SYNTAX_ERROR]"),
+        (["sql", "-e", "SELECT * FROM nope"], "[TABLE_OR_VIEW_NOT_FOUND]"),
+        (["sql", "-e", "SELECT * FROM parquet.`/no/such`"], "file:/no/such"),
+        (["sql", "-f", "gone.sql"], "cannot read gone.sql: No such file"),
+        (["submit", "gone.py"], "cannot read gone.py: No such file"),
+        (["submit", "s3a://bucket/app.py"], "does not support programs on s3a://"),
+        (["sql", "--master", "yarn", "-e", "SELECT 1"], "cannot use the master 'yarn'"),
+        (["sql", "--master", "local[0]", "-e", "SELECT 1"], "cannot use the master 'local[0]'"),
+        (["sql", "--executor-memory", "lots", "-e", "SELECT 1"], "spark.executor.memory"),
+    ],
+)
+def test_a_mistake_gives_one_message(run, words, message):
+    done = run(*words)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("ferro: ")
+    assert done.stderr.count(message) == 1, done.stderr
+
+
+def test_an_unusable_scratch_folder_ends_the_application(run):
+    done = run("sql", "-c", "spark.local.dir=/proc/nope", "-e", "SELECT 1")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "ferro: cannot make a scratch folder in /proc/nope" in done.stderr
+
+
+def test_a_missing_python_or_pyspark_says_what_to_install(run, program, tmp_path):
+    app = program("print('ran')")
+    assert "set PYSPARK_PYTHON" in run("submit", app, PYSPARK_PYTHON="/no/python").stderr
+    (tmp_path / "broken").mkdir()
+    program("raise ImportError('no pyspark here')", "broken/pyspark.py")
+    done = run("submit", app, PYTHONPATH=str(tmp_path / "broken"))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "pip install 'pyspark[connect]" in done.stderr
+
+
+def test_a_script_stops_at_its_first_failure(run):
+    done = run("sql", stdin="SELECT 1, NULL, 'a;b'; SELECT nope; SELECT 3")
+    assert (done.returncode, done.stdout) == (1, "1\tNULL\ta;b\n")
+
+
+def test_a_script_saved_on_windows_gives_the_same_rows(run, tmp_path):
+    (tmp_path / "q.SQL").write_bytes("\ufeff-- note\r\nSELECT 'é',\r\n 2;\r\n\r\n".encode())
+    assert run("submit", "q.SQL").stdout == "é\t2\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_a_stopped_application(ferro, program, tmp_path, environment, number):
+    app = program(SESSION + "print(spark.range(9).count())\nspark.range(10**15).where('id % 7 = 9').count()")
+    command = [ferro, "submit", "--master", CLUSTER, app]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as driver:
+        assert driver.stdout.readline() == "9\n"
+        started = children(driver.pid)
+        assert len(started) == 3
+        if number == signal.SIGINT:  # a terminal sends it to the program too
+            os.kill(started[-1], number)
+        driver.send_signal(number)
+        assert driver.wait(30) == (-number if number == signal.SIGKILL else 128 + number)
+    wait_until(lambda: not any(map(is_running, started)))
+    assert not [path for path in (tmp_path / "scratch").iterdir() if path.is_dir()]

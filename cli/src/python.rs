@@ -14,7 +14,7 @@ use tokio::process::Command;
 use crate::Ending;
 use crate::signals::{Signals, stopped_by, terminate};
 
-const LAUNCHER: &str = include_str!("../../python/launcher.py");
+const LAUNCHER: &str = include_str!("../../python/ferro_spark/launcher.py");
 /// How long a program has to end after a signal.
 const GRACE: Duration = Duration::from_secs(5);
 

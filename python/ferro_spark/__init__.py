@@ -1,0 +1,1 @@
+"""Ferro's Python side: the launcher, the gateway behind SparkContext, and the executors' workers."""

@@ -21,6 +21,8 @@ pub enum ErrorKind {
     NoSuchElement,
     Runtime,
     Unsupported,
+    /// Raised by a user's Python function. The message is its traceback.
+    Python,
     /// A plain `SparkException`: a failed job, an unreadable file, an internal fault.
     Spark,
 }
@@ -49,6 +51,7 @@ impl ErrorKind {
             Self::Unsupported => {
                 &["org.apache.spark.SparkUnsupportedOperationException", "java.lang.UnsupportedOperationException"]
             }
+            Self::Python => &["org.apache.spark.api.python.PythonException"],
             Self::Spark => &["org.apache.spark.SparkException"],
         }
     }

@@ -22,11 +22,13 @@ mod error;
 mod kernel;
 mod math;
 mod operators;
+pub mod python;
 mod string;
 mod table;
 mod typed;
 mod types;
 
+pub use aggregate::group_key;
 pub use calendar::Zone;
 pub use casts::{cast, coerce, parse_literal, to_pretty_string};
 pub use codec::{decode_udaf, decode_udf, encode_udaf, encode_udf};

@@ -19,7 +19,7 @@ settings! {
     SERVER_STACKTRACE: bool = "spark.sql.connect.serverStacktrace.enabled", "true";
     /// Client: whether it prints the server's stack trace with an error.
     JVM_STACKTRACE: bool = "spark.sql.pyspark.jvmStacktrace.enabled", "false";
-    /// Client: the most rows in an Arrow batch that it makes.
+    /// The most rows in an Arrow batch that the client makes, or that a Python function is given.
     ARROW_MAX_RECORDS_PER_BATCH: i64 = "spark.sql.execution.arrow.maxRecordsPerBatch", "10000";
     /// Client: whether it converts to and from pandas through Arrow.
     ARROW_PYSPARK: bool = "spark.sql.execution.arrow.pyspark.enabled", "true";
@@ -29,13 +29,15 @@ settings! {
     ARROW_SELF_DESTRUCT: bool = "spark.sql.execution.arrow.pyspark.selfDestruct.enabled", "false";
     /// Client: whether it uses Arrow strings and binaries with 64-bit offsets.
     ARROW_LARGE_VAR_TYPES: bool = "spark.sql.execution.arrow.useLargeVarTypes", "false";
-    /// Client: whether a pandas value that does not fit its Arrow type is an error.
+    /// Whether a pandas value that does not fit its Arrow type is an error.
     PANDAS_SAFE_CONVERSION: bool = "spark.sql.execution.pandas.convertToArrowArraySafely", "true";
     /// Client: whether a dict in a pandas column is a map, not a struct.
     PANDAS_DICT_AS_MAP: bool = "spark.sql.execution.pandas.inferPandasDictAsMap", "false";
     /// Client: what `toPandas` makes of a struct: `legacy`, `row` or `dict`.
     PANDAS_STRUCT_HANDLING: String = "spark.sql.execution.pandas.structHandlingMode", "legacy";
-    /// Client: whether a binary value is `bytes`, not `bytearray`.
+    /// Whether the columns that a grouped Python function returns are matched by name, not by position.
+    PYTHON_COLUMNS_BY_NAME: bool = "spark.sql.legacy.execution.pandas.groupedMap.assignColumnsByName", "true";
+    /// Whether a binary value is `bytes` in Python, not `bytearray`.
     BINARY_AS_BYTES: bool = "spark.sql.execution.pyspark.binaryAsBytes", "true";
     /// Client: whether a Python UDF exchanges Arrow unless it says otherwise.
     PYTHON_UDF_ARROW: bool = "spark.sql.execution.pythonUDF.arrow.enabled", "true";

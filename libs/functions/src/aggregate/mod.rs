@@ -20,6 +20,7 @@ use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment};
 use datafusion::logical_expr::{AggregateUDF, Expr, lit};
 
+pub use sortable::group_key;
 pub(crate) use udaf::Aggregate;
 
 use crate::conditional::case;

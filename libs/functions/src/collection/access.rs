@@ -1,5 +1,7 @@
 //! Reading from arrays, maps and structs.
 
+use std::cmp::Ordering;
+
 use arrow::array::{Array, ArrayRef, make_comparator};
 use arrow::compute::{SortOptions, take};
 use datafusion::common::float_semantics::normalize_floats;
@@ -38,6 +40,8 @@ pub(super) fn functions() -> Vec<Function> {
             b.map_rows(|row| offsets[row + 1] - offsets[row])
         }),
         custom("array_contains", 2..=2, resolve_contains).kernel(contains).nulls(Nulls::Adds),
+        custom("array_min", 1..=1, resolve_extreme).kernel(|b| extreme(b, Ordering::Less)).nulls(Nulls::Adds),
+        custom("array_max", 1..=1, resolve_extreme).kernel(|b| extreme(b, Ordering::Greater)).nulls(Nulls::Adds),
     ]
 }
 
@@ -235,6 +239,29 @@ fn contains(b: &Batch) -> Result<ArrayRef> {
     b.map_rows(|row| match search(row) {
         (None, true) => None,
         (found, _) => Some(found.is_some()),
+    })
+}
+
+fn resolve_extreme(call: &mut Call) -> Result<Typed> {
+    let SparkType::Array { element, .. } = call.types[0].clone() else {
+        return Err(call.unexpected_type(0, "ARRAY"));
+    };
+    call.require_orderable(&element)?;
+    let [array] = call.take([Param::Any])?;
+    call.apply([canonical_nan(array)?], *element)
+}
+
+/// The first element that no other is `beyond`. Nulls are skipped.
+fn extreme(b: &Batch, beyond: Ordering) -> Result<ArrayRef> {
+    let (offsets, columns) = entries(&b.first())?;
+    let elements = normalize_floats(&columns[0]);
+    let compare = make_comparator(&elements, &elements, SortOptions::default())?;
+    let nulls = elements.logical_nulls();
+    pick(b, |row, size| {
+        let start = offsets[b.args[0].index(row)] as usize;
+        let present =
+            (start..start + size as usize).filter(|&at| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(at)));
+        Ok(present.reduce(|best, at| if compare(at, best) == beyond { at } else { best }).map(|at| (at - start) as i64))
     })
 }
 

@@ -6,6 +6,7 @@ use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
 use proto::catalog::CatType;
 use spark_connect_proto as proto;
 
+use crate::cache::{CacheKey, Caches};
 use crate::connect::{required, variant_name};
 use crate::error::{refuse, require_distinct, table_not_found};
 use crate::name::quoted;
@@ -36,6 +37,7 @@ impl Session {
 
     /// A call on `spark.catalog`.
     pub async fn catalog(&self, call: &proto::Catalog) -> Result<Output> {
+        let table = |name: &str| table_name(name).map(|name| Plan::from(Source::Table(name)));
         let answer = match required(&call.cat_type, "a catalog call")? {
             CatType::CurrentCatalog(_) => Expr::string("spark_catalog"),
             CatType::CurrentDatabase(_) => Expr::string("default"),
@@ -46,6 +48,16 @@ impl Session {
                     table.db_name.is_none() && matches!(&name[..], [name] if self.views.read().get(name).is_some()),
                 )
             }
+            CatType::IsCached(asked) => Expr::boolean(self.cached_level(&table(&asked.table_name)?)?.is_some()),
+            CatType::CacheTable(cache) => {
+                self.cache_table(table_name(&cache.table_name)?, cache.storage_level)?;
+                return no_rows().map(Output::Rows);
+            }
+            CatType::UncacheTable(uncache) => {
+                let command = Command::Uncache { name: table_name(&uncache.table_name)?, if_exists: false };
+                return self.command(command).map(Output::Rows);
+            }
+            CatType::ClearCache(_) => return self.command(Command::ClearCache).map(Output::Rows),
             other => return Err(SparkError::unsupported(format_args!("the catalog call {}", variant_name(other)))),
         };
         constant_rows(&["value"], vec![vec![answer]]).map(Output::Rows)
@@ -59,6 +71,16 @@ impl Session {
                     return Err(table_not_found(&name));
                 }
             }
+            Command::Cache { name, plan, lazy } => {
+                plan.into_iter().try_for_each(|plan| self.define_view(&name, plan, false, Binding::WhenRead))?;
+                let compute = self.cache_table(name, None)?;
+                return if lazy { no_rows() } else { Ok(compute) };
+            }
+            Command::Uncache { name, if_exists } => match self.uncache(&Source::Table(name).into()) {
+                Err(missing) if !if_exists => return Err(missing),
+                _ => {}
+            },
+            Command::ClearCache => self.clear_caches(),
             Command::Reset(key) => self.reset_conf(key.as_deref())?,
             Command::Set { key, value } => {
                 self.set_conf(&key, &value)?;
@@ -69,7 +91,7 @@ impl Session {
             }
             Command::ShowSettings => return settings_table(self.conf().iter()),
         }
-        constant_query(&Plan::from(Source::OneRow).then(Step::Limit(Expr::int(0))))
+        no_rows()
     }
 
     fn define_view(&self, name: &[String], plan: Plan, replace: bool, binding: Binding) -> Result<()> {
@@ -80,7 +102,7 @@ impl Session {
         let context = self.context()?;
         // Held throughout, so that two definitions at once cannot close a cycle.
         let mut views = self.views.write();
-        let (Query { columns, .. }, read) = resolve(&plan, &views, context)?;
+        let (Query { columns, .. }, read) = resolve(&plan, &views, &Caches::default(), context)?;
         if !replace && views.get(name).is_some() {
             let message = format!("Cannot create the temporary view {} because it already exists.", quoted([name]));
             return Err(SparkError::analysis("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", message));
@@ -95,17 +117,25 @@ impl Session {
             }
         }
         let view = View { plan, columns, context, bound: (binding == Binding::Now).then_some(read) };
+        // The cache of a DataFrame outlasts a view of it, since the next view is often built on that DataFrame.
+        self.forget_cache(&CacheKey::View(name.to_lowercase()));
         Arc::make_mut(&mut views).insert(name, Arc::new(view));
         Ok(())
     }
 
     fn drop_view(&self, name: &str) -> bool {
-        Arc::make_mut(&mut self.views.write()).remove(name)
+        let mut views = self.views.write();
+        CacheKey::of_view(name, &views).iter().for_each(|key| self.forget_cache(key));
+        Arc::make_mut(&mut views).remove(name)
     }
 }
 
+fn no_rows() -> Result<Query> {
+    constant_query(&Plan::from(Source::OneRow).then(Step::Limit(Expr::int(0))))
+}
+
 fn constant_query(plan: &Plan) -> Result<Query> {
-    Ok(resolve(plan, &Views::default(), PLAIN)?.0)
+    Ok(resolve(plan, &Views::default(), &Caches::default(), PLAIN)?.0)
 }
 
 fn constant_rows(names: &[&str], rows: Vec<Vec<Expr>>) -> Result<Query> {

@@ -9,6 +9,7 @@
 //! A [`Session`] drives both ways in. What is not implemented fails by name, with `SparkError::unsupported`.
 //! To add an operation, give it a `Step` or `Source` in `tree`, build that in `text` and `connect`, and resolve it.
 
+mod cache;
 mod command;
 mod connect;
 mod error;
@@ -23,6 +24,7 @@ mod tree;
 pub mod types;
 mod view;
 
+pub use connect::Extensions;
 pub use output::{Output, Query};
 pub use session::{Session, SqlOutcome, as_strings};
 pub use show::{Layout, ShowFormat};

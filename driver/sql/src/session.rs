@@ -5,12 +5,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ferro_conf::Conf;
 use ferro_engine::source::Files;
+use ferro_functions::python::Role;
 use ferro_functions::{CastMode, Context, Result, SparkType, cast, to_pretty_string};
 use parking_lot::RwLock;
 use proto::relation::RelType;
 use spark_connect_proto as proto;
 
-use crate::connect::{Cached, Conversion, required};
+use crate::cache::Caches;
+use crate::connect::{Conversion, Extensions, Known, python, required};
 use crate::output::{Output, Query};
 use crate::resolve::resolve;
 use crate::settings;
@@ -18,12 +20,13 @@ use crate::show::{Layout, ShowFormat};
 use crate::tree::{Expr, Plan, Statement, Step};
 use crate::view::Views;
 
-/// One client's settings, temporary views and uploaded rows.
+/// One client's settings, temporary views, functions, and uploaded and cached rows.
 pub struct Session {
     initial_conf: Conf,
     conf: RwLock<Conf>,
     pub(crate) views: RwLock<Arc<Views>>,
-    cached: RwLock<Cached>,
+    pub(crate) known: RwLock<Known>,
+    pub(crate) caches: RwLock<Arc<Caches>>,
     files: Arc<Files>,
 }
 
@@ -43,9 +46,15 @@ impl Session {
             initial_conf: conf.clone(),
             conf: conf.into(),
             views: RwLock::default(),
-            cached: RwLock::default(),
+            known: RwLock::default(),
+            caches: RwLock::default(),
             files,
         }
+    }
+
+    pub fn with_extensions(mut self, extensions: Extensions) -> Self {
+        self.known.get_mut().extensions = Some(extensions);
+        self
     }
 
     pub fn conf(&self) -> Conf {
@@ -74,11 +83,25 @@ impl Session {
 
     /// Keeps the artifact `cache/<hash>`, a piece of a large `createDataFrame`.
     pub fn put_cached(&self, hash: String, data: impl Into<Bytes>) {
-        self.cached.write().insert(hash, data.into());
+        self.known.write().chunks.insert(hash, data.into());
     }
 
     pub fn has_cached(&self, hash: &str) -> bool {
-        self.cached.read().contains_key(hash)
+        self.known.read().chunks.contains_key(hash)
+    }
+
+    /// `spark.udf.register`.
+    pub fn register_function(&self, function: &proto::CommonInlineUserDefinedFunction) -> Result<()> {
+        let function = python::function(function, &[Role::Scalar, Role::Aggregate])?;
+        Arc::make_mut(&mut self.views.write()).register(function);
+        Ok(())
+    }
+
+    /// `spark.udtf.register`.
+    pub fn register_table_function(&self, function: &proto::CommonInlineUserDefinedTableFunction) -> Result<()> {
+        let function = python::table_function(function)?;
+        Arc::make_mut(&mut self.views.write()).register(function);
+        Ok(())
     }
 
     /// Resolves a relation. It has no effects.
@@ -106,8 +129,8 @@ impl Session {
         let relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
         let statement = match &relation.rel_type {
             Some(RelType::Sql(sql)) => {
-                let cached = self.cached.read().clone();
-                let mut conversion = Conversion::new(&cached);
+                let known = self.known.read().clone();
+                let mut conversion = Conversion::new(&known);
                 let statement = conversion.statement(sql)?;
                 self.open(conversion).await?;
                 statement
@@ -121,8 +144,8 @@ impl Session {
 
     /// Resolves one statement, and has its effects.
     pub async fn run_text(&self, sql: &str) -> Result<Output> {
-        let nothing_cached = Cached::new();
-        let mut conversion = Conversion::new(&nothing_cached);
+        let nothing_known = Known::default();
+        let mut conversion = Conversion::new(&nothing_known);
         let statement = conversion.lowering().statement(sql)?;
         self.open(conversion).await?;
         self.run(statement)
@@ -137,8 +160,8 @@ impl Session {
     }
 
     pub(crate) async fn convert(&self, relation: &proto::Relation) -> Result<Plan> {
-        let cached = self.cached.read().clone();
-        let mut conversion = Conversion::new(&cached);
+        let known = self.known.read().clone();
+        let mut conversion = Conversion::new(&known);
         let plan = conversion.relation(relation)?;
         self.open(conversion).await?;
         Ok(plan)
@@ -157,9 +180,9 @@ impl Session {
         settings::context(&self.conf.read())
     }
 
-    fn query(&self, plan: &Plan) -> Result<Query> {
-        let views = self.views.read().clone();
-        Ok(resolve(plan, &views, self.context()?)?.0)
+    pub(crate) fn query(&self, plan: &Plan) -> Result<Query> {
+        let (views, caches) = (self.views.read().clone(), self.caches.read().clone());
+        Ok(resolve(plan, &views, &caches, self.context()?)?.0)
     }
 }
 

@@ -2,10 +2,12 @@
 //! but those of literals, casts and sources.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use datafusion::catalog::TableProvider;
 use datafusion::common::ScalarValue;
+use ferro_functions::python::PythonFunction;
 use ferro_functions::{CastMode, SparkType, StructField};
 
 /// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
@@ -19,6 +21,11 @@ impl Plan {
     pub fn then(mut self, step: Step) -> Self {
         self.steps.push(step);
         self
+    }
+
+    /// The plan id of the DataFrame that this is.
+    pub fn frame_id(&self) -> Option<i64> {
+        if let Some(Step::Frame(id)) = self.steps.last() { Some(*id) } else { None }
     }
 }
 
@@ -48,6 +55,12 @@ pub enum Source {
         name: String,
         args: Vec<Expr>,
         names: Option<Vec<String>>,
+    },
+    PythonTable(InlineCall),
+    /// `applyInPandas` or `applyInArrow`, on the groups of one DataFrame or of two.
+    Groups {
+        function: Arc<PythonFunction>,
+        sides: Vec<Grouped>,
     },
     Join(Box<Join>),
     Set(Box<SetOperation>),
@@ -102,6 +115,28 @@ pub enum Step {
         columns: Vec<ColumnRef>,
         min_present: Option<i32>,
     },
+    /// `mapInPandas` or `mapInArrow`.
+    MapPartitions(Arc<PythonFunction>),
+}
+
+#[derive(Clone)]
+pub struct Grouped {
+    pub plan: Plan,
+    pub keys: Vec<Expr>,
+}
+
+/// A call that carries its Python function with it.
+#[derive(Clone)]
+pub struct InlineCall {
+    pub function: Arc<PythonFunction>,
+    pub args: Vec<Expr>,
+    /// Tells this call from others that look the same. A grouping key and its copy in the select list share one.
+    pub site: u64,
+}
+
+pub fn new_call_site() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(1);
+    LAST.fetch_add(1, Ordering::Relaxed)
 }
 
 /// Files to read. Listing them is the only I/O that a query needs before it resolves, so it is done beforehand.
@@ -141,6 +176,8 @@ pub struct Join {
     pub right: Plan,
     pub kind: JoinKind,
     pub condition: JoinCondition,
+    /// Whether the right side may use the left side's columns.
+    pub lateral: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -221,6 +258,9 @@ pub enum Expr {
     Alias(Box<Expr>, String),
     /// A function or an operator.
     Call(Box<Call>),
+    Python(Box<InlineCall>),
+    /// An argument that is passed by name.
+    Keyword(String, Box<Expr>),
     /// Without a mode, the session's applies.
     Cast {
         value: Box<Expr>,
@@ -346,6 +386,9 @@ pub enum Statement {
 pub enum Command {
     CreateView { name: Vec<String>, plan: Plan, replace: bool },
     DropView { name: Vec<String>, if_exists: bool },
+    Cache { name: Vec<String>, plan: Option<Plan>, lazy: bool },
+    Uncache { name: Vec<String>, if_exists: bool },
+    ClearCache,
     ShowSettings,
     ShowSetting(String),
     Set { key: String, value: String },

@@ -53,9 +53,12 @@ impl<'a> Conversion<'a> {
                 return Ok(self.operand(&access.child)?.extract(self.operand(&access.extraction)?));
             }
             ExprType::SubqueryExpression(subquery) => return self.subquery(subquery),
+            ExprType::CommonInlineUserDefinedFunction(call) => return self.python_call(call),
+            ExprType::NamedArgumentExpression(named) => {
+                return Ok(Expr::Keyword(named.key.clone(), Box::new(self.operand(&named.value)?)));
+            }
             ExprType::Window(_) => "window functions".to_owned(),
             ExprType::LambdaFunction(_) => "lambda functions".to_owned(),
-            ExprType::CommonInlineUserDefinedFunction(_) => "user-defined functions".to_owned(),
             ExprType::UnresolvedRegex(_) => "colRegex".to_owned(),
             ExprType::UpdateFields(_) => "withField and dropFields".to_owned(),
             ExprType::SortOrder(_) => "a sort order outside a sort, as in repartitionByRange".to_owned(),

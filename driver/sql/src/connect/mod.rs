@@ -2,34 +2,46 @@
 
 mod expr;
 mod literal;
+pub mod python;
 mod relation;
 mod source;
 
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Write};
+use std::sync::Arc;
 
 use bytes::Bytes;
-use ferro_functions::Result;
+use datafusion::catalog::TableProvider;
+use ferro_functions::{Result, StructField};
 use spark_connect_proto as proto;
 
 use crate::error::invalid_plan;
 use crate::text::{Lowering, Parameters};
-use crate::tree::FileSources;
+use crate::tree::{FileSources, Source};
 
-/// The artifacts that hold a large `createDataFrame`, by their hashes.
-pub type Cached = HashMap<String, Bytes>;
+/// Gives the rows and columns of a `Relation.extension`, from its type URL and its value.
+pub type Extensions = Arc<dyn Fn(&str, &[u8]) -> Result<(Arc<dyn TableProvider>, Vec<StructField>)> + Send + Sync>;
+
+/// The rows that a relation can refer to without holding them.
+#[derive(Clone, Default)]
+pub struct Known {
+    /// The artifacts that hold a large `createDataFrame`, by their hashes.
+    pub chunks: HashMap<String, Bytes>,
+    pub checkpoints: HashMap<String, Source>,
+    pub extensions: Option<Extensions>,
+}
 
 pub struct Conversion<'a> {
     pub files: FileSources,
-    cached: &'a Cached,
+    known: &'a Known,
     /// The relations that subquery expressions name by plan id.
     references: HashMap<i64, &'a proto::Relation>,
     no_parameters: Parameters,
 }
 
 impl<'a> Conversion<'a> {
-    pub fn new(cached: &'a Cached) -> Self {
-        Self { files: FileSources::default(), cached, references: HashMap::new(), no_parameters: Parameters::default() }
+    pub fn new(known: &'a Known) -> Self {
+        Self { files: FileSources::default(), known, references: HashMap::new(), no_parameters: Parameters::default() }
     }
 
     pub fn lowering(&mut self) -> Lowering<'_> {

@@ -10,6 +10,7 @@ use recursive::recursive;
 use spark_connect_proto as proto;
 
 use super::literal::literal;
+use super::python::map_partitions;
 use super::source::{local_rows, range};
 use super::{Conversion, required, variant_name};
 use crate::error::{invalid_plan, refuse};
@@ -27,6 +28,17 @@ fn plan_id(relation: &proto::Relation) -> Option<i64> {
 
 fn column_names(names: &[String]) -> Result<Vec<ColumnRef>> {
     names.iter().map(|name| Ok(ColumnRef { parts: split(name)?, frame: None })).collect()
+}
+
+fn join_kind(join_type: JoinType) -> JoinKind {
+    match join_type {
+        JoinType::Unspecified | JoinType::Inner | JoinType::Cross => JoinKind::Inner,
+        JoinType::LeftOuter => JoinKind::Left,
+        JoinType::RightOuter => JoinKind::Right,
+        JoinType::FullOuter => JoinKind::Full,
+        JoinType::LeftSemi => JoinKind::Semi,
+        JoinType::LeftAnti => JoinKind::Anti,
+    }
 }
 
 impl<'a> Conversion<'a> {
@@ -103,6 +115,7 @@ impl<'a> Conversion<'a> {
             RelType::DropNa(drop) => {
                 (&drop.input, Step::DropNulls { columns: column_names(&drop.cols)?, min_present: drop.min_non_nulls })
             }
+            RelType::MapPartitions(map) => (&map.input, map_partitions(map)?),
             _ => return Ok(None),
         }))
     }
@@ -123,7 +136,13 @@ impl<'a> Conversion<'a> {
                 Statement::Query(plan) => Ok(plan),
                 Statement::Explain(_) | Statement::Command(_) => Err(invalid_plan("a command is used as a relation")),
             },
+            RelType::CachedRemoteRelation(stored) => self.checkpointed_rows(&stored.relation_id),
+            RelType::Extension(any) => self.extension(&any.type_url, &any.value),
+            RelType::CommonInlineUserDefinedTableFunction(call) => self.python_table(call),
+            RelType::GroupMap(map) => self.group_map(map),
+            RelType::CoGroupMap(map) => self.cogroup_map(map),
             RelType::Join(join) => self.join(join),
+            RelType::LateralJoin(join) => self.lateral_join(join),
             RelType::SetOp(operation) => self.set_operation(operation),
             RelType::WithRelations(with) => self.with_relations(with),
             other => Err(SparkError::unsupported(format_args!("the DataFrame operation {}", variant_name(other)))),
@@ -157,14 +176,7 @@ impl<'a> Conversion<'a> {
 
     fn join(&mut self, join: &'a proto::Join) -> Result<Plan> {
         refuse([(join.join_data_type.is_some(), "joinWith")])?;
-        let kind = match join.join_type() {
-            JoinType::Unspecified | JoinType::Inner | JoinType::Cross => JoinKind::Inner,
-            JoinType::LeftOuter => JoinKind::Left,
-            JoinType::RightOuter => JoinKind::Right,
-            JoinType::FullOuter => JoinKind::Full,
-            JoinType::LeftSemi => JoinKind::Semi,
-            JoinType::LeftAnti => JoinKind::Anti,
-        };
+        let kind = join_kind(join.join_type());
         let condition = match (&join.join_condition, join.using_columns.is_empty()) {
             (None, true) => JoinCondition::None,
             (None, false) => JoinCondition::Using(join.using_columns.clone()),
@@ -172,7 +184,14 @@ impl<'a> Conversion<'a> {
             (Some(_), false) => return Err(invalid_plan("a join has both a condition and key columns")),
         };
         let (left, right) = (self.input(&join.left)?, self.input(&join.right)?);
-        Ok(Source::Join(Box::new(Join { left, right, kind, condition })).into())
+        Ok(Source::Join(Box::new(Join { left, right, kind, condition, lateral: false })).into())
+    }
+
+    fn lateral_join(&mut self, join: &'a proto::LateralJoin) -> Result<Plan> {
+        let condition = join.join_condition.as_ref().map(|condition| self.expr(condition)).transpose()?;
+        let (kind, condition) = (join_kind(join.join_type()), condition.map_or(JoinCondition::None, JoinCondition::On));
+        let (left, right) = (self.input(&join.left)?, self.input(&join.right)?);
+        Ok(Source::Join(Box::new(Join { left, right, kind, condition, lateral: true })).into())
     }
 
     fn set_operation(&mut self, operation: &'a proto::SetOperation) -> Result<Plan> {

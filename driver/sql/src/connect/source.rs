@@ -53,9 +53,20 @@ impl<'a> Conversion<'a> {
         Lowering { files: &mut self.files, parameters: &parameters }.statement(&sql.query)
     }
 
+    pub(super) fn checkpointed_rows(&self, id: &str) -> Result<Plan> {
+        let rows = self.known.checkpoints.get(id).cloned();
+        rows.map(Plan::from).ok_or_else(|| invalid_plan(format_args!("the session has no relation {id}")))
+    }
+
+    pub(super) fn extension(&self, type_url: &str, value: &[u8]) -> Result<Plan> {
+        let unknown = || SparkError::unsupported(format_args!("the relation {type_url}"));
+        let (provider, columns) = self.known.extensions.as_ref().ok_or_else(unknown)?(type_url, value)?;
+        Ok(Source::Local { provider, columns }.into())
+    }
+
     pub(super) fn cached_rows(&self, relation: &proto::ChunkedCachedLocalRelation) -> Result<Plan> {
         let chunk = |hash: &String| {
-            let chunk = self.cached.get(hash).map(|chunk| &chunk[..]);
+            let chunk = self.known.chunks.get(hash).map(|chunk| &chunk[..]);
             chunk.ok_or_else(|| invalid_plan(format_args!("the artifact cache/{hash} was never sent")))
         };
         let schema = relation.schema_hash.as_ref().map(chunk).transpose()?.map(String::from_utf8_lossy);

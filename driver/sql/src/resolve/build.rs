@@ -13,6 +13,7 @@ use datafusion::logical_expr::{
 use ferro_functions::{Result, SparkError};
 use recursive::recursive;
 
+use super::python::forbid_mixed_aggregates;
 use super::scope::Field;
 
 const MAX_RUN: usize = 16;
@@ -36,6 +37,7 @@ pub fn join(left: LogicalPlan, right: LogicalPlan, kind: JoinType, condition: Op
 }
 
 pub fn aggregate(input: Arc<LogicalPlan>, keys: Vec<Expr>, calls: &[Output]) -> Result<LogicalPlan> {
+    forbid_mixed_aggregates(calls.iter().map(|(_, call)| call))?;
     let calls = calls.iter().map(|(field, call)| call.clone().alias(field.name())).collect();
     Ok(LogicalPlan::Aggregate(Aggregate::try_new(input, keys, calls)?))
 }

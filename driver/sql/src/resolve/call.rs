@@ -9,8 +9,9 @@ use super::Resolver;
 use super::aggregate::has_aggregate;
 use super::expr::{Names, Reach};
 use super::subquery::negated_membership;
+use crate::error::refuse;
 use crate::name::{quoted, same};
-use crate::tree::{Call, Expr, Star};
+use crate::tree::{Call, Expr, InlineCall, Star, new_call_site};
 
 /// Whether this function is a cast to the type that it is named after.
 pub fn is_cast(name: &str) -> bool {
@@ -27,7 +28,22 @@ pub fn function(name: &str) -> Result<&'static Function> {
     })
 }
 
+pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -> Result<()> {
+    if !args.into_iter().any(|arg| has_aggregate(&arg.expr)) {
+        return Ok(());
+    }
+    let message = "An aggregate function cannot be the argument of another. Put the inner one in a sub-query.";
+    Err(SparkError::analysis("NESTED_AGGREGATE_FUNCTION", message))
+}
+
 impl Resolver<'_> {
+    /// The call of a Python function that was registered under this name.
+    pub(super) fn registered(&self, name: &str, args: &[Expr], is_table: bool) -> Option<InlineCall> {
+        let function = self.views.function(name, is_table)?.clone();
+        self.shared.views_read.borrow_mut().register(function.clone());
+        Some(InlineCall { function, args: args.to_vec(), site: new_call_site() })
+    }
+
     /// A call that the query did not spell out.
     pub(super) fn apply(&self, name: &str, args: impl Into<Vec<Typed>>) -> Result<Typed> {
         function(name)?.call(args.into(), CallOptions::default(), &self.context)
@@ -46,6 +62,11 @@ impl Resolver<'_> {
 
 impl Names<'_> {
     pub fn call(&self, call: &Call) -> Result<Typed> {
+        if let Some(python) = self.resolver.registered(&call.name, &call.args, false) {
+            let has_clause = call.distinct || call.filter.is_some() || call.ignore_nulls;
+            refuse([(has_clause, "DISTINCT, FILTER and IGNORE NULLS in a call of a Python function")])?;
+            return self.python_value(&python);
+        }
         if same(&call.name, "struct") {
             return self.structure(&call.args);
         }
@@ -56,18 +77,11 @@ impl Names<'_> {
         }
         let function = function(&call.name)?;
         let is_aggregate = function.kind() == FunctionKind::Aggregate;
-        // Above an aggregation, a further aggregate reads the rows that went into it.
-        let names = match &self.scope.grouping {
-            Some(grouping) if is_aggregate && self.reach != Reach::Input => {
-                self.resolver.names(&grouping.input, Reach::Input)
-            }
-            _ => *self,
-        };
+        let names = self.of_arguments(is_aggregate);
         let args = names.arguments(call)?;
         let filter = call.filter.as_ref().map(|filter| names.value(filter)).transpose()?;
-        if is_aggregate && args.iter().chain(&filter).any(|arg| has_aggregate(&arg.expr)) {
-            let message = "An aggregate function cannot be the argument of another. Put the inner one in a sub-query.";
-            return Err(SparkError::analysis("NESTED_AGGREGATE_FUNCTION", message));
+        if is_aggregate {
+            forbid_nested_aggregates(args.iter().chain(&filter))?;
         }
         let membership = match args.as_slice() {
             [operand] if same(&call.name, "not") => negated_membership(&operand.expr),
@@ -76,6 +90,16 @@ impl Names<'_> {
         let options = CallOptions { distinct: call.distinct, filter, ignore_nulls: call.ignore_nulls };
         let value = function.call(args, options, &self.resolver.context)?;
         Ok(Typed { expr: membership.unwrap_or(value.expr), ..value })
+    }
+
+    /// Above an aggregation, a further aggregate reads the rows that went into it.
+    pub fn of_arguments(&self, is_aggregate: bool) -> Self {
+        match &self.scope.grouping {
+            Some(grouping) if is_aggregate && self.reach != Reach::Input => {
+                self.resolver.names(&grouping.input, Reach::Input)
+            }
+            _ => *self,
+        }
     }
 
     /// `struct` names its fields after its arguments.

@@ -88,6 +88,8 @@ impl Names<'_> {
                 Ok(value.named(name))
             }
             Expr::Call(call) => self.call(call),
+            Expr::Python(call) => self.python_value(call),
+            Expr::Keyword(..) => Err(SparkError::unsupported("named arguments of built-in functions")),
             Expr::Cast { value, to, mode } => cast(self.value(value)?, to, mode.unwrap_or(context.mode()), context),
             Expr::Extract { base, key } => extract_value(self.value(base)?, self.value(key)?, context),
             Expr::Subquery(kind, plan) => self.subquery(kind, plan),

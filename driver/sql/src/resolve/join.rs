@@ -9,9 +9,10 @@ use super::lookup::find;
 use super::rows::{MISPLACED_AGGREGATE, forbid_aggregates};
 use super::scope::{Column, Frame, Scope};
 use super::{Relation, Resolver, build};
+use crate::cache::Caches;
 use crate::error::refuse;
 use crate::name::quoted;
-use crate::tree::{Expr, Join, JoinCondition, JoinKind, Plan, Step};
+use crate::tree::{Expr, Join, JoinCondition, JoinKind, Source, Step};
 
 impl Resolver<'_> {
     pub(super) fn join(&self, join: &Join) -> Result<Relation> {
@@ -61,10 +62,33 @@ impl Resolver<'_> {
         self.merge_keys(joined, &pairs, join.kind)
     }
 
+    /// Calls a Python table function for each row of the left side.
+    pub(super) fn lateral_join(&self, join: &Join) -> Result<Relation> {
+        let (call, names) = match &join.right.source {
+            Source::PythonTable(call) => (Some(call.clone()), None),
+            Source::Function { name, args, names } => (self.registered(name, args, true), names.as_deref()),
+            _ => (None, None),
+        };
+        let only_named = join.right.steps.iter().all(|step| matches!(step, Step::Frame(_) | Step::Alias(_)));
+        let call = call.filter(|_| only_named);
+        let call = call.ok_or_else(|| SparkError::unsupported("LATERAL with anything but a Python table function"))?;
+        refuse([
+            (join.kind != JoinKind::Inner, "outer LATERAL joins"),
+            (matches!(join.condition, JoinCondition::Using(_) | JoinCondition::Natural), "LATERAL joins with USING"),
+        ])?;
+        let left = self.plan(&join.left)?;
+        let uncached = Resolver { caches: &Caches::default(), ..*self };
+        let right = self.python_table(&left, &call, names)?;
+        let right = join.right.steps.iter().try_fold(right, |right, step| uncached.step(right, step))?;
+        let joined = Relation { plan: right.plan, scope: side_by_side(&left.scope, &right.scope) };
+        let JoinCondition::On(condition) = &join.condition else { return Ok(joined) };
+        self.keep_rows(joined, self.join_condition(join, &left.scope, &right.scope, condition)?)
+    }
+
     fn join_condition(&self, join: &Join, left: &Scope, right: &Scope, condition: &Expr) -> Result<Typed> {
         // In `df.join(df.filter(...), df.x > 0)`, `df` means the side that is `df` itself.
         let mut scope = side_by_side(left, right);
-        let (left_id, right_id) = (frame_id(&join.left), frame_id(&join.right));
+        let (left_id, right_id) = (join.left.frame_id(), join.right.frame_id());
         let unshadowed = |side: &Scope, other: Option<i64>| -> Vec<Frame> {
             side.frames.iter().filter(|frame| left_id == right_id || Some(frame.id) != other).cloned().collect()
         };
@@ -111,10 +135,6 @@ impl Resolver<'_> {
         let plan = if computed.is_empty() { plan } else { build::extend(plan, computed)? };
         Ok(Relation { plan, scope: Scope { hidden, ..Scope::new(merged, scope.frames) } })
     }
-}
-
-fn frame_id(plan: &Plan) -> Option<i64> {
-    if let Some(Step::Frame(id)) = plan.steps.last() { Some(*id) } else { None }
 }
 
 /// The scope of a side whose rows an outer join may replace by nulls.

@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod build;
+mod cached;
 mod call;
 mod columns;
 mod correlation;
@@ -13,6 +14,7 @@ mod expr;
 mod join;
 mod lookup;
 mod missing;
+mod python;
 mod rows;
 mod scope;
 mod select;
@@ -30,6 +32,7 @@ use recursive::recursive;
 use self::expr::Names;
 use self::scope::{Field, Scope};
 use self::table::CommonTables;
+use crate::cache::{CacheKey, Caches};
 use crate::output::Query;
 use crate::tree::{Plan, Source, Step};
 use crate::view::Views;
@@ -42,10 +45,14 @@ struct Relation {
 }
 
 /// Resolves a whole query. Also returns the views that it read, directly or through other views.
-pub fn resolve(plan: &Plan, views: &Views, context: Context) -> Result<(Query, Views)> {
+pub fn resolve(plan: &Plan, views: &Views, caches: &Caches, context: Context) -> Result<(Query, Views)> {
     let shared = Shared::default();
-    let resolver = Resolver { shared: &shared, context, views, view_depth: 0, tables: None, outer: None };
-    let Relation { plan, scope } = resolver.plan(plan)?;
+    let resolver = Resolver { shared: &shared, context, views, caches, view_depth: 0, tables: None, outer: None };
+    let Relation { plan, scope } = match resolver.plan(plan) {
+        // A filter or sort may use a column that a cached DataFrame dropped.
+        Err(_) if shared.read_cache.get() => return resolve(plan, views, &Caches::default(), context),
+        resolved => resolved?,
+    };
     let plan = resolver.arrange(plan, scope.columns.iter().map(|column| column.field.expr()).collect())?;
     let columns = scope.columns.iter().map(|c| StructField::new(&*c.name, c.data_type.clone(), c.nullable)).collect();
     Ok((Query { plan, columns }, shared.views_read.take()))
@@ -55,6 +62,7 @@ pub fn resolve(plan: &Plan, views: &Views, context: Context) -> Result<(Query, V
 struct Shared {
     last_id: Cell<u64>,
     views_read: RefCell<Views>,
+    read_cache: Cell<bool>,
 }
 
 /// What is known at one place in a query, apart from the columns of the input.
@@ -63,6 +71,7 @@ struct Resolver<'a> {
     shared: &'a Shared,
     context: Context,
     views: &'a Views,
+    caches: &'a Caches,
     /// How many views defined in SQL enclose this place.
     view_depth: usize,
     tables: Option<&'a CommonTables<'a>>,
@@ -78,13 +87,19 @@ impl Resolver<'_> {
 
     fn source(&self, source: &Source) -> Result<Relation> {
         match source {
-            Source::OneRow => Ok(Relation { plan: build::no_columns(true), scope: Scope::default() }),
+            Source::OneRow => Ok(Relation::one_row()),
             Source::Table(name) => self.table(name),
             Source::With { tables, body } => self.with(tables, body),
             Source::Files(files) => self.files(files),
             Source::Local { provider, columns } => self.scan("local", provider.clone(), columns.clone()),
             Source::Values { rows, names } => self.values(rows, names.as_deref()),
-            Source::Function { name, args, names } => self.table_function(name, args, names.as_deref()),
+            Source::Function { name, args, names } => match self.registered(name, args, true) {
+                Some(call) => self.python_table(&Relation::one_row(), &call, names.as_deref()),
+                None => self.table_function(name, args, names.as_deref()),
+            },
+            Source::PythonTable(call) => self.python_table(&Relation::one_row(), call, None),
+            Source::Groups { function, sides } => self.map_groups(function, sides),
+            Source::Join(join) if join.lateral => self.lateral_join(join),
             Source::Join(join) => self.join(join),
             Source::Set(operation) => self.set_operation(operation),
         }
@@ -92,7 +107,7 @@ impl Resolver<'_> {
 
     fn step(&self, input: Relation, step: &Step) -> Result<Relation> {
         match step {
-            Step::Frame(id) => Ok(input.map_scope(|scope| scope.marked(*id))),
+            Step::Frame(id) => self.cached(&CacheKey::Frame(*id), input.map_scope(|scope| scope.marked(*id))),
             Step::Alias(name) => Ok(input.map_scope(|scope| scope.aliased(name.as_deref()))),
             Step::Select(items) => self.select(input, items, None),
             Step::Aggregate { keys, items } => self.select(input, items, Some(keys)),
@@ -115,6 +130,7 @@ impl Resolver<'_> {
             Step::Drop { names, columns } => self.drop_columns(input, names, columns),
             Step::FillNulls { columns, values } => self.fill_nulls(input, columns, values),
             Step::DropNulls { columns, min_present } => self.drop_nulls(input, columns, *min_present),
+            Step::MapPartitions(function) => self.map_partitions(input, function),
         }
     }
 
@@ -141,6 +157,10 @@ impl Resolver<'_> {
 }
 
 impl Relation {
+    fn one_row() -> Self {
+        Self { plan: build::no_columns(true), scope: Scope::default() }
+    }
+
     fn map_plan(self, change: impl FnOnce(LogicalPlan) -> Result<LogicalPlan>) -> Result<Self> {
         Ok(Self { plan: change(self.plan)?, scope: self.scope })
     }

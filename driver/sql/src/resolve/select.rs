@@ -86,7 +86,9 @@ impl Resolver<'_> {
         let listed = if let Some(GroupKeys::Listed(keys)) = keys { keys.as_slice() } else { &[] };
         // A missing function is the news, not the columns that it would have made, as `window(...)` does.
         for key in listed {
-            if let Expr::Call(call) = key {
+            if let Expr::Call(call) = key
+                && self.views.function(&call.name, false).is_none()
+            {
                 function(&call.name)?;
             }
         }

@@ -62,7 +62,7 @@ impl Resolver<'_> {
         if *all { Ok(result) } else { self.deduplicate(result, None) }
     }
 
-    fn widen(&self, (left, right): (Typed, Typed), keyword: &str) -> Result<(Typed, Typed)> {
+    pub(super) fn widen(&self, (left, right): (Typed, Typed), keyword: &str) -> Result<(Typed, Typed)> {
         let common =
             common_type(&[left.data_type.clone(), right.data_type.clone()], &self.context).ok_or_else(|| {
                 let (name, first, second) = (quoted([&left.name]), left.data_type.sql(), right.data_type.sql());
@@ -87,7 +87,7 @@ impl Resolver<'_> {
 }
 
 /// A run of unions is one node.
-fn union(left: LogicalPlan, right: LogicalPlan) -> Result<LogicalPlan> {
+pub fn union(left: LogicalPlan, right: LogicalPlan) -> Result<LogicalPlan> {
     // DataFusion's rules expect every input to have the union's field names.
     let renamed = build::passed_through(&left).into_iter().zip(build::passed_through(&right));
     let right = build::project(right, renamed.map(|((field, _), (_, value))| (field, value)).collect())?;

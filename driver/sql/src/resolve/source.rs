@@ -12,7 +12,7 @@ use ferro_functions::{Result, SparkError, SparkType, StructField, Typed, coerce,
 use itertools::Itertools;
 
 use super::rows::partition_count;
-use super::scope::Scope;
+use super::scope::{Column, Scope};
 use super::{Relation, Resolver, build};
 use crate::name::{quoted, same};
 use crate::tree::{Expr, FileSource};
@@ -25,15 +25,24 @@ impl Resolver<'_> {
         provider: Arc<dyn TableProvider>,
         columns: Vec<StructField>,
     ) -> Result<Relation> {
+        let scope = Scope::new(self.new_columns(columns), Vec::new());
+        Ok(Relation { plan: self.read_into(&scope, kind, provider)?, scope })
+    }
+
+    /// A scan that gives the fields of `scope`'s columns, by position.
+    pub(super) fn read_into(&self, scope: &Scope, kind: &str, provider: Arc<dyn TableProvider>) -> Result<LogicalPlan> {
         let table = TableReference::bare(format!("{kind}#{}", self.new_id()));
         let scan = TableScanBuilder::new(table, provider_as_source(provider)).build()?;
+        let values = scan.projected_schema.columns().into_iter().map(DfExpr::Column);
+        let outputs = scope.columns.iter().map(|column| column.field.clone()).zip(values);
+        build::project(LogicalPlan::TableScan(scan), outputs.unique_by(|(field, _)| field.clone()).collect())
+    }
+
+    pub(super) fn new_columns(&self, columns: Vec<StructField>) -> Vec<Column> {
         let column = |StructField { name, data_type, nullable }| {
             self.new_column(&Typed { expr: DfExpr::default(), data_type, nullable, name })
         };
-        let scope = Scope::new(columns.into_iter().map(column), Vec::new());
-        let values = scan.projected_schema.columns().into_iter().map(DfExpr::Column);
-        let outputs = scope.columns.iter().map(|column| column.field.clone()).zip(values).collect();
-        Ok(Relation { plan: build::project(LogicalPlan::TableScan(scan), outputs)?, scope })
+        columns.into_iter().map(column).collect()
     }
 
     pub(super) fn files(&self, files: &FileSource) -> Result<Relation> {
@@ -105,14 +114,8 @@ impl Resolver<'_> {
         if step == 0 {
             return Err(SparkError::analysis("FAILED_FUNCTION_CALL", "The step of `range` cannot be 0."));
         }
-        let column = match names {
-            None => "id",
-            Some([name]) => name,
-            Some(names) => {
-                let message = format!("`range` has one column, but was given {} aliases.", names.len());
-                return Err(SparkError::analysis("NUM_TABLE_VALUE_ALIASES_MISMATCH", message));
-            }
-        };
+        require_alias_count(name, 1, names.map_or(1, <[_]>::len))?;
+        let column = names.and_then(<[_]>::first).map_or("id", String::as_str);
         let columns = vec![StructField::new(column, SparkType::Long, false)];
         self.scan("range", source::range(start, end, step, partitions), columns)
     }
@@ -126,6 +129,11 @@ impl Resolver<'_> {
             _ => Err(SparkError::analysis("UNEXPECTED_INPUT_TYPE", message)),
         }
     }
+}
+
+pub fn require_alias_count(function: &str, columns: usize, aliases: usize) -> Result<()> {
+    let message = format!("{} has {columns} columns, but was given {aliases} aliases.", quoted([function]));
+    if columns == aliases { Ok(()) } else { Err(SparkError::analysis("NUM_TABLE_VALUE_ALIASES_MISMATCH", message)) }
 }
 
 fn invalid_values(reason: &str, problem: &str) -> SparkError {

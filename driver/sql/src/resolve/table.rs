@@ -6,6 +6,7 @@ use ferro_functions::{Context, Result, SparkError};
 
 use super::scope::Scope;
 use super::{Relation, Resolver};
+use crate::cache::CacheKey;
 use crate::error::table_not_found;
 use crate::name::{quoted, same};
 use crate::tree::Plan;
@@ -52,7 +53,7 @@ impl Resolver<'_> {
             (Some((tables, index)), _) => tables.visit(index)?,
             (None, Some(view)) => {
                 self.shared.views_read.borrow_mut().insert(name, view.clone());
-                self.view(name, view)?
+                self.cached(&CacheKey::View(name.to_lowercase()), self.view(name, view)?)?
             }
             (None, None) => return Err(table_not_found(parts)),
         };

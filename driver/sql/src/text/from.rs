@@ -12,19 +12,14 @@ use crate::tree::{Join, JoinCondition, JoinKind, Plan, Source, Step};
 /// The formats that ``format.`path` `` can name.
 const FILE_FORMATS: [&str; 8] = ["parquet", "csv", "json", "orc", "text", "avro", "xml", "binaryFile"];
 
-fn join(left: Plan, right: Plan, kind: JoinKind, condition: JoinCondition) -> Plan {
-    Source::Join(Box::new(Join { left, right, kind, condition })).into()
-}
-
 impl Lowering<'_> {
     /// In Spark a comma binds as tightly as `JOIN`: `a, b JOIN c` is `(a, b) JOIN c`.
     pub(super) fn from(&mut self, tables: Vec<ast::TableWithJoins>) -> Result<Plan> {
         let mut plan = None;
         for ast::TableWithJoins { relation, joins } in tables {
-            let next = self.table_factor(relation)?;
             let first = match plan {
-                Some(left) => join(left, next, JoinKind::Inner, JoinCondition::None),
-                None => next,
+                Some(left) => self.joined(left, relation, JoinKind::Inner, ast::JoinConstraint::None)?,
+                None => self.table_factor(relation)?,
             };
             plan = Some(joins.into_iter().try_fold(first, |left, next| self.join(left, next))?);
         }
@@ -43,7 +38,18 @@ impl Lowering<'_> {
             Operator::Anti(on) | Operator::LeftAnti(on) => (JoinKind::Anti, on),
             _ => return Err(not_spark_sql("this type of join")),
         };
-        let right = self.table_factor(relation)?;
+        self.joined(left, relation, kind, constraint)
+    }
+
+    fn joined(
+        &mut self,
+        left: Plan,
+        right: ast::TableFactor,
+        kind: JoinKind,
+        constraint: ast::JoinConstraint,
+    ) -> Result<Plan> {
+        let lateral = matches!(right, ast::TableFactor::Function { lateral: true, .. });
+        let right = self.table_factor(right)?;
         let condition = match constraint {
             ast::JoinConstraint::None => JoinCondition::None,
             ast::JoinConstraint::Natural => JoinCondition::Natural,
@@ -54,7 +60,7 @@ impl Lowering<'_> {
             }
             ast::JoinConstraint::UsingAlias(..) => return Err(not_spark_sql("an alias for USING")),
         };
-        Ok(join(left, right, kind, condition))
+        Ok(Source::Join(Box::new(Join { left, right, kind, condition, lateral })).into())
     }
 
     /// A table by name, or the files of ``format.`path` ``.
@@ -109,7 +115,11 @@ impl Lowering<'_> {
                 (if alias.is_some() { plan } else { plan.then(Step::Alias(None)) }, alias)
             }
             ast::TableFactor::NestedJoin { table_with_joins, alias } => (self.from(vec![*table_with_joins])?, alias),
-            ast::TableFactor::Function { .. } => return Err(SparkError::unsupported("LATERAL table functions")),
+            ast::TableFactor::Function { lateral: _, name, args, with_ordinality, alias } => {
+                reject_foreign([(with_ordinality, "WITH ORDINALITY")])?;
+                let (name, args) = (name_parts(name)?.join("."), self.arguments(args)?);
+                (Source::Function { name, args, names: None }.into(), alias)
+            }
             ast::TableFactor::Pivot { .. } => return Err(SparkError::unsupported("PIVOT")),
             ast::TableFactor::Unpivot { .. } => return Err(SparkError::unsupported("UNPIVOT")),
             other => return Err(not_spark_sql(other)),

@@ -4,7 +4,7 @@ use ferro_functions::{Result, SparkError};
 use sqlparser::ast;
 
 use super::query::star;
-use super::{Lowering, name_parts, not_spark_sql, reject_foreign};
+use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
 use crate::error::refuse;
 use crate::name::same;
 use crate::tree::{Call, Expr, Star};
@@ -58,8 +58,11 @@ impl Lowering<'_> {
             ast::FunctionArg::Unnamed(ast::FunctionArgExpr::QualifiedWildcard(name)) => {
                 Ok(Expr::Star(Star { target: name_parts(name)?, ..Star::default() }))
             }
-            ast::FunctionArg::Named { .. } | ast::FunctionArg::ExprNamed { .. } => {
-                Err(SparkError::unsupported("named arguments"))
+            ast::FunctionArg::Named { name, arg: ast::FunctionArgExpr::Expr(value), operator: _ } => {
+                Ok(Expr::Keyword(identifier_text(name)?, Box::new(self.expr(value)?)))
+            }
+            named @ (ast::FunctionArg::Named { .. } | ast::FunctionArg::ExprNamed { .. }) => {
+                Err(not_spark_sql(format_args!("the argument {named}")))
             }
         };
         args.into_iter().map(argument).collect()

@@ -12,8 +12,8 @@ use crate::error::refuse;
 use crate::tree::{Command, Plan, Statement, Step};
 
 /// How Spark's other statements begin.
-const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT CREATE DECLARE DELETE DESC DESCRIBE \
-    DROP EXECUTE INSERT LIST LOAD MERGE MSCK REFRESH REPAIR REPLACE SHOW TRUNCATE UNCACHE UPDATE USE";
+const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CALL COMMENT CREATE DECLARE DELETE DESC DESCRIBE \
+    DROP EXECUTE INSERT LIST LOAD MERGE MSCK REFRESH REPAIR REPLACE SHOW TRUNCATE UPDATE USE";
 
 impl Lowering<'_> {
     pub fn statement(&mut self, text: &str) -> Result<Statement> {
@@ -49,7 +49,29 @@ impl Lowering<'_> {
             let name = name_parts(parser.parse_object_name(false)?)?;
             return Ok(Statement::Command(Command::DropView { name, if_exists }));
         }
-        self.whole_query(parser).map(Statement::Query)
+        match self.cache_command(parser)? {
+            Some(command) => Ok(Statement::Command(command)),
+            None => self.whole_query(parser).map(Statement::Query),
+        }
+    }
+
+    fn cache_command(&mut self, parser: &mut Parser) -> Parsed<Option<Command>> {
+        if accept(parser, "clear cache") {
+            return Ok(Some(Command::ClearCache));
+        }
+        if accept(parser, "uncache table") {
+            let if_exists = accept(parser, "if exists");
+            return Ok(Some(Command::Uncache { name: name_parts(parser.parse_object_name(false)?)?, if_exists }));
+        }
+        let lazy = accept(parser, "cache lazy table");
+        if !lazy && !accept(parser, "cache table") {
+            return Ok(None);
+        }
+        let name = name_parts(parser.parse_object_name(false)?)?;
+        refuse([(accept(parser, "options"), "OPTIONS in CACHE TABLE")])?;
+        let has_query = accept(parser, "as") || !matches!(parser.peek_token_ref().token, Token::EOF | Token::SemiColon);
+        let plan = if has_query { Some(self.whole_query(parser)?) } else { None };
+        Ok(Some(Command::Cache { name, plan, lazy }))
     }
 
     fn whole_query(&mut self, parser: &mut Parser) -> Parsed<Plan> {

@@ -1,7 +1,7 @@
 //! Types in the form of `DataType.json()`.
 
 use ferro_functions::{Result, SparkError, SparkType, StructField};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::refuse_metadata;
 use crate::text::data_type::parse_type;
@@ -28,6 +28,24 @@ pub fn data_type(json: &Value) -> Result<SparkType> {
         }
         (_, Some("udt")) => Err(SparkError::unsupported("user-defined types")),
         _ => Err(invalid(json)),
+    }
+}
+
+pub fn to_json(data_type: &SparkType) -> Value {
+    let field = |field: &StructField| json!({"name": field.name, "type": to_json(&field.data_type), "nullable": field.nullable, "metadata": {}});
+    match data_type {
+        SparkType::Byte => json!("byte"),
+        SparkType::Short => json!("short"),
+        SparkType::Int => json!("integer"),
+        SparkType::Long => json!("long"),
+        SparkType::Array { element, contains_null } => {
+            json!({"type": "array", "elementType": to_json(element), "containsNull": contains_null})
+        }
+        SparkType::Map { key, value, value_contains_null: nulls } => {
+            json!({"type": "map", "keyType": to_json(key), "valueType": to_json(value), "valueContainsNull": nulls})
+        }
+        SparkType::Struct(fields) => json!({"type": "struct", "fields": fields.iter().map(field).collect::<Value>()}),
+        other => json!(other.to_string()),
     }
 }
 

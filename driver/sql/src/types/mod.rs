@@ -6,6 +6,7 @@ mod tree;
 
 use ferro_functions::{Result, SparkError, SparkType, StructField};
 
+pub(crate) use self::json::to_json;
 pub(crate) use self::proto::from_proto;
 pub use self::proto::{schema_to_proto, to_proto};
 pub use self::tree::tree_string;
@@ -21,7 +22,7 @@ pub(crate) fn deeper(depth: usize) -> Result<usize> {
 }
 
 /// A schema in JSON or in DDL. A type that is no struct makes one column, `value`.
-pub(crate) fn parse_schema(text: &str) -> Result<Vec<StructField>> {
+pub fn parse_schema(text: &str) -> Result<Vec<StructField>> {
     let data_type = match serde_json::from_str(text) {
         Ok(value) => json::data_type(&value)?,
         Err(_) => parse_ddl(text)?,

@@ -1,4 +1,4 @@
-//! The logical rewrites, which are DataFusion's.
+//! The logical rewrites, which are DataFusion's but for those that Python functions need.
 
 use std::sync::{Arc, LazyLock};
 
@@ -6,6 +6,8 @@ use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::{Optimizer, OptimizerContext};
 use ferro_functions::Result;
+
+use crate::python::{extract_calls, pin_filters};
 
 const LEFT_OUT: &[&str] = &[
     // These two serve DataFusion's own file readers.
@@ -24,5 +26,5 @@ static OPTIONS: LazyLock<Arc<ConfigOptions>> = LazyLock::new(Arc::default);
 /// The resolver has inserted every cast, so there is no analysis to run first.
 pub(crate) fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
     let context = OptimizerContext::new_with_config_options(OPTIONS.clone());
-    Ok(OPTIMIZER.optimize(plan, &context, |_, _| {})?)
+    Ok(extract_calls(OPTIMIZER.optimize(pin_filters(plan)?, &context, |_, _| {})?)?)
 }

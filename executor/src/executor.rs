@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Budget;
+use crate::python::{Pool, SharedFiles};
 use crate::shuffle::{self, Fetcher, Store};
 use crate::task::{self, Stage};
 
@@ -45,6 +46,7 @@ struct Executor {
     workers: Handle,
     context: Arc<TaskContext>,
     fetcher: Arc<Fetcher>,
+    python: Arc<Pool>,
     stages: HashMap<u64, Arc<Stage>>,
     running: Arc<Mutex<HashMap<u64, CancellationToken>>>,
 }
@@ -72,7 +74,11 @@ pub async fn run(identity: Identity, mut link: Link, workers: Handle) -> Result<
         Ok(AbortOnDropHandle::new(workers.spawn(shuffle::serve(listener.into_std()?, store, token.clone()))))
     };
     let _server = listener.map(|listener| serve(listener, store.clone())).transpose()?;
+    let cores = conf.get(&application::EXECUTOR_CORES).get() as usize;
+    let worker_memory_mb = conf.get(&application::PYTHON_WORKER_MEMORY).0 >> 20;
+    let python = Arc::new(Pool::new(scratch.path().to_owned(), cores, worker_memory_mb));
     let mut executor = Executor {
+        python,
         outgoing: link.outgoing,
         context: ferro_engine::run::context(runtime.build_arc()?),
         fetcher: Arc::new(Fetcher::new(id, address, store, token, application::network_timeout(&conf))),
@@ -104,14 +110,27 @@ impl Executor {
             Message::KillTask(task) => self.running.lock().get(&task).into_iter().for_each(CancellationToken::cancel),
             Message::ForgetStage(stage) => free(&self.workers, self.stages.remove(&stage)),
             Message::ForgetShuffle(shuffle) => free(&self.workers, self.fetcher.store.forget(shuffle)),
+            Message::Share(file) => {
+                self.shared().put(&file.name, &file.contents).with_context(|| format!("cannot store {}", file.name))?;
+            }
+            Message::Unshare(name) => self.shared().remove(&name).with_context(|| format!("cannot remove {name}"))?,
+            Message::WarmPython(_) => {
+                let python = self.python.clone();
+                self.workers.spawn(async move { python.warm().await });
+            }
             Message::Welcome(_) | Message::Stop(_) => bail!("the driver sent a message out of turn"),
         }
         Ok(())
     }
 
+    fn shared(&self) -> SharedFiles {
+        SharedFiles(self.python.shared.clone())
+    }
+
     fn define(&mut self, definition: DefineStage) {
         definition.shuffle.into_iter().for_each(|shuffle| self.fetcher.store.expect(shuffle));
-        self.stages.insert(definition.stage, Arc::new(Stage::new(definition, self.fetcher.clone())));
+        self.stages
+            .insert(definition.stage, Arc::new(Stage::new(definition, self.fetcher.clone(), self.python.clone())));
     }
 
     fn launch(&self, launch: Launch) -> Result<()> {
@@ -121,10 +140,11 @@ impl Executor {
         let (fetcher, outgoing) = (self.fetcher.clone(), self.outgoing.clone());
         // A thread of its own: tasks seldom yield, and two on one worker would leave a core idle.
         self.workers.spawn_blocking(move || {
-            let outcome = Some(workers.block_on(task::run(&stage, &launch, context, &killed)));
+            let (outcome, accumulators) = workers.block_on(task::run(&stage, &launch, context, &killed));
             running.lock().remove(&launch.task);
             let (local_bytes, remote_bytes) = fetcher.take_bytes_read();
-            let report = TaskReport { task: launch.task, outcome, local_bytes, remote_bytes };
+            let report =
+                TaskReport { task: launch.task, outcome: Some(outcome), local_bytes, remote_bytes, accumulators };
             send(&outgoing, from_executor::Message::Report(report));
         });
         Ok(())

@@ -10,10 +10,12 @@
 
 mod executor;
 mod memory;
+mod python;
 mod remote;
 pub mod shuffle;
 mod task;
 
 pub use executor::{Identity, Link, run};
 pub use memory::Budget;
+pub use python::{default_interpreter, unpack_package};
 pub use remote::run_remote;

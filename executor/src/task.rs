@@ -1,6 +1,7 @@
 //! Runs one task, and says how it ended.
 
 use std::any::Any;
+use std::collections::HashMap;
 use std::error::Error;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
@@ -17,8 +18,10 @@ use ferro_functions::{ErrorKind, SparkError};
 use ferro_protocol::task_report::Outcome;
 use ferro_protocol::{DefineStage, Killed, Launch, MapOutput, Rows, TaskFailure};
 use futures::{FutureExt, TryStreamExt};
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use crate::python::{Pool, TaskWorkers};
 use crate::shuffle::{FetchError, Fetcher, Inputs, Writer};
 
 /// What an executor's tasks of one stage attempt share.
@@ -28,33 +31,58 @@ pub(crate) struct Stage {
     shuffle: Option<u64>,
     max_result_bytes: u64,
     inputs: Arc<Inputs>,
+    python: Arc<Pool>,
+    scope: String,
+    number: u64,
+    properties: HashMap<String, String>,
 }
 
 impl Stage {
-    pub fn new(definition: DefineStage, fetcher: Arc<Fetcher>) -> Self {
-        let DefineStage { plan, shuffle, inputs, addresses, max_result_bytes, stage: _ } = definition;
+    pub fn new(definition: DefineStage, fetcher: Arc<Fetcher>, python: Arc<Pool>) -> Self {
+        let DefineStage { plan, shuffle, inputs, addresses, max_result_bytes, number, scope, properties, stage: _ } =
+            definition;
         let inputs = Arc::new(Inputs::new(inputs, addresses, fetcher));
-        Self { encoded: plan, plan: OnceLock::new(), shuffle, max_result_bytes, inputs }
+        Self {
+            encoded: plan,
+            plan: OnceLock::new(),
+            shuffle,
+            max_result_bytes,
+            inputs,
+            python,
+            scope,
+            number,
+            properties,
+        }
+    }
+
+    fn workers(&self, launch: &Launch) -> TaskWorkers {
+        let Launch { task, partition, attempt, .. } = launch;
+        let context = json!({"id": task, "stage": self.number, "partition": partition, "attempt": attempt, "properties": self.properties});
+        TaskWorkers { pool: self.python.clone(), scope: self.scope.clone(), context, accumulators: Arc::default() }
     }
 }
 
+/// How the task ended, and its updates to accumulators.
 pub(crate) async fn run(
     stage: &Stage,
     launch: &Launch,
     context: Arc<TaskContext>,
     killed: &CancellationToken,
-) -> Outcome {
-    match killed.run_until_cancelled(AssertUnwindSafe(execute(stage, launch, context)).catch_unwind()).await {
+) -> (Outcome, Vec<Bytes>) {
+    let workers = Arc::new(stage.workers(launch));
+    let task = Task { partition: launch.partition, shuffles: stage.inputs.clone(), workers: workers.clone(), context };
+    let outcome = match killed.run_until_cancelled(AssertUnwindSafe(execute(stage, launch, task)).catch_unwind()).await
+    {
         None => Outcome::Killed(Killed {}),
         Some(Ok(Ok(outcome))) => outcome,
         Some(Ok(Err(error))) => failure(error),
         Some(Err(panic)) => failure(SparkError::internal(panic_message(&*panic)).into()),
-    }
+    };
+    (outcome, std::mem::take(&mut workers.accumulators.lock()))
 }
 
-async fn execute(stage: &Stage, launch: &Launch, context: Arc<TaskContext>) -> Result<Outcome> {
+async fn execute(stage: &Stage, launch: &Launch, task: Task) -> Result<Outcome> {
     let plan = stage.plan.get_or_init(|| Ok(plan::decode(&stage.encoded)?)).as_ref().map_err(Clone::clone)?;
-    let task = Task { partition: launch.partition, shuffles: stage.inputs.clone(), context };
     let batches = run::open(&plan.root, &plan::decode(&launch.split)?, &task)?;
     match plan.partitioning.as_ref().zip(stage.shuffle) {
         Some((partitioning, shuffle)) => {
@@ -99,7 +127,7 @@ fn failure(error: DataFusionError) -> Outcome {
         _ => error.into(),
     };
     // The other kinds are about the data or the query, which another attempt would not change.
-    let retry = error.kind == ErrorKind::Spark;
+    let retry = matches!(error.kind, ErrorKind::Spark | ErrorKind::Python);
     Outcome::Failure(TaskFailure { error: plan::encode(&error).unwrap_or_default(), retry })
 }
 

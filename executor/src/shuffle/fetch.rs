@@ -78,6 +78,7 @@ impl Fetcher {
 /// Where the inputs of one stage attempt are.
 pub(crate) struct Inputs {
     shuffles: HashMap<u64, Arc<Locations>>,
+    addresses: HashMap<u32, String>,
     fetcher: Arc<Fetcher>,
 }
 
@@ -89,18 +90,24 @@ struct Locations {
     peers: HashMap<u32, (String, Vec<u64>)>,
 }
 
+impl Locations {
+    fn new(shuffle: u64, maps: Vec<(u32, u64)>, addresses: &HashMap<u32, String>, own: u32) -> Self {
+        let mut peers: HashMap<_, (String, Vec<u64>)> = HashMap::new();
+        for &(executor, task) in maps.iter().filter(|(executor, _)| *executor != own) {
+            let new_peer = || (addresses.get(&executor).cloned().unwrap_or_default(), Vec::new());
+            peers.entry(executor).or_insert_with(new_peer).1.push(task);
+        }
+        Self { shuffle, maps, peers }
+    }
+}
+
 impl Inputs {
     pub fn new(inputs: Vec<ShuffleInput>, addresses: HashMap<u32, String>, fetcher: Arc<Fetcher>) -> Self {
         let locate = |ShuffleInput { shuffle, executors, tasks }| {
-            let (maps, mut peers): (Vec<_>, HashMap<_, _>) =
-                (executors.into_iter().zip(tasks).collect(), HashMap::new());
-            for &(executor, task) in maps.iter().filter(|(executor, _)| *executor != fetcher.executor) {
-                let new_peer = || (addresses.get(&executor).cloned().unwrap_or_default(), Vec::new());
-                peers.entry(executor).or_insert_with(new_peer).1.push(task);
-            }
-            (shuffle, Arc::new(Locations { shuffle, maps, peers }))
+            let maps = executors.into_iter().zip(tasks).collect();
+            (shuffle, Arc::new(Locations::new(shuffle, maps, &addresses, fetcher.executor)))
         };
-        Self { shuffles: inputs.into_iter().map(locate).collect(), fetcher }
+        Self { shuffles: inputs.into_iter().map(locate).collect(), addresses, fetcher }
     }
 
     pub fn store(&self) -> &Arc<Store> {
@@ -118,7 +125,14 @@ impl Shuffles for Inputs {
                 Ok::<_, DataFusionError>(reader.next().await?.map(|batches| (stream::iter(batches).map(Ok), reader)))
             })
         };
-        let reader = Reader::open(self.fetcher.clone(), locations.clone(), blocks.partitions.clone());
+        let locations = if blocks.kept {
+            let maps =
+                locations.maps.iter().take(blocks.partitions.end as usize).skip(blocks.partitions.start as usize);
+            Arc::new(Locations::new(shuffle, maps.copied().collect(), &self.addresses, self.fetcher.executor))
+        } else {
+            locations.clone()
+        };
+        let reader = Reader::open(self.fetcher.clone(), locations, blocks.partitions.clone());
         reader.map_ok(read_all).try_flatten_stream().try_flatten().boxed()
     }
 }

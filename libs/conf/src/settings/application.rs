@@ -29,6 +29,12 @@ settings! {
     /// The folder for scratch files; of a list, the first. `SPARK_LOCAL_DIRS` wins over it; the default is the system's
     /// temporary folder.
     LOCAL_DIR: Option<String> = "spark.local.dir", "";
+    /// How much memory a Python worker uses for an RDD's grouping or sorting before it spills to disk.
+    PYTHON_WORKER_MEMORY: Memory = "spark.python.worker.memory", "512m";
+    /// Files for `SparkFiles.get`, separated by commas.
+    FILES: Option<String> = "spark.files", "";
+    /// Python modules and archives of them for the program and its functions, separated by commas.
+    PY_FILES: Option<String> = "spark.submit.pyFiles", "";
     /// How often an executor tells the driver that it is alive.
     HEARTBEAT_INTERVAL: std::time::Duration = "spark.executor.heartbeatInterval", "10s";
     /// How long a silent executor lasts before it counts as lost. The default is three heartbeat intervals.

@@ -2,8 +2,10 @@
 
 mod aggregation;
 mod codec;
+mod dataset;
 mod expressions;
 mod join;
+mod python;
 mod scan;
 mod split;
 
@@ -16,9 +18,11 @@ use serde::{Deserialize, Serialize};
 
 pub use aggregation::{AggregateCall, Aggregation, Phase};
 pub use codec::{decode, encode};
+pub use dataset::{Dataset, Lease, Leases};
 pub use expressions::Expressions;
 pub(crate) use expressions::{evaluate, renumber};
 pub use join::{Join, Residual};
+pub use python::{Format, Python};
 pub use scan::{KeyFilter, Scan};
 pub use split::{Blocks, FileRange, Split};
 
@@ -75,6 +79,13 @@ pub enum Kind {
     },
     /// Runs inputs one after the other, as a [`Split::Pieces`] says. Serves both unions and `coalesce`.
     Concat,
+    Python(Box<Python>),
+    /// Pairs an RDD's frames into rows for [`Partitioning::Given`].
+    Address,
+    /// Alternates the frames of two RDDs. Takes a [`Split::Pair`].
+    Zip,
+    /// The same, for every pair of frames.
+    Cartesian,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,6 +98,10 @@ pub enum Partitioning {
     },
     /// Even shares. A retry gives the same blocks only if its input comes in the same order.
     RoundRobin {
+        partitions: u32,
+    },
+    /// The first column holds each row's partition, modulo this many.
+    Given {
         partitions: u32,
     },
     /// `bounds` are sorted keys, as Arrow IPC. A row goes to the partition of the first bound that is not below it.
@@ -118,6 +133,12 @@ pub struct SortOrder {
 pub struct Direction {
     pub descending: bool,
     pub nulls_first: bool,
+}
+
+impl Operator {
+    pub fn new(kind: Kind, inputs: Vec<Self>, schema: &SchemaRef) -> Self {
+        Self { kind, inputs, schema: Shape(schema.clone()), label: String::new() }
+    }
 }
 
 impl SortOrder {

@@ -1,6 +1,7 @@
 //! The part of a stage's input that one task reads.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -15,9 +16,9 @@ pub enum Split {
         count: u64,
     },
     /// Arrow IPC streams.
-    Rows(Vec<Vec<u8>>),
+    Rows(Vec<Arc<[u8]>>),
     Blocks(Blocks),
-    /// For the build side and the probe side of a shuffled join.
+    /// For an operator with two inputs, such as the build side and the probe side of a shuffled join.
     Pair(Box<[Split; 2]>),
     /// For each piece: which input to run, its partition number there, and its split.
     Pieces(Vec<(usize, u32, Split)>),
@@ -27,10 +28,12 @@ pub enum Split {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blocks {
     pub partitions: Range<u32>,
+    /// Set for [`super::Partitioning::Keep`], where only the map tasks of the same numbers need to be asked.
+    pub kept: bool,
 }
 
 impl Blocks {
-    pub const ALL: Self = Self { partitions: 0..u32::MAX };
+    pub const ALL: Self = Self { partitions: 0..u32::MAX, kept: false };
 }
 
 /// The rows of a file that are stored around these bytes. Ranges that tile a file read each row once.

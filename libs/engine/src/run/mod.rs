@@ -1,6 +1,7 @@
 //! Turns a plan and a split into a stream of batches.
 
 mod join;
+mod python;
 mod streams;
 
 use std::sync::Arc;
@@ -19,7 +20,8 @@ use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
 use crate::batch::{BATCH_ROWS, assemble, relabel};
-use crate::plan::{Blocks, Kind, Operator, Split, evaluate};
+use crate::frames::{self, Frames};
+use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
 use crate::{ipc, parquet};
 
 pub use streams::coalesce;
@@ -33,11 +35,18 @@ pub trait Shuffles: Send + Sync {
     fn read(&self, shuffle: u64, blocks: &Blocks) -> Batches;
 }
 
+/// Where a task's Python functions run.
+pub trait Workers: Send + Sync {
+    /// The worker's messages, for these. No worker is taken until the stream is polled.
+    fn run(&self, python: &Python, partition: u32, input: Frames) -> Frames;
+}
+
 /// What a task runs in.
 #[derive(Clone)]
 pub struct Task {
     pub partition: u32,
     pub shuffles: Arc<dyn Shuffles>,
+    pub workers: Arc<dyn Workers>,
     pub context: Arc<TaskContext>,
 }
 
@@ -60,7 +69,10 @@ pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> 
             streams::yielding(streams::range(schema, start, step, count))
         }
         (Kind::Rows, [], Split::Rows(encoded)) => {
-            let batches = encoded.iter().map(|bytes| ipc::decode(bytes.clone().into())).collect::<Result<Vec<_>>>()?;
+            let batches = encoded
+                .iter()
+                .map(|bytes| ipc::decode(bytes::Bytes::from_owner(bytes.clone())))
+                .collect::<Result<Vec<_>>>()?;
             stream::iter(batches).flat_map(stream::iter).map(move |batch| relabel(&schema, batch)).boxed()
         }
         (&Kind::ShuffleRead { shuffle }, [], Split::Blocks(blocks)) => {
@@ -93,6 +105,12 @@ pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> 
                 open(input, split, &Task { partition: *partition, ..task.clone() })
             };
             stream::iter(pieces.iter().map(open_piece).collect::<Result<Vec<_>>>()?).flatten().boxed()
+        }
+        (Kind::Python(call), [input], _) => python::open(call, open(input, split, task)?, &input.schema, schema, task)?,
+        (Kind::Address, [input], _) => frames::address(open(input, split, task)?),
+        (kind @ (Kind::Zip | Kind::Cartesian), [left, right], Split::Pair(pair)) => {
+            let combine = if matches!(kind, Kind::Zip) { frames::zip } else { frames::cartesian };
+            combine(open(left, &pair[0], task)?, open(right, &pair[1], task)?)
         }
         _ => return internal_err!("a task's split does not fit its plan"),
     })

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, RecordBatch, UInt32Array};
+use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, UInt32Array};
 use arrow::compute::{concat_batches, filter_record_batch, take_arrays};
 use arrow::datatypes::SchemaRef;
 use datafusion::common::cast::as_boolean_array;
@@ -19,6 +19,9 @@ use parking_lot::Mutex;
 
 use super::Batches;
 use crate::batch::{BATCH_ROWS, assemble, select};
+
+/// A batch of wide rows is full at this size.
+const FULL_BATCH_BYTES: usize = 1 << 20;
 
 pub(crate) fn map(
     input: Batches,
@@ -40,11 +43,13 @@ pub(super) fn yielding(input: Batches) -> Batches {
 /// Joins small batches, keeping their order, and drops empty ones.
 pub fn coalesce(input: Batches) -> Batches {
     stream::try_unfold(input.fuse(), |mut input| async move {
-        let (mut batches, mut rows) = (Vec::new(), 0);
+        let (mut batches, mut rows, mut bytes) = (Vec::new(), 0, 0);
         while rows < BATCH_ROWS / 2
+            && bytes < FULL_BATCH_BYTES
             && let Some(batch) = input.try_next().await?
         {
             rows += batch.num_rows();
+            bytes += heap_bytes(&batch);
             batches.extend((batch.num_rows() > 0).then_some(batch));
         }
         Ok(match batches.as_slice() {
@@ -54,6 +59,12 @@ pub fn coalesce(input: Batches) -> Batches {
         })
     })
     .boxed()
+}
+
+/// What joining `batch` to others would copy, beyond a fixed amount for each row.
+fn heap_bytes(batch: &RecordBatch) -> usize {
+    let offsets = batch.columns().iter().filter_map(|column| Some(column.as_binary_opt::<i32>()?.value_offsets()));
+    offsets.filter_map(|offsets| Some((offsets.last()? - offsets.first()?) as usize)).sum()
 }
 
 /// A later predicate sees only the rows that passed the earlier ones.

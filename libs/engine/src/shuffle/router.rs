@@ -2,6 +2,7 @@
 
 use arrow::array::RecordBatch;
 use arrow::row::{OwnedRow, RowConverter, SortField};
+use datafusion::common::cast::as_int64_array;
 use datafusion::common::hash_utils::{RandomState, with_hashes};
 use datafusion::error::Result;
 use datafusion::physical_expr::PhysicalExprRef;
@@ -14,6 +15,7 @@ const SEED: RandomState = RandomState::with_seed(0x0046_6572_726F);
 
 pub(super) enum Router {
     Keep(u32),
+    Given { partitions: u32 },
     Hash { keys: Vec<PhysicalExprRef>, partitions: u32 },
     RoundRobin { next: u32, partitions: u32 },
     Range { keys: Vec<PhysicalExprRef>, converter: RowConverter, bounds: Vec<OwnedRow> },
@@ -23,6 +25,7 @@ impl Router {
     pub fn new(partitioning: &Partitioning, partition: u32) -> Result<Self> {
         Ok(match partitioning {
             Partitioning::Keep => Self::Keep(partition),
+            Partitioning::Given { partitions } => Self::Given { partitions: (*partitions).max(1) },
             Partitioning::Hash { keys, partitions } => {
                 Self::Hash { keys: keys.bind(partition)?, partitions: (*partitions).max(1) }
             }
@@ -45,7 +48,9 @@ impl Router {
     pub fn partitions(&self) -> usize {
         match self {
             Self::Keep(partition) => *partition as usize + 1,
-            Self::Hash { partitions, .. } | Self::RoundRobin { partitions, .. } => *partitions as usize,
+            Self::Given { partitions } | Self::Hash { partitions, .. } | Self::RoundRobin { partitions, .. } => {
+                *partitions as usize
+            }
             Self::Range { bounds, .. } => bounds.len() + 1,
         }
     }
@@ -53,6 +58,10 @@ impl Router {
     pub fn route(&mut self, batch: &RecordBatch) -> Result<Vec<u32>> {
         match self {
             Self::Keep(partition) => Ok(vec![*partition; batch.num_rows()]),
+            Self::Given { partitions } => {
+                let targets = as_int64_array(batch.column(0))?.values();
+                Ok(targets.iter().map(|target| target.rem_euclid(i64::from(*partitions)) as u32).collect())
+            }
             Self::Hash { keys, partitions } => with_hashes(&evaluate(keys, batch)?, &SEED, |hashes| {
                 let scale = |hash: &u64| (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) * u64::from(*partitions);
                 Ok(hashes.iter().map(|hash| (scale(hash) >> 32) as u32).collect())

@@ -12,9 +12,14 @@ use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::internal_err;
 use datafusion::datasource::source_as_provider;
 use datafusion::error::Result;
-use datafusion::logical_expr::{Expr, TableScan, TableType};
+use datafusion::logical_expr::{Expr, LogicalPlan, TableScan, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use crate::batch::{positional, types};
+use crate::plan::{Dataset, Lease};
 pub use files::{FileSet, Files};
 
 #[derive(Clone, Debug)]
@@ -26,8 +31,23 @@ pub struct Table {
 #[derive(Clone, Debug)]
 pub enum Contents {
     Files(Arc<FileSet>),
-    Range { start: i64, step: i64, count: u64, partitions: Option<usize> },
+    Range {
+        start: i64,
+        step: i64,
+        count: u64,
+        partitions: Option<usize>,
+    },
     Rows(Arc<[RecordBatch]>),
+    /// An RDD.
+    Computed(Arc<Dataset>),
+    Cached(Arc<Cached>),
+}
+
+#[derive(Debug)]
+pub struct Cached {
+    pub plan: LogicalPlan,
+    /// The planner's record of where the rows are, once a query has needed them. Gone after [`uncache`].
+    pub stored: Mutex<Option<Arc<OnceCell<Lease>>>>,
 }
 
 /// `start`, `start + step` and so on, up to but without `end`.
@@ -42,6 +62,26 @@ pub fn range(start: i64, end: i64, step: i64, partitions: Option<usize>) -> Arc<
 /// Rows that the driver holds.
 pub fn local(schema: SchemaRef, batches: Vec<RecordBatch>) -> Arc<dyn TableProvider> {
     Arc::new(Table { schema, contents: Contents::Rows(batches.into()) })
+}
+
+pub fn computed(dataset: Dataset) -> Arc<dyn TableProvider> {
+    Arc::new(Table { schema: dataset.root.schema.0.clone(), contents: Contents::Computed(Arc::new(dataset)) })
+}
+
+/// `plan`'s rows, computed by the first query that reads them and kept on the executors until the table is dropped.
+pub fn cached(plan: LogicalPlan) -> Arc<dyn TableProvider> {
+    let schema = positional(types(plan.schema().as_arrow()));
+    Arc::new(Table {
+        schema,
+        contents: Contents::Cached(Arc::new(Cached { plan, stored: Mutex::new(Some(Arc::default())) })),
+    })
+}
+
+/// Frees a [`cached`] table's rows. Later queries run its plan.
+pub fn uncache(table: &Arc<dyn TableProvider>) {
+    if let Some(Table { contents: Contents::Cached(cached), .. }) = table.downcast_ref() {
+        drop(cached.stored.lock().take());
+    }
 }
 
 impl Table {

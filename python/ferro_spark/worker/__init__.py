@@ -1,0 +1,1 @@
+"""What runs on executors: a warm parent, and the workers that it forks."""

@@ -7,7 +7,7 @@ use ferro_conf::Conf;
 use ferro_conf::settings::application::DRIVER_PORT;
 use ferro_executor::{Identity, Link};
 use ferro_protocol::{TOKEN_VARIABLE, Token};
-use ferro_server::Driver;
+use ferro_server::{Clients, Driver};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -52,7 +52,7 @@ impl Application {
     }
 
     /// Serves Spark Connect on this machine alone, and returns the URL, which holds the token.
-    pub fn serve_clients(&self, port: u16) -> Result<String> {
+    pub fn serve_clients(&self, clients: Clients, port: u16) -> Result<String> {
         let token = match std::env::var(CONNECT_TOKEN_VARIABLE) {
             Ok(secret) => secret.parse().with_context(|| format!("cannot use {CONNECT_TOKEN_VARIABLE}"))?,
             Err(_) => Token::generate(),
@@ -63,7 +63,7 @@ impl Application {
         let secret: String = url::form_urlencoded::byte_serialize(token.expose().as_bytes()).collect();
         let url = format!("sc://localhost:{}/;token={secret}", listener.local_addr()?.port());
         let driver = self.driver.clone();
-        self.runtimes.queries.spawn(async move { driver.serve_clients(listener.try_into()?, token).await });
+        self.runtimes.queries.spawn(async move { driver.serve_clients(clients, listener.try_into()?, token).await });
         Ok(url)
     }
 

@@ -93,6 +93,12 @@ pub struct Settings {
     /// Memory for each executor, such as 2g
     #[arg(long, value_name = "SIZE")]
     executor_memory: Option<String>,
+    /// Files for SparkFiles.get, separated by commas
+    #[arg(long, value_name = "PATHS")]
+    files: Option<String>,
+    /// Python modules, or .zip or .egg files of them, separated by commas
+    #[arg(long, value_name = "PATHS")]
+    py_files: Option<String>,
 }
 
 impl Settings {
@@ -103,6 +109,8 @@ impl Settings {
             (application::APP_NAME.key(), self.name),
             (application::DRIVER_MEMORY.key(), self.driver_memory),
             (application::EXECUTOR_MEMORY.key(), self.executor_memory),
+            (application::FILES.key(), self.files),
+            (application::PY_FILES.key(), self.py_files),
         ];
         let flags = flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
         Ok(Conf::from_pairs(self.conf.into_iter().chain(flags))?)

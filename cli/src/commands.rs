@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ferro_conf::Conf;
 use ferro_conf::settings::application::APP_NAME;
 use ferro_executor::Identity;
+use ferro_server::Clients;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -34,7 +35,7 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
         Command::Serve { settings, port } => {
             let (master, conf) = on_this_machine(settings)?;
             let application = Application::start(master, conf, runtimes).await?;
-            let url = application.serve_clients(port);
+            let url = application.serve_clients(Clients::Many, port);
             let until_stopped = async {
                 println!("{}", url?);
                 signals.next().await;
@@ -78,14 +79,14 @@ async fn submit(
         return run_sql(Application::start(master, conf, runtimes).await?, Some(text), signals).await;
     }
     ensure!(!has_extension("jar") && !has_extension("r"), "cannot run {}: Ferro runs Python and SQL", path.display());
-    let application = Application::start(master, conf, runtimes).await?;
-    let url = application.serve_clients(0);
-    application.run(async { python::run(path, arguments, url?, signals).await }).await
+    let application = Application::start(master, conf.clone(), runtimes).await?;
+    let url = application.serve_clients(Clients::OneProgram, 0);
+    application.run(async { python::run(path, arguments, url?, &conf, signals).await }).await
 }
 
 /// Reads standard input when there is no `text`.
 async fn run_sql(application: Application, text: Option<String>, signals: Signals) -> Result<Ending> {
-    let session = application.driver.session();
+    let session = application.driver.session(Clients::OneProgram);
     let statements = AbortOnDropHandle::new(application.runtimes.queries.spawn(async move {
         match text {
             Some(text) => script::run(&session, &text).await,

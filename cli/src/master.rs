@@ -56,7 +56,13 @@ fn parse(url: &str, conf: &Conf) -> Option<(Master, Vec<(&'static str, String)>)
         (application::EXECUTOR_CORES.key(), cores.to_string()),
         (application::EXECUTOR_MEMORY.key(), memory),
     ];
-    settings.extend(failures.map(|failures| (scheduling::TASK_MAX_FAILURES.key(), failures.to_string())));
+    // As in Spark, a local task fails its job at once unless the master allows more attempts.
+    let once = matches!(master, Master::Local) && conf.explicit(scheduling::TASK_MAX_FAILURES.key()).is_none();
+    settings.extend(
+        failures
+            .or(once.then_some(&NonZeroU32::MIN))
+            .map(|failures| (scheduling::TASK_MAX_FAILURES.key(), failures.to_string())),
+    );
     Some((master, settings))
 }
 

@@ -6,28 +6,40 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use ferro_conf::Conf;
+use ferro_conf::settings::application::{FILES, PY_FILES};
+use ferro_executor::{default_interpreter, unpack_package};
 use ferro_protocol::TOKEN_VARIABLE;
 use rustix::process::Signal;
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::Ending;
 use crate::signals::{Signals, stopped_by, terminate};
 
-const LAUNCHER: &str = include_str!("../../python/ferro_spark/launcher.py");
 /// How long a program has to end after a signal.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// The program has this process's standard streams, and its exit code is this process's.
-pub async fn run(program: PathBuf, arguments: Vec<OsString>, url: String, mut signals: Signals) -> Result<Ending> {
-    let python =
-        ["PYSPARK_DRIVER_PYTHON", "PYSPARK_PYTHON"].into_iter().find_map(std::env::var_os).unwrap_or("python3".into());
-    let failure_file = NamedTempFile::with_prefix("ferro-failure-")?;
+pub async fn run(
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    url: String,
+    conf: &Conf,
+    mut signals: Signals,
+) -> Result<Ending> {
+    let python = std::env::var_os("PYSPARK_DRIVER_PYTHON").unwrap_or_else(default_interpreter);
+    let folder = TempDir::with_prefix("ferro-program-")?;
+    let failure_file = folder.path().join("failure");
     let mut child = Command::new(&python)
-        .args(["-c", LAUNCHER])
-        .args([failure_file.path(), &program])
+        .args(["-c", "from ferro_spark.launcher import main; main()"])
+        .args([&failure_file, &program])
         .args(arguments)
         .envs([("SPARK_REMOTE", url.as_str()), ("SPARK_CONNECT_MODE_ENABLED", "1"), ("PYTHONUNBUFFERED", "1")])
+        .env("PYTHONPATH", unpack_package(folder.path())?)
+        .env("PYTHONHASHSEED", "0")
+        .env("FERRO_FILES", conf.get(&FILES).unwrap_or_default())
+        .env("FERRO_PY_FILES", conf.get(&PY_FILES).unwrap_or_default())
         .env_remove(TOKEN_VARIABLE)
         .kill_on_drop(true)
         .spawn()

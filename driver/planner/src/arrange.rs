@@ -11,7 +11,8 @@ use crate::planner::Planner;
 
 const MAX_TASKS: usize = 1_000_000;
 
-pub(crate) fn checked_task_count(tasks: usize) -> Result<u32> {
+/// Refuses a count that no stage may have.
+pub fn checked_task_count(tasks: usize) -> Result<u32> {
     if (1..=MAX_TASKS).contains(&tasks) {
         return Ok(tasks as u32);
     }
@@ -64,8 +65,10 @@ fn coalesce(mut input: Fragment, tasks: usize) -> Fragment {
 fn in_repeatable_order(input: Fragment) -> Fragment {
     let (mut pending, mut repeatable) = (vec![&input.root], true);
     while let Some(operator) = pending.pop() {
-        repeatable &=
-            !matches!(operator.kind, Kind::Aggregate(_) | Kind::Join(_) | Kind::Sort { .. } | Kind::ShuffleRead { .. });
+        repeatable &= !matches!(
+            operator.kind,
+            Kind::Aggregate(_) | Kind::Join(_) | Kind::Sort { .. } | Kind::Python(_) | Kind::ShuffleRead { .. }
+        );
         pending.extend(&operator.inputs);
     }
     let columns = input.root.schema.fields().len();

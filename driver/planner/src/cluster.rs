@@ -3,9 +3,11 @@
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
+use ferro_engine::plan::{Dataset, Lease, Leases, Partitioning, StagePlan, encode};
 use ferro_functions::Result;
+use itertools::Itertools;
 
-/// Runs the stages of one query. Its shuffles last as long as it does.
+/// Runs the stages of one query.
 #[async_trait]
 pub trait Cluster: Send + Sync {
     /// How many tasks can run at a time.
@@ -13,18 +15,32 @@ pub trait Cluster: Send + Sync {
 
     async fn shuffle(&self, stage: Stage) -> Result<Shuffled>;
 
+    /// When the result is dropped the shuffle's blocks are freed, even if later shuffles have it in their lineage.
+    fn claim_blocks(&self, shuffle: u64) -> Lease;
+
     /// The output of the stage's tasks, in their order.
     async fn collect(&self, stage: Stage) -> Result<Vec<RecordBatch>>;
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Stage {
     /// An encoded `StagePlan`.
     pub plan: Bytes,
     /// An encoded `Split` for each task.
     pub splits: Vec<Bytes>,
     /// The shuffles that the tasks read.
-    pub parents: Vec<u64>,
+    pub parents: Leases,
+}
+
+impl Stage {
+    /// Without a `partitioning`, the output goes to the driver.
+    pub fn new(dataset: Dataset, partitioning: Option<Partitioning>) -> Result<Self> {
+        Ok(Self {
+            plan: encode(&StagePlan { root: dataset.root, partitioning })?,
+            splits: dataset.splits.iter().map(encode).try_collect()?,
+            parents: dataset.parents,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +48,7 @@ pub struct Shuffled {
     pub id: u64,
     /// By reduce partition. Empty ones at the end may be left out.
     pub sizes: Vec<Size>,
+    pub lease: Lease,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

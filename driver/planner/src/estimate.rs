@@ -8,8 +8,12 @@ use datafusion::common::{Column, JoinType, ScalarValue, Statistics};
 use datafusion::logical_expr::{Expr, FetchType, Join, LogicalPlan, TableScan};
 use ferro_engine::source::{Contents, Table};
 
+use crate::cache;
 use crate::fragment::as_column;
 use crate::selectivity::{UNKNOWN, as_number, selectivity};
+
+/// Nothing is known of an RDD until it has run.
+const ROWS_PER_RDD_PARTITION: f64 = 100_000.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Estimate {
@@ -163,6 +167,8 @@ pub(crate) fn table_rows(table: &Table) -> f64 {
             set.samples.iter().filter_map(|sample| sample.num_rows.get_value()).sum::<usize>() as f64 * set.scale
         }
         Contents::Range { count, .. } => *count as f64,
+        Contents::Computed(dataset) => dataset.splits.len() as f64 * ROWS_PER_RDD_PARTITION,
+        Contents::Cached(cached) => cache::rows(cached).unwrap_or_else(|| Estimate::of(&cached.plan).rows),
         Contents::Rows(batches) => batches.iter().map(|batch| batch.num_rows() as f64).sum(),
     }
 }

@@ -7,11 +7,11 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::DFSchemaRef;
 use datafusion::error::Result;
-use ferro_engine::plan::{Blocks, Expressions, Kind, Partitioning, Split};
+use ferro_engine::plan::{Blocks, Expressions, Kind, Lease, Partitioning, Split};
 
 use crate::fragment::Fragment;
 use crate::planner::Planner;
-use crate::{Shuffled, Size, explain};
+use crate::{Shuffled, Size, Stage, explain};
 
 /// Less than this is not worth a task of its own.
 const MIN_TASK_BYTES: u64 = 256 << 10;
@@ -26,15 +26,22 @@ pub(crate) struct Stored {
     pub rows: u64,
     pub bytes: u64,
     columns: SchemaRef,
+    kept: bool,
+    pub lease: Lease,
 }
 
 impl Stored {
     /// A task for each range of partitions.
     pub fn read(&self, ranges: impl IntoIterator<Item = Range<u32>>, names: DFSchemaRef) -> Fragment {
-        let splits = ranges.into_iter().map(|partitions| Split::Blocks(Blocks { partitions })).collect();
+        let splits =
+            ranges.into_iter().map(|partitions| Split::Blocks(Blocks { partitions, kept: self.kept })).collect();
         let (kind, label) = (Kind::ShuffleRead { shuffle: self.id }, format!("Read stage {}", self.id));
         let fragment = Fragment::leaf(kind, self.columns.clone(), label, splits, self.rows as f64);
-        Fragment { parents: [self.id].into(), stored: Some(self.clone()), ..fragment.named(names) }
+        Fragment {
+            parents: [(self.id, self.lease.clone())].into(),
+            stored: Some(self.clone()),
+            ..fragment.named(names)
+        }
     }
 
     pub fn read_all(&self, names: DFSchemaRef) -> Fragment {
@@ -45,16 +52,18 @@ impl Stored {
 impl Planner<'_> {
     pub async fn shuffle(&self, fragment: Fragment, partitioning: Partitioning) -> Result<Stored> {
         let columns = fragment.root.schema.0.clone();
-        let Shuffled { id, sizes } = match self.cluster {
+        let kept = matches!(partitioning, Partitioning::Keep);
+        let Shuffled { id, sizes, lease } = match self.cluster {
             None => explain::pretend(&fragment, &partitioning, &mut self.explained.lock()),
             Some(cluster) => {
-                let stage = fragment.into_stage(Some(partitioning))?;
-                let shuffled = self.stages.lock().entry(stage.clone()).or_default().clone();
+                let stage = Stage::new(fragment.into_dataset(), Some(partitioning))?;
+                let shuffled =
+                    self.stages.lock().entry((stage.plan.clone(), stage.splits.clone())).or_default().clone();
                 shuffled.get_or_try_init(|| cluster.shuffle(stage)).await?.clone()
             }
         };
         let (rows, bytes) = (sizes.iter().map(|size| size.rows).sum(), sizes.iter().map(|size| size.bytes).sum());
-        Ok(Stored { id, sizes: sizes.into(), rows, bytes, columns })
+        Ok(Stored { id, sizes: sizes.into(), rows, bytes, columns, kept, lease })
     }
 
     /// Runs the fragment and keeps its rows, in order, where they are.
@@ -77,7 +86,7 @@ impl Planner<'_> {
     /// Brings the rows to the driver. There are none under `explain`.
     pub async fn collect(&self, fragment: Fragment) -> Result<Vec<RecordBatch>> {
         match self.cluster {
-            Some(cluster) => Ok(cluster.collect(fragment.into_stage(None)?).await?),
+            Some(cluster) => Ok(cluster.collect(Stage::new(fragment.into_dataset(), None)?).await?),
             None => {
                 explain::describe(&fragment, "to the driver", &mut self.explained.lock());
                 Ok(Vec::new())

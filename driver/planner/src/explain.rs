@@ -1,5 +1,7 @@
 //! The text of `explain`.
 
+use std::sync::Arc;
+
 use ferro_engine::plan::{Operator, Partitioning};
 use itertools::Itertools;
 
@@ -10,14 +12,16 @@ use crate::{Shuffled, Size};
 pub(crate) fn pretend(fragment: &Fragment, partitioning: &Partitioning, stages: &mut Vec<String>) -> Shuffled {
     let (partitions, output) = match *partitioning {
         Partitioning::Keep => (fragment.splits.len() as u32, "kept in place".to_owned()),
-        Partitioning::Hash { partitions, .. } => (partitions, format!("hashed into {partitions} partitions")),
+        Partitioning::Hash { partitions, .. } | Partitioning::Given { partitions } => {
+            (partitions, format!("hashed into {partitions} partitions"))
+        }
         Partitioning::RoundRobin { partitions } => (partitions, format!("dealt into {partitions} partitions")),
         Partitioning::Range { .. } => (fragment.splits.len() as u32, "cut into ranges".to_owned()),
     };
     let share =
         |total: f64| (total / f64::from(partitions.max(1))).ceil().min(1e15 / f64::from(partitions.max(1))) as u64;
     let size = Size { rows: share(fragment.rows), bytes: share(fragment.bytes()) };
-    Shuffled { id: describe(fragment, &output, stages), sizes: vec![size; partitions as usize] }
+    Shuffled { id: describe(fragment, &output, stages), sizes: vec![size; partitions as usize], lease: Arc::new(()) }
 }
 
 /// Returns the stage's number.

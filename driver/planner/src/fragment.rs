@@ -1,6 +1,5 @@
 //! A stage in the making.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Schema, SchemaRef};
@@ -8,10 +7,9 @@ use datafusion::common::{Column, DFSchema, DFSchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::Expr;
 use ferro_engine::batch::positional;
-use ferro_engine::plan::{Expressions, Kind, Operator, Partitioning, Shape, Split, StagePlan, encode};
+use ferro_engine::plan::{Dataset, Expressions, Kind, Leases, Operator, Shape, Split};
 use itertools::Itertools;
 
-use crate::Stage;
 use crate::exchange::Stored;
 
 /// Operators that need no rows from other tasks, and the tasks that would run them.
@@ -21,7 +19,7 @@ pub(crate) struct Fragment {
     /// The logical names of `root`'s columns.
     pub schema: DFSchemaRef,
     pub splits: Vec<Split>,
-    pub parents: BTreeSet<u64>,
+    pub parents: Leases,
     /// An estimate, which errs on the high side.
     pub rows: f64,
     /// Rows that agree in these columns are in the same task.
@@ -34,7 +32,7 @@ impl Fragment {
     pub fn leaf(kind: Kind, schema: SchemaRef, label: String, splits: Vec<Split>, rows: f64) -> Self {
         let root = Operator { kind, inputs: Vec::new(), schema: Shape(schema), label };
         let schema = Arc::new(DFSchema::empty());
-        Self { root, schema, splits, parents: BTreeSet::new(), rows, clustered_by: None, stored: None }
+        Self { root, schema, splits, parents: Leases::new(), rows, clustered_by: None, stored: None }
     }
 
     /// The tasks of each input, in turn.
@@ -113,12 +111,8 @@ impl Fragment {
         self.rows * row_bytes(&self.root.schema)
     }
 
-    pub fn into_stage(self, partitioning: Option<Partitioning>) -> Result<Stage> {
-        Ok(Stage {
-            plan: encode(&StagePlan { root: self.root, partitioning })?,
-            splits: self.splits.iter().map(encode).try_collect()?,
-            parents: self.parents.into_iter().collect(),
-        })
+    pub fn into_dataset(self) -> Dataset {
+        Dataset { root: self.root, splits: self.splits, parents: self.parents }
     }
 }
 

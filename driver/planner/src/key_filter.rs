@@ -2,7 +2,7 @@
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan};
-use ferro_engine::plan::KeyFilter;
+use ferro_engine::plan::{KeyFilter, Lease};
 
 use crate::estimate::Estimate;
 use crate::fragment::{Fragment, as_column};
@@ -17,6 +17,7 @@ const MAX_SOURCE_BYTES: u64 = 128 << 20;
 pub(crate) struct Pushed {
     pub column: Column,
     pub shuffle: u64,
+    pub lease: Lease,
     /// The keys' column in the shuffle.
     pub key: usize,
     pub keys: f64,
@@ -31,7 +32,14 @@ impl Pushed {
         let key = source.schema.maybe_index_of_column(key)?;
         let (keys, share) = (stored.rows as f64, stored.rows as f64 / rows.domain(target));
         let worthwhile = KeyFilter::supports(source.root.schema.field(key).data_type()) && share <= MAX_SHARE;
-        worthwhile.then(|| Self { column: target.clone(), shuffle: stored.id, key, keys, share })
+        worthwhile.then(|| Self {
+            column: target.clone(),
+            shuffle: stored.id,
+            lease: stored.lease.clone(),
+            key,
+            keys,
+            share,
+        })
     }
 
     pub fn on(&self, column: &Column) -> Self {

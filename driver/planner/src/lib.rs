@@ -9,6 +9,7 @@
 
 mod aggregate;
 mod arrange;
+mod cache;
 mod cluster;
 mod estimate;
 mod exchange;
@@ -19,21 +20,24 @@ mod key_filter;
 mod optimize;
 mod order;
 mod planner;
+mod python;
 mod selectivity;
 mod source;
 mod subquery;
 
 use datafusion::logical_expr::LogicalPlan;
 use ferro_conf::Conf;
+use ferro_engine::plan::Dataset;
 use ferro_functions::Result;
 
+pub use arrange::checked_task_count;
 pub use cluster::{Cluster, Shuffled, Size, Stage};
 use planner::Planner;
 
 /// Runs every stage of `plan` but the last, and returns that one. Its tasks give the result, in order.
-pub async fn run(plan: LogicalPlan, cluster: &dyn Cluster, conf: &Conf) -> Result<Stage> {
+pub async fn run(plan: LogicalPlan, cluster: &dyn Cluster, conf: &Conf) -> Result<Dataset> {
     let planner = Planner::new(Some(cluster), cluster.slots(), conf);
-    Ok(planner.query(&optimize::optimize(plan)?).await?.into_stage(None)?)
+    Ok(planner.query(&optimize::optimize(plan)?).await?.into_dataset())
 }
 
 /// The stages that `plan` would have if every estimate were right. Nothing runs.

@@ -12,6 +12,7 @@ use ferro_engine::batch::{positional, types};
 use ferro_engine::logical::Arrange;
 use ferro_engine::plan::{Expressions, Kind};
 use ferro_functions::SparkError;
+use ferro_functions::python::PythonNode;
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 use itertools::Itertools;
@@ -20,7 +21,11 @@ use tokio::sync::OnceCell;
 
 use crate::fragment::Fragment;
 use crate::key_filter::{self, Pushed};
-use crate::{Cluster, Shuffled, Stage};
+use crate::python;
+use crate::{Cluster, Shuffled};
+
+/// A stage's encoded plan and splits.
+type StageKey = (bytes::Bytes, Vec<bytes::Bytes>);
 
 /// Plans one query.
 pub(crate) struct Planner<'a> {
@@ -28,8 +33,9 @@ pub(crate) struct Planner<'a> {
     pub cluster: Option<&'a dyn Cluster>,
     pub slots: usize,
     pub limits: Limits,
+    pub python: python::Settings,
     /// So that a stage which appears twice runs once.
-    pub stages: Mutex<HashMap<Stage, Arc<OnceCell<Shuffled>>>>,
+    pub stages: Mutex<HashMap<StageKey, Arc<OnceCell<Shuffled>>>>,
     pub subqueries: Mutex<HashMap<Subquery, ScalarValue>>,
     pub explained: Mutex<Vec<String>>,
 }
@@ -51,7 +57,15 @@ impl<'a> Planner<'a> {
             broadcast_bytes: conf.get(&execution::BROADCAST_THRESHOLD).map_or(share_of_memory, |size| size.0),
         };
         let (stages, subqueries, explained) = Default::default();
-        Self { cluster, slots: slots.max(1), limits, stages, subqueries, explained }
+        Self {
+            cluster,
+            slots: slots.max(1),
+            limits,
+            python: python::Settings::new(conf),
+            stages,
+            subqueries,
+            explained,
+        }
     }
 
     /// Plans a whole query or subquery.
@@ -69,7 +83,7 @@ impl<'a> Planner<'a> {
             move |input: &'p LogicalPlan, pushed: &[Pushed]| self.plan(input, key_filter::descend(plan, input, pushed));
         async move {
             let fragment = match plan {
-                LogicalPlan::TableScan(scan) => self.scan(scan, &pushed)?,
+                LogicalPlan::TableScan(scan) => self.scan(scan, &pushed).boxed().await?,
                 LogicalPlan::Values(values) => self.values(values)?,
                 LogicalPlan::EmptyRelation(empty) => self.empty(empty)?,
                 LogicalPlan::SubqueryAlias(alias) => input(&alias.input, &pushed).await?,
@@ -89,6 +103,11 @@ impl<'a> Planner<'a> {
                     if let Some(node) = extension.node.as_any().downcast_ref::<Arrange>() =>
                 {
                     self.arrange(input(&node.input, &pushed).await?, &node.how).boxed().await?
+                }
+                LogicalPlan::Extension(extension)
+                    if let Some(node) = extension.node.as_any().downcast_ref::<PythonNode>() =>
+                {
+                    self.python(input(&node.input, &pushed).await?, node).boxed().await?
                 }
                 other => return Err(SparkError::unsupported(format!("the plan node `{}`", other.display())).into()),
             };

@@ -9,7 +9,7 @@ use datafusion::error::Result;
 use datafusion::logical_expr::{EmptyRelation, TableScan, Values};
 use ferro_engine::batch::{BATCH_ROWS, assemble, positional, select, types};
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::plan::{FileRange, KeyFilter, Kind, Scan, Shape, Split};
+use ferro_engine::plan::{Dataset, FileRange, KeyFilter, Kind, Operator, Scan, Shape, Split};
 use ferro_engine::source::{Contents, Table};
 use itertools::Itertools;
 
@@ -24,7 +24,7 @@ const SCAN_WAVES: u64 = 2;
 const MIN_WAVE_BYTES: u64 = 8 << 20;
 
 impl Planner<'_> {
-    pub fn scan(&self, scan: &TableScan, pushed: &[Pushed]) -> Result<Fragment> {
+    pub async fn scan(&self, scan: &TableScan, pushed: &[Pushed]) -> Result<Fragment> {
         let table = Table::of(scan)?;
         let columns = scan.projection.clone().unwrap_or_else(|| (0..table.schema.fields().len()).collect());
         let (schema, rows) = (positional(types(scan.projected_schema.as_arrow())), table_rows(&table));
@@ -37,7 +37,8 @@ impl Planner<'_> {
                 };
                 let strongest_first = pushed.iter().sorted_by(|a, b| a.share.total_cmp(&b.share));
                 read.key_filters = strongest_first.filter_map(filter).collect();
-                let parents = read.key_filters.iter().map(|filter| filter.shuffle).collect();
+                let used = pushed.iter().filter(|pushed| filter(pushed).is_some());
+                let parents = used.map(|pushed| (pushed.shuffle, pushed.lease.clone())).collect();
                 let label = self.label(|| scan_label(&read, &set.files));
                 let splits = self.split_files(&set.files)?;
                 Ok(Fragment { parents, ..Fragment::leaf(Kind::Scan(Box::new(read)), schema, label, splits, rows) })
@@ -52,6 +53,16 @@ impl Planner<'_> {
                 let label = format!("Range of {count} from {start} by {step}");
                 Ok(Fragment::leaf(Kind::Range, schema, label, (0..tasks).map(split).collect(), rows))
             }
+            Contents::Computed(dataset) => {
+                let Dataset { root, mut splits, parents } = Dataset::clone(dataset);
+                // An RDD may have no partitions, but a fragment always has a task.
+                let root = if splits.is_empty() { Operator::new(Kind::Rows, Vec::new(), &root.schema) } else { root };
+                splits.extend(splits.is_empty().then_some(Split::Rows(Vec::new())));
+                let root = Operator { label: "Scan RDD".into(), ..root };
+                Fragment { root, parents, ..Fragment::leaf(Kind::Rows, schema, String::new(), splits, rows) }
+                    .select(&columns)
+            }
+            Contents::Cached(cached) => self.cached(cached).await?.select(&columns),
             Contents::Rows(batches) => {
                 let batches: Vec<_> = batches.iter().map(|batch| select(&schema, batch, &columns)).try_collect()?;
                 self.rows(schema, &batches)
@@ -82,8 +93,8 @@ impl Planner<'_> {
             let slice = |start: usize| batch.slice(start, BATCH_ROWS.min(batch.num_rows() - start));
             (0..batch.num_rows()).step_by(BATCH_ROWS).map(slice)
         });
-        let encoded: Vec<Vec<u8>> =
-            slices.map(|slice| ipc::encode(&slice, Compression::None).map(Vec::from)).try_collect()?;
+        let encoded: Vec<Arc<[u8]>> =
+            slices.map(|slice| ipc::encode(&slice, Compression::None).map(|bytes| bytes[..].into())).try_collect()?;
         let tasks = self.tasks_for(encoded.iter().map(|bytes| bytes.len() as u64).sum(), self.limits.partition_bytes);
         let per_task = encoded.len().div_ceil(tasks as usize).max(1);
         let mut splits =

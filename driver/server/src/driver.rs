@@ -12,7 +12,17 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 use crate::backend::{self, Backend};
+use crate::rdd::Rdds;
 use crate::{Session, connect};
+
+/// Who connects to a driver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clients {
+    /// Its sessions share RDDs and added files.
+    OneProgram,
+    /// Sessions see nothing of each other, so there are no RDDs.
+    Many,
+}
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -20,6 +30,7 @@ pub struct Driver {
     conf: Arc<Conf>,
     backend: Backend,
     files: Arc<Files>,
+    rdds: Arc<Rdds>,
 }
 
 impl Driver {
@@ -28,16 +39,18 @@ impl Driver {
         if conf.get(&application::APP_ID).is_none() {
             conf.set(application::APP_ID.key(), format!("ferro-{}", uuid::Uuid::new_v4().simple()))?;
         }
-        Ok(Self { backend: Backend::start(&conf), conf: Arc::new(conf), files: Arc::default() })
+        let backend = Backend::start(&conf);
+        Ok(Self { rdds: Arc::new(Rdds::new(backend.clone())), backend, conf: Arc::new(conf), files: Arc::default() })
     }
 
-    pub fn session(&self) -> Session {
-        Session::new(ferro_sql::Session::new(Conf::clone(&self.conf), self.files.clone()), self.backend.clone())
+    pub fn session(&self, clients: Clients) -> Session {
+        let sql = ferro_sql::Session::new(Conf::clone(&self.conf), self.files.clone());
+        Session::new(sql, self.backend.clone(), (clients == Clients::OneProgram).then(|| self.rdds.clone()))
     }
 
     /// Serves Spark Connect clients. Plans can be deep, so the current runtime's threads need large stacks.
-    pub async fn serve_clients(self, listener: TcpListener, token: Token) -> anyhow::Result<()> {
-        connect::serve(self, listener, token).await
+    pub async fn serve_clients(self, clients: Clients, listener: TcpListener, token: Token) -> anyhow::Result<()> {
+        connect::serve(self, clients, listener, token).await
     }
 
     /// Serves executors in other processes, and the operator.

@@ -10,8 +10,9 @@ mod backend;
 mod connect;
 mod driver;
 mod query;
+mod rdd;
 mod session;
 
-pub use driver::Driver;
+pub use driver::{Clients, Driver};
 pub use ferro_sql::split_statements;
 pub use session::Session;

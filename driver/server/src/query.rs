@@ -1,78 +1,115 @@
-//! Runs one query's stages as jobs, and keeps their lineage for as long as the query lasts.
+//! Runs stages as jobs, and keeps a shuffle's lineage for as long as anything may read it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
-use ferro_conf::Conf;
-use ferro_conf::settings::execution::MAX_RESULT_SIZE;
+use ferro_engine::plan::{Lease, Leases};
 use ferro_engine::{ipc, result_too_large};
 use ferro_functions::{ErrorKind, Result, SparkError};
 use ferro_planner::{Cluster, Shuffled, Size};
 use ferro_scheduler::{JobOutcome, Shuffle, ShuffleId, Stage};
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use parking_lot::Mutex;
+use itertools::Itertools;
 
-use crate::backend::{Backend, Job, Payload, Progress, TaskResult, Work};
+use crate::backend::{Backend, Job, JobContext, Payload, Progress, Tally, TaskResult, Work};
 use crate::session::Batches;
 
-/// Cheap to clone. When the last copy goes, so do the query's shuffles.
-#[derive(Clone)]
-pub(crate) struct Run(Arc<Lineage>);
+/// Submits the jobs of one query or action.
+pub(crate) struct Run {
+    pub backend: Backend,
+    pub context: Arc<JobContext>,
+}
 
-struct Lineage {
+/// When the last copy goes, executors free the shuffle's blocks.
+pub(crate) struct ShuffleLease {
+    pub shuffle: Arc<Shuffle<Payload>>,
     backend: Backend,
-    max_result_bytes: u64,
-    shuffles: Mutex<HashMap<u64, Arc<Shuffle<Payload>>>>,
+    _parents: Leases,
+}
+
+impl Drop for ShuffleLease {
+    fn drop(&mut self) {
+        self.backend.release(self.shuffle.id);
+    }
+}
+
+/// When it is dropped, executors free the shuffle's blocks, whatever leases are left. Those can compute it again.
+struct Claim {
+    backend: Backend,
+    shuffle: ShuffleId,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.backend.release_when_idle(self.shuffle);
+    }
 }
 
 impl Run {
-    pub fn new(backend: Backend, conf: &Conf) -> Self {
-        let max_result_bytes = Some(conf.get(&MAX_RESULT_SIZE).0).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX);
-        Self(Arc::new(Lineage { backend, max_result_bytes, shuffles: Mutex::default() }))
+    /// A shuffle that is computed when a job first needs it.
+    pub fn define_shuffle(&self, stage: ferro_planner::Stage) -> Arc<ShuffleLease> {
+        let id = self.backend.new_shuffle();
+        let (stage, _parents) = self.schedulable(stage, Some(id));
+        Arc::new(ShuffleLease { shuffle: Arc::new(Shuffle { id, stage }), backend: self.backend.clone(), _parents })
     }
 
-    /// The output of the stage's tasks, in their order, as it comes.
+    /// The output of all the stage's tasks, in their order, as it comes.
     pub fn results(&self, stage: ferro_planner::Stage) -> Batches {
-        let job = self.0.backend.submit_result_stage(self.schedulable(stage, None));
-        let results = Results { job, next: 0, early: BTreeMap::new(), bytes: 0, run: self.clone() };
-        let encoded = stream::try_unfold(results, |mut results| async {
-            Ok::<_, SparkError>(results.next().await?.map(|encoded| (stream::iter(encoded), results)))
-        });
-        let decode = |bytes| Ok::<_, SparkError>(stream::iter(ipc::decode(bytes)?).map(Ok));
-        encoded.map_ok(move |encoded| encoded.map(decode).try_flatten()).try_flatten().boxed()
+        let partitions = (0..stage.splits.len() as u32).collect();
+        self.partitions(stage, partitions).0.map_ok(|(_, batch)| batch).boxed()
     }
 
-    fn schedulable(&self, stage: ferro_planner::Stage, shuffle: Option<ShuffleId>) -> Stage<Payload> {
-        let ferro_planner::Stage { plan, splits, parents } = stage;
-        let shuffles = self.0.shuffles.lock();
-        Stage {
-            tasks: splits.len() as u32,
-            parents: parents.iter().filter_map(|parent| shuffles.get(parent).cloned()).collect(),
-            payload: Arc::new(Work { plan, splits, shuffle, max_result_bytes: self.0.max_result_bytes }),
-        }
+    /// The batches of these distinct partitions, in the order given.
+    pub fn partitions(
+        &self,
+        stage: ferro_planner::Stage,
+        partitions: Vec<u32>,
+    ) -> (BoxStream<'static, Result<(u32, RecordBatch)>>, Arc<Tally>) {
+        let (stage, _inputs) = self.schedulable(stage, None);
+        let tally = stage.payload.tally.clone();
+        let job = self.backend.submit_result_stage(stage, partitions.clone());
+        let (wanted, limit) = (partitions.into_iter(), self.context.max_result_bytes);
+        let results = Results { job, wanted, arrived: BTreeMap::new(), bytes: 0, limit, _inputs };
+        let encoded = stream::try_unfold(results, |mut results| async {
+            Ok::<_, SparkError>(results.next().await?.map(|next| (next, results)))
+        });
+        let decode = |(partition, encoded): (u32, Vec<Bytes>)| {
+            let batches = encoded.into_iter().map(ipc::decode).flatten_ok();
+            stream::iter(batches.map(move |batch| Ok((partition, batch?))))
+        };
+        (encoded.map_ok(decode).try_flatten().boxed(), tally)
+    }
+
+    fn schedulable(&self, stage: ferro_planner::Stage, shuffle: Option<ShuffleId>) -> (Stage<Payload>, Leases) {
+        let ferro_planner::Stage { plan, splits, parents: leases } = stage;
+        let parents =
+            leases.values().filter_map(|lease| Some(lease.downcast_ref::<ShuffleLease>()?.shuffle.clone())).collect();
+        let tasks = splits.len() as u32;
+        let payload = Arc::new(Work { plan, splits, shuffle, context: self.context.clone(), tally: Arc::default() });
+        (Stage { tasks, parents, payload }, leases)
     }
 }
 
 #[async_trait]
 impl Cluster for Run {
     fn slots(&self) -> usize {
-        self.0.backend.slots()
+        self.backend.slots()
     }
 
     async fn shuffle(&self, stage: ferro_planner::Stage) -> Result<Shuffled> {
-        let id = self.0.backend.new_shuffle();
-        let shuffle = Arc::new(Shuffle { id, stage: self.schedulable(stage, Some(id)) });
-        self.0.shuffles.lock().insert(id.0, shuffle.clone());
-        match self.0.backend.submit_map_stage(shuffle).progress().await {
-            Progress::Ended(JobOutcome::MapStageDone { sizes }) => Ok(Shuffled {
-                id: id.0,
-                sizes: sizes.iter().map(|size| Size { rows: size.rows, bytes: size.bytes }).collect(),
-            }),
-            other => Err(failure(other)),
-        }
+        let lease = self.define_shuffle(stage);
+        let progress = self.backend.submit_map_stage(lease.shuffle.clone()).progress().await;
+        let Progress::Ended(JobOutcome::MapStageDone { sizes }) = progress else { return Err(failure(progress)) };
+        let sizes = sizes.iter().map(|size| Size { rows: size.rows, bytes: size.bytes }).collect();
+        Ok(Shuffled { id: lease.shuffle.id.0, sizes, lease })
+    }
+
+    fn claim_blocks(&self, shuffle: u64) -> Lease {
+        Arc::new(Claim { backend: self.backend.clone(), shuffle: ShuffleId(shuffle) })
     }
 
     async fn collect(&self, stage: ferro_planner::Stage) -> Result<Vec<RecordBatch>> {
@@ -80,41 +117,32 @@ impl Cluster for Run {
     }
 }
 
-impl Drop for Lineage {
-    fn drop(&mut self) {
-        self.shuffles.get_mut().keys().for_each(|&shuffle| self.backend.release(ShuffleId(shuffle)));
-    }
-}
-
 /// Puts a job's partitions in order.
 struct Results {
     job: Job,
-    next: u32,
-    early: BTreeMap<u32, Vec<Bytes>>,
+    wanted: std::vec::IntoIter<u32>,
+    arrived: BTreeMap<u32, Vec<Bytes>>,
     bytes: u64,
+    limit: u64,
     /// Comes after `job`, so that the job is cancelled before its inputs are released.
-    run: Run,
+    _inputs: Leases,
 }
 
 impl Results {
-    async fn next(&mut self) -> Result<Option<Vec<Bytes>>> {
+    async fn next(&mut self) -> Result<Option<(u32, Vec<Bytes>)>> {
+        let Some(wanted) = self.wanted.next() else { return Ok(None) };
         loop {
-            if let Some(batches) = self.early.remove(&self.next) {
-                self.next += 1;
-                return Ok(Some(batches));
+            if let Some(batches) = self.arrived.remove(&wanted) {
+                return Ok(Some((wanted, batches)));
             }
-            match self.job.progress().await {
-                Progress::Partition(partition, result) => {
-                    let batches = result?;
-                    self.bytes += batches.iter().map(|batch| batch.len() as u64).sum::<u64>();
-                    if self.bytes > self.run.0.max_result_bytes {
-                        return Err(result_too_large(self.run.0.max_result_bytes));
-                    }
-                    self.early.insert(partition, batches);
-                }
-                Progress::Ended(JobOutcome::Succeeded) => return Ok(None),
-                other => return Err(failure(other)),
+            let progress = self.job.progress().await;
+            let Progress::Partition(partition, result) = progress else { return Err(failure(progress)) };
+            let batches = result?;
+            self.bytes += batches.iter().map(|batch| batch.len() as u64).sum::<u64>();
+            if self.bytes > self.limit {
+                return Err(result_too_large(self.limit));
             }
+            self.arrived.insert(partition, batches);
         }
     }
 }

@@ -1,29 +1,54 @@
 //! A user's settings and views, and the way from a resolved statement to its rows.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch, StringViewArray};
 use arrow::datatypes::DataType;
+use bytes::Bytes;
+use datafusion::logical_expr::LogicalPlan;
+use ferro_conf::Conf;
+use ferro_conf::settings::execution::MAX_RESULT_SIZE;
 use ferro_engine::batch::{assemble, positional};
-use ferro_functions::Result;
+use ferro_engine::plan::Dataset;
+use ferro_functions::{Result, SparkError};
+use ferro_planner::Stage;
 use ferro_sql::{Output, Query};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
+use uuid::Uuid;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, JobContext};
 use crate::query::Run;
+use crate::rdd::{self, Rdds};
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
 pub struct Session {
     pub(crate) sql: ferro_sql::Session,
     backend: Backend,
+    /// Only one program's sessions have these.
+    pub(crate) rdds: Option<Arc<Rdds>>,
+    /// The folder of shared files that the session's Python functions see. One program's sessions share the root.
+    scope: String,
 }
 
 impl Session {
-    pub(crate) fn new(sql: ferro_sql::Session, backend: Backend) -> Self {
-        Self { sql, backend }
+    pub(crate) fn new(sql: ferro_sql::Session, backend: Backend, rdds: Option<Arc<Rdds>>) -> Self {
+        let Some(rdds) = rdds else { return Self { sql, backend, rdds: None, scope: Uuid::new_v4().to_string() } };
+        let (tables, run) = (rdds.clone(), new_run(&backend, &sql.conf(), "", HashMap::new()));
+        let sql = sql.with_extensions(Arc::new(move |kind, id| match kind {
+            rdd::TYPE_URL => tables.table(&run, id),
+            other => Err(SparkError::unsupported(format!("the relation extension {other}"))),
+        }));
+        Self { sql, backend, rdds: Some(rdds), scope: String::new() }
+    }
+
+    /// Sends a file to the executors, for this session's Python functions.
+    pub(crate) fn share(&self, name: &str, contents: Bytes) -> Result<()> {
+        self.backend
+            .share(if self.scope.is_empty() { name.to_owned() } else { format!("{}/{name}", self.scope) }, contents)
     }
 
     /// Runs one statement, and gives its rows as `spark-sql` prints them, some lines at a time.
@@ -56,9 +81,31 @@ impl Session {
     }
 
     async fn rows(&self, query: Query) -> Result<Batches> {
-        let conf = self.sql.conf();
-        let run = Run::new(self.backend.clone(), &conf);
-        let last = ferro_planner::run(query.plan, &run, &conf).await?;
-        Ok(run.results(last))
+        Ok(self.run(HashMap::new()).results(Stage::new(self.dataset(query.plan).await?, None)?))
+    }
+
+    /// Runs every stage of `plan` but the last.
+    pub(crate) async fn dataset(&self, plan: LogicalPlan) -> Result<Dataset> {
+        ferro_planner::run(plan, &self.run(HashMap::new()), &self.sql.conf()).await
+    }
+
+    pub(crate) fn run(&self, properties: HashMap<String, String>) -> Run {
+        new_run(&self.backend, &self.sql.conf(), &self.scope, properties)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if !self.scope.is_empty() {
+            self.backend.unshare(&self.scope);
+        }
+    }
+}
+
+fn new_run(backend: &Backend, conf: &Conf, scope: &str, properties: HashMap<String, String>) -> Run {
+    let max_result_bytes = Some(conf.get(&MAX_RESULT_SIZE).0).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX);
+    Run {
+        backend: backend.clone(),
+        context: Arc::new(JobContext { max_result_bytes, scope: scope.to_owned(), properties }),
     }
 }

@@ -91,7 +91,7 @@ impl Planner<'_> {
             root,
             schema,
             splits,
-            parents: &build.parents | &probe.parents,
+            parents: build.parents.into_iter().chain(probe.parents).collect(),
             rows,
             clustered_by,
             stored: None,

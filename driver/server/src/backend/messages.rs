@@ -15,6 +15,7 @@ pub(super) fn define(stage: &StageAttempt<Payload>, roster: &Roster) -> DefineSt
         let (executors, tasks) = maps.iter().map(|map| (map.executor.0, map.task.0)).unzip();
         ShuffleInput { shuffle: shuffle.0, executors, tasks }
     };
+    let context = &stage.payload.context;
     let holders = stage.inputs.iter().flat_map(|(_, maps)| maps).map(|map| map.executor).unique();
     DefineStage {
         stage: stage.id,
@@ -22,7 +23,10 @@ pub(super) fn define(stage: &StageAttempt<Payload>, roster: &Roster) -> DefineSt
         shuffle: stage.payload.shuffle.map(|shuffle| shuffle.0),
         inputs: stage.inputs.iter().map(input).collect(),
         addresses: holders.filter_map(|holder| Some((holder.0, roster.address(holder)?.to_owned()))).collect(),
-        max_result_bytes: stage.payload.max_result_bytes,
+        max_result_bytes: context.max_result_bytes,
+        number: stage.stage.0,
+        scope: context.scope.clone(),
+        properties: context.properties.clone(),
     }
 }
 

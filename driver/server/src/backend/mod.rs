@@ -4,13 +4,14 @@ mod messages;
 mod roster;
 mod service;
 mod state;
+mod work;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use ferro_conf::Conf;
-use ferro_functions::SparkError;
+use ferro_functions::{ErrorKind, SparkError};
 use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, from_executor};
 use ferro_scheduler::{Event, JobId, JobOutcome, Shuffle, ShuffleId, Stage};
 use futures::stream::BoxStream;
@@ -22,20 +23,10 @@ use tokio_util::task::TaskTracker;
 
 pub(crate) use service::serve;
 use state::State;
+pub(crate) use work::{JobContext, Payload, Tally, Work};
 
 const TICK: Duration = Duration::from_secs(1);
 const WAIT_FOR_EXECUTORS_TO_STOP: Duration = Duration::from_secs(2);
-
-/// What the scheduler carries from a job to its tasks.
-pub(crate) type Payload = Arc<Work>;
-
-pub(crate) struct Work {
-    pub plan: Bytes,
-    pub splits: Vec<Bytes>,
-    /// What a map stage writes.
-    pub shuffle: Option<ShuffleId>,
-    pub max_result_bytes: u64,
-}
 
 /// Encoded batches.
 pub(crate) type TaskResult = Result<Vec<Bytes>, SparkError>;
@@ -84,8 +75,8 @@ impl Backend {
         self.submit(|job| Event::MapStageSubmitted { job, shuffle })
     }
 
-    pub fn submit_result_stage(&self, stage: Stage<Payload>) -> Job {
-        self.submit(|job| Event::JobSubmitted { job, partitions: (0..stage.tasks).collect(), stage: Arc::new(stage) })
+    pub fn submit_result_stage(&self, stage: Stage<Payload>, partitions: Vec<u32>) -> Job {
+        self.submit(|job| Event::JobSubmitted { job, partitions, stage: Arc::new(stage) })
     }
 
     fn submit(&self, event: impl FnOnce(JobId) -> Event<Payload, TaskResult>) -> Job {
@@ -98,6 +89,35 @@ impl Backend {
 
     pub fn release(&self, shuffle: ShuffleId) {
         self.state.lock().release(shuffle);
+    }
+
+    /// Frees a shuffle's blocks once no job runs. A later job that needs them computes them again.
+    pub fn release_when_idle(&self, shuffle: ShuffleId) {
+        self.state.lock().release_when_idle(shuffle);
+    }
+
+    /// Gives every executor, present and future, a file for its Python workers.
+    pub fn share(&self, name: String, contents: Bytes) -> Result<(), SparkError> {
+        if name.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\0') || part.len() > 255) {
+            let message = format!("The name '{name}' must be a relative path that stays in its folder.");
+            return Err(SparkError::new(ErrorKind::IllegalArgument, "INVALID_ARTIFACT_PATH", message));
+        }
+        self.state.lock().roster.share(name, contents);
+        Ok(())
+    }
+
+    /// Takes back a file, or all those in a folder.
+    pub fn unshare(&self, name: &str) {
+        self.state.lock().roster.unshare(name);
+    }
+
+    pub fn warm_python(&self) {
+        self.state.lock().roster.warm_python();
+    }
+
+    /// The pickled updates that have come since the last call. Each partition of each stage counts once.
+    pub fn take_accumulators(&self) -> Vec<Bytes> {
+        std::mem::take(&mut self.state.lock().accumulators)
     }
 
     pub fn attach(

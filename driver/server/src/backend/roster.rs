@@ -1,11 +1,13 @@
 //! The executors: how to reach each, what it has been sent, and how many are wanted.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use bytes::Bytes;
 
 use ferro_conf::Conf;
 use ferro_conf::settings::application::{EXECUTOR_CORES, EXECUTOR_INSTANCES};
 use ferro_protocol::to_executor::Message;
-use ferro_protocol::{Demand, Register, Stop, ToExecutor, Welcome};
+use ferro_protocol::{Demand, Register, SharedFile, Stop, ToExecutor, WarmPython, Welcome};
 use ferro_scheduler::{ExecutorId, Placement, ShuffleId};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
@@ -19,6 +21,9 @@ pub(super) struct Roster {
     /// As the resource manager last told.
     placements: HashMap<ExecutorId, Placement>,
     pub demand: watch::Sender<Demand>,
+    /// The files that every executor has, by name.
+    shared: BTreeMap<String, Bytes>,
+    warm_python: bool,
     stopping: bool,
 }
 
@@ -38,6 +43,8 @@ impl Roster {
             used: HashSet::new(),
             placements: HashMap::new(),
             demand: watch::Sender::new(Demand { executors: conf.get(&EXECUTOR_INSTANCES), remove: Vec::new() }),
+            shared: BTreeMap::new(),
+            warm_python: false,
             stopping: false,
         }
     }
@@ -60,6 +67,12 @@ impl Roster {
         }
         tracing::info!("executor {executor} has registered");
         member.send(Message::Welcome(self.welcome.clone()));
+        for (name, contents) in &self.shared {
+            member.send(Message::Share(SharedFile { name: name.clone(), contents: contents.clone() }));
+        }
+        if self.warm_python {
+            member.send(Message::WarmPython(WarmPython {}));
+        }
         self.live.insert(executor, member);
         let own_word = || Placement { node: register.node, ..Placement::default() };
         Some((self.cores, self.placements.get(&executor).cloned().unwrap_or_else(own_word)))
@@ -95,7 +108,24 @@ impl Roster {
     pub fn stop(&mut self) {
         self.stopping = true;
         self.demand.send_modify(|demand| demand.executors = 0);
-        self.live.values().for_each(|member| member.send(Message::Stop(Stop {})));
+        self.send_where(|_| true, &Message::Stop(Stop {}));
+    }
+
+    pub fn share(&mut self, name: String, contents: Bytes) {
+        self.shared.insert(name.clone(), contents.clone());
+        self.send_where(|_| true, &Message::Share(SharedFile { name, contents }));
+    }
+
+    pub fn unshare(&mut self, name: &str) {
+        // Only the names of what was shared have been checked.
+        if !name.is_empty() && self.shared.extract_if(.., |shared, _| is_within(shared, name)).count() > 0 {
+            self.send_where(|_| true, &Message::Unshare(name.to_owned()));
+        }
+    }
+
+    pub fn warm_python(&mut self) {
+        self.warm_python = true;
+        self.send_where(|_| true, &Message::WarmPython(WarmPython {}));
     }
 
     pub fn address(&self, executor: ExecutorId) -> Option<&str> {
@@ -131,6 +161,10 @@ impl Roster {
             }
         }
     }
+}
+
+fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 impl Member {

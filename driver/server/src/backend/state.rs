@@ -1,22 +1,29 @@
 //! The scheduler, and who waits for what it decides.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
+
+use bytes::Bytes;
 
 use ferro_conf::Conf;
 use ferro_protocol::to_executor::Message;
 use ferro_protocol::{ClusterState, Launch, Register, ToExecutor, from_executor};
-use ferro_scheduler::{Action, Event, ExecutorId, JobId, Scheduler, ShuffleId, TaskId};
+use ferro_scheduler::{Action, Event, ExecutorId, JobId, Scheduler, ShuffleId, TaskId, TaskOutcome};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::roster::Roster;
-use super::{Payload, Progress, TaskResult, messages};
+use super::{Payload, Progress, Tally, TaskResult, messages};
 
 pub(super) struct State {
     scheduler: Scheduler<Payload, TaskResult>,
     started: Instant,
     pub roster: Roster,
     jobs: HashMap<JobId, UnboundedSender<Progress>>,
+    /// Each running task's executor, partition and stage.
+    running: HashMap<TaskId, (ExecutorId, u32, Arc<Tally>)>,
+    pub accumulators: Vec<Bytes>,
+    unwanted: Vec<ShuffleId>,
     next_job: u64,
     next_shuffle: u64,
     local_bytes: u64,
@@ -25,9 +32,22 @@ pub(super) struct State {
 
 impl State {
     pub fn new(conf: &Conf) -> Self {
-        let (jobs, next_job, next_shuffle, local_bytes, remote_bytes) = Default::default();
+        let (jobs, running, accumulators, unwanted, next_job, next_shuffle, local_bytes, remote_bytes) =
+            Default::default();
         let (scheduler, started, roster) = (Scheduler::new(conf), Instant::now(), Roster::new(conf));
-        Self { scheduler, started, roster, jobs, next_job, next_shuffle, local_bytes, remote_bytes }
+        Self {
+            scheduler,
+            started,
+            roster,
+            jobs,
+            running,
+            accumulators,
+            unwanted,
+            next_job,
+            next_shuffle,
+            local_bytes,
+            remote_bytes,
+        }
     }
 
     pub fn new_job(&mut self, listener: UnboundedSender<Progress>) -> JobId {
@@ -47,6 +67,17 @@ impl State {
         self.roster.forget_shuffle(shuffle);
     }
 
+    pub fn release_when_idle(&mut self, shuffle: ShuffleId) {
+        self.unwanted.push(shuffle);
+        self.release_unwanted();
+    }
+
+    fn release_unwanted(&mut self) {
+        if self.jobs.is_empty() {
+            std::mem::take(&mut self.unwanted).into_iter().for_each(|shuffle| self.release(shuffle));
+        }
+    }
+
     /// Unless the executor is turned away.
     pub fn register(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> Option<ExecutorId> {
         let executor = ExecutorId(register.executor);
@@ -60,12 +91,34 @@ impl State {
         if let from_executor::Message::Report(report) = message {
             self.local_bytes = self.local_bytes.saturating_add(report.local_bytes);
             self.remote_bytes = self.remote_bytes.saturating_add(report.remote_bytes);
-            self.apply(Event::TaskEnded { task: TaskId(report.task), outcome: messages::outcome(report.outcome) });
+            let (task, outcome) = (TaskId(report.task), messages::outcome(report.outcome));
+            if self.tally(task, &outcome) {
+                self.accumulators.extend(report.accumulators);
+            }
+            self.apply(Event::TaskEnded { task, outcome });
+        }
+    }
+
+    /// Says whether this is the first success of the task's partition.
+    fn tally(&mut self, task: TaskId, outcome: &TaskOutcome<TaskResult>) -> bool {
+        let Some((_, partition, tally)) = self.running.remove(&task) else { return false };
+        let mut tally = tally.lock();
+        tally.active -= 1;
+        tally.failed += u32::from(matches!(outcome, TaskOutcome::Failed { .. } | TaskOutcome::FetchFailed { .. }));
+        matches!(outcome, TaskOutcome::Result(_) | TaskOutcome::MapOutput { .. }) && tally.completed.insert(partition)
+    }
+
+    fn forget_tasks_on(&mut self, executor: ExecutorId) {
+        for (_, (_, _, tally)) in self.running.extract_if(|_, (on, ..)| *on == executor) {
+            let mut tally = tally.lock();
+            tally.active -= 1;
+            tally.failed += 1;
         }
     }
 
     pub fn lose(&mut self, executor: ExecutorId, reason: String, caused_by_application: bool) {
         if self.roster.remove(executor, &reason) {
+            self.forget_tasks_on(executor);
             self.apply(Event::ExecutorLost { executor, reason, caused_by_application });
         }
     }
@@ -86,18 +139,24 @@ impl State {
         for action in self.scheduler.handle(event, self.started.elapsed()) {
             self.carry_out(action);
         }
+        self.release_unwanted();
     }
 
     fn carry_out(&mut self, action: Action<Payload, TaskResult>) {
         // A job's listener goes away only after it has cancelled the job.
         let tell = |listener: Option<&UnboundedSender<Progress>>, progress| drop(listener.map(|to| to.send(progress)));
         match action {
-            Action::Launch { executor, task, partition, stage, attempt: _ } => {
+            Action::Launch { executor, task, partition, stage, attempt } => {
+                stage.payload.tally.lock().active += 1;
+                self.running.insert(task, (executor, partition, stage.payload.tally.clone()));
                 if self.roster.introduce(executor, stage.id, stage.payload.shuffle) {
                     self.roster.send(executor, Message::DefineStage(messages::define(&stage, &self.roster)));
                 }
                 let split = stage.payload.splits.get(partition as usize).cloned().unwrap_or_default();
-                self.roster.send(executor, Message::Launch(Launch { task: task.0, stage: stage.id, partition, split }));
+                self.roster.send(
+                    executor,
+                    Message::Launch(Launch { task: task.0, stage: stage.id, partition, split, attempt }),
+                );
             }
             Action::Kill { executor, task } => self.roster.send(executor, Message::KillTask(task.0)),
             Action::PartitionDone { job, partition, result } => {
@@ -105,7 +164,10 @@ impl State {
             }
             Action::JobEnded { job, outcome } => tell(self.jobs.remove(&job).as_ref(), Progress::Ended(outcome)),
             Action::StageAttemptEnded { id } => self.roster.forget_stage(id),
-            Action::RemoveExecutor { executor, reason } => self.roster.give_up_on(executor, &reason),
+            Action::RemoveExecutor { executor, reason } => {
+                self.forget_tasks_on(executor);
+                self.roster.give_up_on(executor, &reason);
+            }
         }
     }
 }

@@ -40,6 +40,26 @@ pub(super) async fn answer(session: &Session, question: Option<Analyze>) -> Resu
         Analyze::DdlParse(asked) => Answer::DdlParse(response::DdlParse {
             parsed: Some(types::to_proto(&types::parse_ddl(&asked.ddl_string)?)),
         }),
+        Analyze::Persist(asked) => {
+            session.sql.persist(&required(asked.relation, "relation")?, asked.storage_level).await?;
+            Answer::Persist(response::Persist {})
+        }
+        Analyze::Unpersist(asked) => {
+            session.sql.unpersist(&required(asked.relation, "relation")?).await?;
+            Answer::Unpersist(response::Unpersist {})
+        }
+        Analyze::GetStorageLevel(asked) => {
+            let storage_level = Some(session.sql.storage_level(&required(asked.relation, "relation")?).await?);
+            Answer::GetStorageLevel(response::GetStorageLevel { storage_level })
+        }
+        Analyze::JsonToDdl(asked) => {
+            let fields = types::parse_schema(&asked.json_string)?;
+            let ddl = |field: &StructField| {
+                let constraint = if field.nullable { "" } else { " NOT NULL" };
+                format!("`{}` {}{constraint}", field.name.replace('`', "``"), field.data_type.sql())
+            };
+            Answer::JsonToDdl(response::JsonToDdl { ddl_string: fields.iter().map(ddl).collect::<Vec<_>>().join(",") })
+        }
         other => return Err(unsupported("request", &other)),
     })
 }

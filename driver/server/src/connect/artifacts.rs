@@ -1,4 +1,5 @@
-//! `AddArtifacts` and `ArtifactStatus`, by which a client uploads the rows of a large `createDataFrame`.
+//! `AddArtifacts` and `ArtifactStatus`, by which a client uploads files, modules and the rows of a large
+//! `createDataFrame`.
 
 use std::collections::HashMap;
 
@@ -24,8 +25,10 @@ struct Upload {
 
 impl Upload {
     fn new(name: String, first: Option<ArtifactChunk>) -> Result<Self, Status> {
-        if !name.starts_with(CACHE_PREFIX) {
-            return Err(status(SparkError::unsupported(format!("adding files to a session, such as {name}"))));
+        if ![CACHE_PREFIX, "files/", "pyfiles/"].iter().any(|prefix| name.starts_with(prefix)) {
+            return Err(status(SparkError::unsupported(format!(
+                "adding jars and archives to a session, such as {name}"
+            ))));
         }
         let mut upload = Self { name, data: BytesMut::new(), intact: true };
         upload.append(&first.unwrap_or_default());
@@ -59,12 +62,14 @@ pub(super) async fn add(
     }
     let Some(client) = client else { return Ok(AddArtifactsResponse::default()) };
     let keep = |Upload { name, data, intact }| {
-        if let Some(hash) = name.strip_prefix(CACHE_PREFIX).filter(|_| intact) {
-            client.session.sql.put_cached(hash.to_owned(), data);
+        match name.strip_prefix(CACHE_PREFIX) {
+            _ if !intact => {}
+            Some(hash) => client.session.sql.put_cached(hash.to_owned(), data),
+            None => client.session.share(&name, data.freeze()).map_err(status)?,
         }
-        ArtifactSummary { name, is_crc_successful: intact }
+        Ok(ArtifactSummary { name, is_crc_successful: intact })
     };
-    let artifacts = uploads.into_iter().map(keep).collect();
+    let artifacts = uploads.into_iter().map(keep).collect::<Result<_, Status>>()?;
     Ok(AddArtifactsResponse {
         session_id: client.id.clone(),
         server_side_session_id: client.server_side_id.clone(),

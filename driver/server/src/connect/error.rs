@@ -3,29 +3,52 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 
-use ferro_functions::SparkError;
-use itertools::Itertools;
+use ferro_functions::{ErrorKind, SparkError};
+use ferro_sql::proto::fetch_error_details_response;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+use super::sessions::Client;
+
 /// A status travels in headers, twice and escaped, and clients accept 8 KiB of those.
 const MAX_MESSAGE_BYTES: usize = 1600;
+const MAX_FETCHED_BYTES: usize = 1 << 20;
+
+pub(super) fn status(error: SparkError) -> Status {
+    status_with(&error, HashMap::new())
+}
+
+/// A message that is too long, such as a Python traceback, is kept for the client to fetch.
+pub(super) fn status_for(client: &Client, error: SparkError) -> Status {
+    let id =
+        (error.to_string().len() > MAX_MESSAGE_BYTES).then(|| ("errorId".to_owned(), client.keep_error(error.clone())));
+    status_with(&error, id.into_iter().collect())
+}
 
 /// The client picks its exception by the Java classes that are named here.
-pub(super) fn status(error: SparkError) -> Status {
+fn status_with(error: &SparkError, mut metadata: HashMap<String, String>) -> Status {
     let classes = error.kind.java_classes();
-    let metadata = HashMap::from([
-        ("classes".to_owned(), format!("[{}]", classes.iter().map(|class| format!("\"{class}\"")).join(","))),
-        ("errorClass".to_owned(), error.condition.clone()),
-    ]);
+    metadata.insert("classes".into(), serde_json::json!(classes).to_string());
+    metadata.insert("errorClass".into(), error.condition.clone());
     let details =
         ErrorDetails::with_error_info(classes.first().copied().unwrap_or_default(), "org.apache.spark", metadata);
-    let mut message = error.to_string();
-    if message.len() > MAX_MESSAGE_BYTES {
-        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
-        message += "...";
+    Status::with_error_details(Code::Internal, shortened(error, MAX_MESSAGE_BYTES), details)
+}
+
+pub(super) fn details(error: SparkError) -> fetch_error_details_response::Error {
+    let error_type_hierarchy = error.kind.java_classes().iter().map(|&class| class.to_owned()).collect();
+    let message = shortened(&error, MAX_FETCHED_BYTES);
+    fetch_error_details_response::Error { error_type_hierarchy, message, ..Default::default() }
+}
+
+/// Leaves out the middle: a traceback says most at its end.
+fn shortened(error: &SparkError, most: usize) -> String {
+    let text = if error.kind == ErrorKind::Python { error.message.clone() } else { error.to_string() };
+    if text.len() <= most {
+        return text;
     }
-    Status::with_error_details(Code::Internal, message, details)
+    let (head, tail) = (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
+    format!("{} ... {}", &text[..head], &text[tail..])
 }
 
 pub(super) fn required<T>(field: Option<T>, name: &str) -> Result<T, SparkError> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
+use bytes::Bytes;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::{batch, wire};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
@@ -12,6 +13,7 @@ use ferro_sql::proto::command::CommandType;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
 use ferro_sql::proto::relation::RelType;
+use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointCommandResult};
 use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
 use ferro_sql::types::schema_to_proto;
 use ferro_sql::{Output, SqlOutcome};
@@ -22,9 +24,9 @@ use tonic::Status;
 use uuid::Uuid;
 
 use super::Responses;
-use super::error::{required, status, unsupported};
+use super::error::{required, status_for, unsupported};
 use super::sessions::{Client, Operation};
-use crate::Session;
+use crate::{Session, rdd};
 
 /// Well below what clients accept in one message.
 const MAX_BATCH_BYTES: usize = 16 << 20;
@@ -45,7 +47,7 @@ pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Respons
             () = execution.sender.closed() => return,
         };
         if let Err(error) = outcome {
-            let _ = execution.sender.send(Err(status(error))).await;
+            let _ = execution.sender.send(Err(status_for(&execution.operation.client, error))).await;
         }
     });
     ReceiverStream::new(responses).boxed()
@@ -71,6 +73,15 @@ impl Execution {
             OpType::Command(command) => match required(command.command_type, "command")? {
                 CommandType::SqlCommand(command) => self.run_sql(&command).await?,
                 CommandType::CreateDataframeView(command) => sql.create_view(&command).await?,
+                CommandType::RegisterFunction(function) => sql.register_function(&function)?,
+                CommandType::RegisterTableFunction(function) => sql.register_table_function(&function)?,
+                CommandType::CheckpointCommand(command) => self.checkpoint(&command).await?,
+                CommandType::RemoveCachedRemoteRelationCommand(command) => {
+                    sql.remove_cached_relation(&required(command.relation, "relation")?.relation_id);
+                }
+                CommandType::Extension(call) if call.type_url == rdd::TYPE_URL => {
+                    self.call_rdds(call.value.into()).await?
+                }
                 other => return Err(unsupported("command", &other)),
             },
             OpType::CompressedOperation(_) => return Err(SparkError::unsupported("compressed plans")),
@@ -106,6 +117,26 @@ impl Execution {
             }
         };
         self.send(None, ResponseType::SqlCommandResult(SqlCommandResult { relation: Some(relation) })).await;
+        Ok(())
+    }
+
+    async fn checkpoint(&self, command: &CheckpointCommand) -> Result<()> {
+        let (relation_id, eager) = self.session().sql.checkpoint(command).await?;
+        if let Some(query) = eager {
+            self.session().execute(Output::Rows(query)).await?.try_for_each(|_| async { Ok(()) }).await?;
+        }
+        let relation = Some(CachedRemoteRelation { relation_id });
+        self.send(None, ResponseType::CheckpointCommandResult(CheckpointCommandResult { relation })).await;
+        Ok(())
+    }
+
+    async fn call_rdds(&self, call: Bytes) -> Result<()> {
+        let rdds = self.session().rdds.as_ref().ok_or_else(|| SparkError::unsupported("RDDs on a shared server"))?;
+        let mut answers = rdds.call(self.session(), call).await?;
+        while let Some(answer) = answers.try_next().await? {
+            let answer = prost_types::Any { type_url: rdd::TYPE_URL.into(), value: answer.into() };
+            self.send(None, ResponseType::Extension(answer)).await;
+        }
         Ok(())
     }
 

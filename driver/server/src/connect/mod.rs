@@ -15,7 +15,7 @@ use tokio::net::TcpListener;
 use tonic::service::interceptor::InterceptedService;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::Driver;
+use crate::{Clients, Driver};
 use error::status;
 use generated::spark_connect_service_server::{SparkConnectService, SparkConnectServiceServer};
 use sessions::Sessions;
@@ -30,8 +30,9 @@ const MAX_REQUEST_BYTES: usize = 128 << 20;
 type Reply<T> = Result<Response<T>, Status>;
 type Responses = BoxStream<'static, Result<ExecutePlanResponse, Status>>;
 
-pub(crate) async fn serve(driver: Driver, listener: TcpListener, token: Token) -> anyhow::Result<()> {
-    let service = SparkConnectServiceServer::new(Sessions::new(driver)).max_decoding_message_size(MAX_REQUEST_BYTES);
+pub(crate) async fn serve(driver: Driver, clients: Clients, listener: TcpListener, token: Token) -> anyhow::Result<()> {
+    let service =
+        SparkConnectServiceServer::new(Sessions::new(driver, clients)).max_decoding_message_size(MAX_REQUEST_BYTES);
     let service = InterceptedService::new(service, token.require());
     Ok(transport::server().serve_with_incoming(service, transport::incoming(listener)).await?)
 }
@@ -103,12 +104,14 @@ impl SparkConnectService for Sessions {
         Ok(Response::new(ReleaseSessionResponse { session_id, ..Default::default() }))
     }
 
-    /// An error's status holds all there is to know of it.
     async fn fetch_error_details(
         &self,
         request: Request<FetchErrorDetailsRequest>,
     ) -> Reply<FetchErrorDetailsResponse> {
-        respond!(self, request, |client| FetchErrorDetailsResponse { root_error_idx: None, errors: Vec::new() })
+        respond!(self, request, |client| FetchErrorDetailsResponse {
+            root_error_idx: client.error(&request.error_id).map(|_| 0),
+            errors: client.error(&request.error_id).into_iter().map(error::details).collect()
+        })
     }
 
     async fn clone_session(&self, _: Request<CloneSessionRequest>) -> Reply<CloneSessionResponse> {

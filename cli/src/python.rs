@@ -38,6 +38,7 @@ pub async fn run(
         .envs([("SPARK_REMOTE", url.as_str()), ("SPARK_CONNECT_MODE_ENABLED", "1"), ("PYTHONUNBUFFERED", "1")])
         .env("PYTHONPATH", unpack_package(folder.path())?)
         .env("PYTHONHASHSEED", "0")
+        .env("FERRO_SCRATCH", folder.path())
         .env("FERRO_FILES", conf.get(&FILES).unwrap_or_default())
         .env("FERRO_PY_FILES", conf.get(&PY_FILES).unwrap_or_default())
         .env_remove(TOKEN_VARIABLE)

@@ -88,7 +88,7 @@ def test_the_exit_code_is_the_programs(run, program):
         ("spark.read.parquet('/no/such').show()", "[PATH_NOT_FOUND] Path does not exist: file:/no/such."),
         ("spark.range(9).selectExpr('1 / id').collect()", "ArithmeticException: [DIVIDE_BY_ZERO]"),
         ("raise ValueError('no good')", "ValueError: no good"),
-        ("spark.sparkContext", "Ferro does not support SparkContext and RDDs yet."),
+        ("spark.sparkContext.sequenceFile('x')", "Ferro does not support Hadoop formats"),
     ],
 )
 def test_a_failing_program_shows_its_own_line_and_one_message(run, program, master, line, message):
@@ -160,4 +160,5 @@ def test_no_process_outlives_a_stopped_application(ferro, program, tmp_path, env
         driver.send_signal(number)
         assert driver.wait(30) == (-number if number == signal.SIGKILL else 128 + number)
     wait_until(lambda: not any(map(is_running, started)))
-    assert not [path for path in (tmp_path / "scratch").iterdir() if path.is_dir()]
+    left = [path.name for path in (tmp_path / "scratch").iterdir()]
+    assert [name[:14] for name in left] == (["ferro-program-"] if number == signal.SIGKILL else [])

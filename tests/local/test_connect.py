@@ -3,6 +3,7 @@
 import pytest
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
+
 from serving import serve
 
 

@@ -5,9 +5,9 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import serve
 
 from local.processes import children, cpu_ticks, is_idle, is_running, wait_until
+from serving import serve
 
 ROWS = 2_000_000
 TOTALS = (ROWS, ROWS * (ROWS - 1) // 2)

@@ -113,7 +113,7 @@ def test_unreadable_input_is_refused_by_name(spark, tmp_path):
         (spark.read.parquet(str(tmp_path / "text")), "CANNOT_READ_FILE_FOOTER.*/text"),
         (spark.read.schema("n INT").parquet(path), "`n` should be int, but the file has bigint"),
         (spark.read.parquet(str(tmp_path / "parts")), "does not support partitioned folders"),
-        (spark.read.option("mergeSchema", True).parquet(path), "does not support the Parquet option `mergeSchema`"),
+        (spark.read.option("mergeSchema", True).parquet(path), "does not support the read option `mergeSchema`"),
         (spark.read.parquet("s3a://bucket/t"), "does not support paths on s3a://"),
         (spark.read.csv(path), "does not support the data source `csv`"),
     ]:

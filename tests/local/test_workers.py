@@ -12,9 +12,9 @@ from pyspark import cloudpickle
 from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
-from serving import serve
 
 from local.processes import children, is_running, wait_until
+from serving import serve
 
 # Workers cannot import this file, so its functions travel whole.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])

@@ -12,6 +12,7 @@ use crate::cache;
 use crate::fragment::as_column;
 use crate::selectivity::{UNKNOWN, as_number, selectivity};
 
+const BYTES_PER_LINE: f64 = 40.0;
 /// Nothing is known of an RDD until it has run.
 const ROWS_PER_RDD_PARTITION: f64 = 100_000.0;
 
@@ -78,7 +79,7 @@ impl Estimate {
         let values = |column: &Column| {
             let (index, field) = table.schema.fields().find(&column.name)?;
             let range = match &table.contents {
-                Contents::Files(set) => range_of(&set.samples, index),
+                Contents::Parquet(set) => range_of(&set.samples, index),
                 _ => None,
             };
             let discrete = field.data_type().is_integer() || *field.data_type() == DataType::Date32;
@@ -163,7 +164,8 @@ pub(crate) fn joined_rows(left: f64, right: f64, domains: impl Iterator<Item = f
 
 pub(crate) fn table_rows(table: &Table) -> f64 {
     match &table.contents {
-        Contents::Files(set) => {
+        Contents::Text(files) => files.iter().map(|file| file.size as f64 / BYTES_PER_LINE).sum(),
+        Contents::Parquet(set) => {
             set.samples.iter().filter_map(|sample| sample.num_rows.get_value()).sum::<usize>() as f64 * set.scale
         }
         Contents::Range { count, .. } => *count as f64,

@@ -29,7 +29,11 @@ impl Planner<'_> {
         let columns = scan.projection.clone().unwrap_or_else(|| (0..table.schema.fields().len()).collect());
         let (schema, rows) = (positional(types(scan.projected_schema.as_arrow())), table_rows(&table));
         match &table.contents {
-            Contents::Files(set) => {
+            Contents::Text(files) => {
+                let label = self.label(|| format!("FileScan text {}", describe(files)));
+                Ok(Fragment::leaf(Kind::Text, schema, label, self.split_files(files)?, rows))
+            }
+            Contents::Parquet(set) => {
                 let mut read = Scan::new(Shape(Arc::new(table.schema.project(&columns)?)));
                 let filter = |pushed: &Pushed| {
                     let column = scan.projected_schema.maybe_index_of_column(&pushed.column)?;
@@ -132,14 +136,18 @@ impl Planner<'_> {
     }
 }
 
+fn describe(files: &[FileRange]) -> String {
+    match files {
+        [] => "of no files".to_owned(),
+        [file] => file.path.clone(),
+        [file, others @ ..] => format!("{} and {} more", file.path, others.len()),
+    }
+}
+
 fn scan_label(scan: &Scan, files: &[FileRange]) -> String {
     let name = |column: usize| scan.columns.field(column).name();
-    let mut label = match files {
-        [] => "FileScan parquet of no files".to_owned(),
-        [file] => format!("FileScan parquet {}", file.path),
-        [file, others @ ..] => format!("FileScan parquet {} and {} more", file.path, others.len()),
-    };
-    label += &format!(" [{}]", scan.output.iter().map(|&column| name(column)).join(", "));
+    let columns = scan.output.iter().map(|&column| name(column)).join(", ");
+    let mut label = format!("FileScan parquet {} [{columns}]", describe(files));
     for filter in &scan.key_filters {
         label += &format!(", {} among the keys of stage {}", name(filter.column), filter.shuffle);
     }

@@ -19,6 +19,7 @@ pub mod plan;
 pub mod run;
 pub mod shuffle;
 pub mod source;
+mod text;
 pub mod wire;
 
 use ferro_functions::{ErrorKind, SparkError};

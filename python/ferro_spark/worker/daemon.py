@@ -39,7 +39,7 @@ def main() -> None:
             announcements.close()
             preload("rdd")
             supervise(listener, serve)
-    except Exception:  # noqa: BLE001 - the kill below would hide it
+    except Exception:  # the kill below would hide it
         traceback.print_exc()
     finally:
         shutil.rmtree(folder, ignore_errors=True)

@@ -2,13 +2,13 @@
 
 import importlib
 import json
-import pickle
 import socket
 import sys
 import traceback
 from pathlib import Path
 from typing import Any
 
+from pyspark import cloudpickle
 from pyspark.accumulators import _accumulatorRegistry
 from pyspark.taskcontext import TaskContext
 
@@ -26,7 +26,7 @@ def serve(connection: socket.socket) -> None:
             run(json.loads(channel.receive()[1]), channel)
     except Closed:
         return
-    except BaseException:  # noqa: BLE001 - whatever the function raises is reported
+    except BaseException:  # whatever the function raises is reported
         channel.finish(EXCEPTION, traceback.format_exc().encode(errors="replace"))
 
 
@@ -46,7 +46,7 @@ def run(call: dict[str, Any], channel: Channel) -> None:
         channel.send(DATA, output)
     if _accumulatorRegistry:
         updates = [(number, accumulator._value) for number, accumulator in _accumulatorRegistry.items()]
-        channel.send(ACCUMULATORS, pickle.dumps(updates))
+        channel.send(ACCUMULATORS, cloudpickle.dumps(updates))
     channel.finish(END)
     for _ in channel.inputs():
         pass

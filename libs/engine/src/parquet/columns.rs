@@ -9,8 +9,9 @@ use ferro_functions::{SparkError, SparkType};
 use itertools::Itertools;
 
 use super::ParquetFile;
-use super::file::unreadable;
+
 use crate::batch::{assemble, positional};
+use crate::source::listed::unreadable;
 use crate::wire::convert;
 
 pub(super) struct FileColumns {

@@ -1,9 +1,7 @@
 //! One Parquet file.
 
-use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use arrow::datatypes::{Schema, TimeUnit};
 use datafusion::datasource::listing::PartitionedFile;
@@ -12,22 +10,23 @@ use datafusion::datasource::physical_plan::parquet::{
     DefaultParquetFileReaderFactory, Int96Coercer, ParquetFileReaderFactory,
 };
 use datafusion::error::Result;
-use datafusion::execution::object_store::ObjectStoreUrl;
+
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowFilter};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ArrowStringType, ParquetRecordBatchStreamBuilder, ProjectionMask};
 use datafusion::parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, RowGroupMetaData};
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
-use ferro_functions::{ErrorKind, SparkError, SparkType};
+use ferro_functions::SparkType;
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
-use object_store::path::Path;
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+
+use object_store::{ObjectMeta, ObjectStore};
 
 use crate::batch::BATCH_ROWS;
 use crate::plan::FileRange;
 use crate::run::Batches;
+use crate::source::listed::{self, unreadable};
 
 pub(crate) struct ParquetFile {
     pub path: String,
@@ -40,16 +39,7 @@ impl ParquetFile {
     /// Reads the footer, or takes it from the runtime's cache.
     pub async fn open(listed: &FileRange, runtime: &RuntimeEnv) -> Result<Self> {
         let path = listed.path.clone();
-        let store = runtime.object_store(ObjectStoreUrl::local_filesystem())?;
-        let location = Path::from_absolute_path(&path).map_err(|error| unreadable(&path, "NO_HINT", error))?;
-        let object = store.head(&location).await.map_err(|error| match error {
-            object_store::Error::NotFound { .. } => unreadable(&path, "FILE_NOT_EXIST", MISSING),
-            error => unreadable(&path, "NO_HINT", error),
-        })?;
-        // The splits of a stage tile the file as it was listed: on another version they would lose or repeat rows.
-        if object.size != listed.size || SystemTime::from(object.last_modified) != listed.modified {
-            return Err(unreadable(&path, "NO_HINT", CHANGED).into());
-        }
+        let (store, object) = listed::open(listed, runtime).await?;
         let footer = DFParquetMetadata::new(store.as_ref(), &object)
             .with_metadata_size_hint(Some(64 << 10))
             .with_page_index_policy(Some(PageIndexPolicy::Skip))
@@ -94,9 +84,6 @@ impl ParquetFile {
     }
 }
 
-const MISSING: &str = "The file does not exist. Every executor must see it at the same path as the driver.";
-const CHANGED: &str = "The file has changed since it was listed. Create the DataFrame or view again.";
-
 /// Spark goes by Parquet's own types, not by the Arrow schema that some writers add. INT96 is an instant.
 fn as_spark_reads(footer: Arc<ParquetMetaData>) -> Result<ArrowReaderMetadata> {
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
@@ -112,9 +99,4 @@ fn as_spark_reads(footer: Arc<ParquetMetaData>) -> Result<ArrowReaderMetadata> {
 fn middle(group: &RowGroupMetaData) -> u64 {
     let start = group.columns().first().map_or(0, |column| column.data_page_offset());
     u64::try_from(start.saturating_add(group.compressed_size() / 2)).unwrap_or(0)
-}
-
-pub(super) fn unreadable(path: &str, reason: &str, detail: impl Display) -> SparkError {
-    let message = format!("Encountered error while reading file file://{path}. {detail}");
-    SparkError::new(ErrorKind::Spark, format!("FAILED_READ_FILE.{reason}"), message)
 }

@@ -48,6 +48,8 @@ pub struct Operator {
 pub enum Kind {
     /// Takes a [`Split::Files`].
     Scan(Box<Scan>),
+    /// The lines of files. Takes a [`Split::Files`].
+    Text,
     /// Takes a [`Split::Range`].
     Range,
     /// Takes a [`Split::Rows`].

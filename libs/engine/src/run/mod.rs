@@ -22,7 +22,7 @@ use futures::{StreamExt, TryStreamExt};
 use crate::batch::{BATCH_ROWS, assemble, relabel};
 use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
-use crate::{ipc, parquet};
+use crate::{ipc, parquet, text};
 
 pub use streams::coalesce;
 pub(crate) use streams::{filter, map};
@@ -65,6 +65,7 @@ pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> 
     let schema = operator.schema.0.clone();
     Ok(match (&operator.kind, operator.inputs.as_slice(), split) {
         (Kind::Scan(scan), [], Split::Files(files)) => streams::yielding(parquet::scan(scan, schema, files, task)),
+        (Kind::Text, [], Split::Files(files)) => streams::yielding(coalesce(text::scan(schema, files, task))),
         (Kind::Range, [], &Split::Range { start, step, count }) => {
             streams::yielding(streams::range(schema, start, step, count))
         }

@@ -25,11 +25,13 @@ const UNSUPPORTED_OPTIONS: &[(&str, &str)] = &[
     ("ignoreCorruptFiles", "false"),
     ("ignoreMissingFiles", "false"),
     ("int96RebaseMode", "corrected"),
+    ("lineSep", ""),
     ("mergeSchema", "false"),
     ("modifiedAfter", ""),
     ("modifiedBefore", ""),
     ("pathGlobFilter", ""),
     ("recursiveFileLookup", "false"),
+    ("wholeText", "false"),
 ];
 
 /// The driver's access to files. It keeps the footers that it has read.
@@ -61,6 +63,10 @@ impl Files {
         let list = move || paths.iter().map(|path| listing::list(path)).flatten_ok().collect::<Result<Vec<_>>>();
         let files = tokio::task::spawn_blocking(list).await.map_err(SparkError::internal)??;
 
+        if format.eq_ignore_ascii_case("text") {
+            return Ok(Arc::new(Table { schema: text_schema(schema)?, contents: Contents::Text(files.into()) }));
+        }
+
         let mut sampled = Vec::new();
         for file in spread(&files) {
             sampled.push((file.size, ParquetFile::open(file, &self.runtime).await?));
@@ -79,17 +85,17 @@ impl Files {
         let samples = sampled.iter().filter_map(|(_, file)| statistics(file).ok()).collect();
         let sampled_bytes: u64 = sampled.iter().map(|(size, _)| size).sum();
         let scale = files.iter().map(|file| file.size).sum::<u64>() as f64 / sampled_bytes.max(1) as f64;
-        Ok(Arc::new(Table { schema, contents: Contents::Files(Arc::new(FileSet { files, samples, scale })) }))
+        Ok(Arc::new(Table { schema, contents: Contents::Parquet(Arc::new(FileSet { files, samples, scale })) }))
     }
 }
 
 fn refuse_unsupported(format: &str, options: &BTreeMap<String, String>) -> Result<()> {
-    if !format.eq_ignore_ascii_case("parquet") {
+    if !["parquet", "text"].contains(&format.to_lowercase().as_str()) {
         return Err(SparkError::unsupported(format!("the data source `{format}`")));
     }
     for (name, implemented) in UNSUPPORTED_OPTIONS {
         if options.get(&name.to_lowercase()).is_some_and(|value| !value.eq_ignore_ascii_case(implemented)) {
-            return Err(SparkError::unsupported(format!("the Parquet option `{name}`")));
+            return Err(SparkError::unsupported(format!("the read option `{name}`")));
         }
     }
     Ok(())
@@ -99,6 +105,15 @@ fn refuse_unsupported(format: &str, options: &BTreeMap<String, String>) -> Resul
 fn spread(files: &[FileRange]) -> impl Iterator<Item = &FileRange> {
     let last = files.len().saturating_sub(1);
     (0..SAMPLED_FILES).map(move |step| step * last / (SAMPLED_FILES - 1)).dedup().filter_map(|index| files.get(index))
+}
+
+fn text_schema(given: Option<Vec<StructField>>) -> Result<SchemaRef> {
+    let name = match given.as_deref() {
+        None => "value",
+        Some([only]) if only.data_type == SparkType::String => &only.name,
+        Some(_) => return Err(SparkError::analysis("INVALID_SCHEMA", "The text data source gives one string column.")),
+    };
+    table_schema(std::iter::once(Ok((name.to_owned(), SparkType::String))))
 }
 
 fn table_schema(columns: impl Iterator<Item = Result<(String, SparkType)>>) -> Result<SchemaRef> {

@@ -1,6 +1,7 @@
 //! The tables that queries start from.
 
 mod files;
+pub(crate) mod listed;
 mod listing;
 
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::batch::{positional, types};
-use crate::plan::{Dataset, Lease};
+use crate::plan::{Dataset, FileRange, Lease};
 pub use files::{FileSet, Files};
 
 #[derive(Clone, Debug)]
@@ -30,7 +31,8 @@ pub struct Table {
 
 #[derive(Clone, Debug)]
 pub enum Contents {
-    Files(Arc<FileSet>),
+    Parquet(Arc<FileSet>),
+    Text(Arc<[FileRange]>),
     Range {
         start: i64,
         step: i64,

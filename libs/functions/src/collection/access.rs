@@ -243,8 +243,10 @@ fn contains(b: &Batch) -> Result<ArrayRef> {
 }
 
 fn resolve_extreme(call: &mut Call) -> Result<Typed> {
-    let SparkType::Array { element, .. } = call.types[0].clone() else {
-        return Err(call.unexpected_type(0, "ARRAY"));
+    let element = match call.types[0].clone() {
+        SparkType::Array { element, .. } => element,
+        SparkType::Null => return Ok(Typed::null(SparkType::Null)),
+        _ => return Err(call.unexpected_type(0, "ARRAY")),
     };
     call.require_orderable(&element)?;
     let [array] = call.take([Param::Any])?;

@@ -37,9 +37,13 @@ pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -
 }
 
 impl Resolver<'_> {
-    /// The call of a Python function that was registered under this name.
+    /// The call of a Python function that was registered under this name. As in Spark, a built-in one comes first.
     pub(super) fn registered(&self, name: &str, args: &[Expr], is_table: bool) -> Option<InlineCall> {
         let function = self.views.function(name, is_table)?.clone();
+        let is_built_in = if is_table { same(name, "range") } else { is_spark_function(name) };
+        if is_built_in {
+            return None;
+        }
         self.shared.views_read.borrow_mut().register(function.clone());
         Some(InlineCall { function, args: args.to_vec(), site: new_call_site() })
     }

@@ -4,10 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::optimizer::{Optimizer, OptimizerContext};
+use datafusion::optimizer::{Optimizer, OptimizerContext, OptimizerRule};
 use ferro_functions::Result;
 
-use crate::python::{extract_calls, pin_filters};
+use crate::python::{PushFiltersToPython, extract_calls, pin_filters};
 
 const LEFT_OUT: &[&str] = &[
     // These two serve DataFusion's own file readers.
@@ -18,7 +18,11 @@ const LEFT_OUT: &[&str] = &[
 ];
 
 static OPTIMIZER: LazyLock<Optimizer> = LazyLock::new(|| {
-    Optimizer::with_rules(Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name())).collect())
+    let push_filters: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(PushFiltersToPython::default());
+    let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
+    Optimizer::with_rules(
+        rules.map(|rule| if rule.name() == push_filters.name() { push_filters.clone() } else { rule }).collect(),
+    )
 });
 
 static OPTIONS: LazyLock<Arc<ConfigOptions>> = LazyLock::new(Arc::default);

@@ -18,7 +18,7 @@ use ferro_functions::python::{Operation, PythonCall, PythonNode};
 use ferro_functions::{SparkError, SparkType, group_key};
 use itertools::Itertools;
 
-/// Runs before the optimizer, which would move a condition that reads no column beneath any node at all.
+/// Runs before the optimizer, which could take a condition that reads no column for a constant, and move it.
 pub(crate) fn pin_filters(plan: LogicalPlan) -> Result<LogicalPlan> {
     let is_loose = |condition: &Expr| PythonCall::occurs_in(condition) && !condition.any_column_refs();
     let pin = |node| match node {

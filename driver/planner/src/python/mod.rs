@@ -1,6 +1,7 @@
 //! Python functions: the operator that sends rows to a worker, after the shuffle and sort that groups need.
 
 mod extract;
+mod pushdown;
 
 use datafusion::error::Result;
 use ferro_conf::Conf;
@@ -10,6 +11,7 @@ use ferro_engine::plan::{Direction, Expressions, Format, Kind, Python, SortOrder
 use ferro_functions::python::{Operation, PythonNode};
 
 pub(crate) use self::extract::{extract_calls, pin_filters};
+pub(crate) use self::pushdown::PushFiltersToPython;
 use crate::fragment::Fragment;
 use crate::planner::Planner;
 

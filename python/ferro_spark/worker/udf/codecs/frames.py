@@ -54,8 +54,10 @@ class PandasCodec(FrameCodec):
     def write_partition(self, frame: Any, schema: StructType) -> list[pa.Array]:
         """Unlike a group's function, a partition's may return columns that its schema leaves out."""
         if isinstance(frame, pd.DataFrame) and len(frame.columns) > len(schema):
-            kept = frame.columns.isin(schema.names) if _named(list(frame.columns)) else slice(len(schema))
-            frame = frame.iloc[:, kept]
+            if not _named(list(frame.columns)):
+                frame = frame.iloc[:, : len(schema)]
+            elif set(schema.names) <= set(frame.columns):
+                frame = frame[schema.names]
         return self.write_frame(frame, schema)
 
     def write_frame(self, frame: Any, schema: StructType) -> list[pa.Array]:

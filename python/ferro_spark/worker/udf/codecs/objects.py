@@ -18,6 +18,24 @@ Converter = Callable[[Any], Any]
 
 # Arrow's own conversion of these is already what a function expects.
 PLAIN = (types.NumericType, types.BooleanType, types.StringType, types.DateType, types.DayTimeIntervalType)
+# What Spark can unpickle. Anything else, such as a NumPy integer, is an error there and not a null.
+KNOWN = (
+    type(None),
+    int,
+    float,
+    str,
+    bytes,
+    bytearray,
+    list,
+    tuple,
+    dict,
+    set,
+    array.array,
+    decimal.Decimal,
+    datetime.date,
+    datetime.time,
+    datetime.timedelta,
+)
 INTEGER_BITS = {types.ByteType: 8, types.ShortType: 16, types.IntegerType: 32, types.LongType: 64}
 
 
@@ -72,7 +90,15 @@ def _lenient(data_type: DataType) -> Converter:
     """Gives a value of the type for any object: null, unless it is of a class that stands for the type."""
     classes, convert = _accepted(data_type)
     rejected = (type(None),) if isinstance(data_type, types.BooleanType | types.StringType) else (type(None), bool)
-    return lambda value: convert(value) if isinstance(value, classes) and not isinstance(value, rejected) else None
+
+    def lenient(value: object) -> Any:
+        if isinstance(value, classes) and not isinstance(value, rejected):
+            return convert(value)
+        if not isinstance(value, KNOWN):
+            raise TypeError(f"A function with useArrow=False cannot return a {type(value)}. Return a built-in type.")
+        return None
+
+    return lenient
 
 
 def _accepted(data_type: DataType) -> tuple[type | tuple[type, ...], Converter]:

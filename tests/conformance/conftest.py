@@ -14,7 +14,8 @@ from conformance.answers import use_utc
 def spark(request, ferro):
     command = [ferro, "serve", "--master", request.param, "--port", "0"]
     # The client notes its mode in the environment, which the processes of other tests must not inherit.
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, mock.patch.dict(os.environ):
+    # Python functions see timestamps in the zone of their process.
+    with mock.patch.dict(os.environ, TZ="UTC"), subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().strip()
             assert url.startswith("sc://"), "ferro serve printed no URL"

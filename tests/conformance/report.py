@@ -1,9 +1,13 @@
 """What the DataFrame programs share: sample data, and ways to print an answer."""
 
+import uuid
 from collections.abc import Callable
+from typing import Any
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import DataType
 
 from conformance.answers import condition, render
 
@@ -35,3 +39,25 @@ def report_error(action: Callable[[], object]) -> None:
         print(type(error).__name__, condition(error))
     else:
         print("no error")
+
+
+def report_outcome(df: DataFrame, *phrases: str) -> None:
+    """Print the rows, or else those of the phrases that the error's class and message have."""
+    try:
+        print(*sorted(render(row) for row in df.collect()))
+    except PySparkException as error:
+        print("error", *(phrase for phrase in phrases if phrase in f"{type(error).__name__} {error}"))
+
+
+def vectorized(function: Callable[..., Any], returns: DataType | str, library: str = "pandas") -> Any:
+    """A pandas or Arrow function, of the kind that its annotations say."""
+    return getattr(F, f"{library}_udf")(function, returns)
+
+
+def stamped(spark: SparkSession) -> DataFrame:
+    """Rows whose tokens are new each time that they are computed."""
+    return spark.range(6, numPartitions=3).withColumn("token", F.udf(lambda _: str(uuid.uuid4()))("id"))
+
+
+def tokens(df: DataFrame) -> set[str]:
+    return {row.token for row in df.collect()}

@@ -1,14 +1,16 @@
 //! The unresolved tree, in which SQL text and DataFrame calls meet. It holds names as users wrote them, and no types
 //! but those of literals, casts and sources.
 
+mod expr;
+
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use datafusion::catalog::TableProvider;
-use datafusion::common::ScalarValue;
+use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
-use ferro_functions::{CastMode, SparkType, StructField};
+
+pub use self::expr::{Call, ColumnRef, Expr, InlineCall, Star, SubqueryKind, new_call_site};
 
 /// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
 #[derive(Clone)]
@@ -125,20 +127,6 @@ pub struct Grouped {
     pub keys: Vec<Expr>,
 }
 
-/// A call that carries its Python function with it.
-#[derive(Clone)]
-pub struct InlineCall {
-    pub function: Arc<PythonFunction>,
-    pub args: Vec<Expr>,
-    /// Tells this call from others that look the same. A grouping key and its copy in the select list share one.
-    pub site: u64,
-}
-
-pub fn new_call_site() -> u64 {
-    static LAST: AtomicU64 = AtomicU64::new(1);
-    LAST.fetch_add(1, Ordering::Relaxed)
-}
-
 /// Files to read. Listing them is the only I/O that a query needs before it resolves, so it is done beforehand.
 pub struct FileSource {
     pub format: String,
@@ -243,136 +231,6 @@ impl Direction {
     /// Unless told otherwise, Spark sorts null as the smallest value.
     pub fn new(ascending: bool, nulls_first: Option<bool>) -> Self {
         Self { ascending, nulls_first: nulls_first.unwrap_or(ascending) }
-    }
-}
-
-#[derive(Clone)]
-pub enum Expr {
-    Literal(ScalarValue, SparkType),
-    /// Such as `DATE '2024-01-31'`, whose value may depend on the session's time zone.
-    TypedLiteral(String, SparkType),
-    /// A position in the select list, as a key of `GROUP BY` or `ORDER BY`.
-    Ordinal(i32),
-    Column(ColumnRef),
-    Star(Star),
-    Alias(Box<Expr>, String),
-    /// A function or an operator.
-    Call(Box<Call>),
-    Python(Box<InlineCall>),
-    /// An argument that is passed by name.
-    Keyword(String, Box<Expr>),
-    /// Without a mode, the session's applies.
-    Cast {
-        value: Box<Expr>,
-        to: SparkType,
-        mode: Option<CastMode>,
-    },
-    /// A struct's field, an array's element or a map's value.
-    Extract {
-        base: Box<Expr>,
-        key: Box<Expr>,
-    },
-    Subquery(SubqueryKind, Box<Plan>),
-}
-
-#[derive(Clone)]
-pub struct ColumnRef {
-    pub parts: Vec<String>,
-    /// The plan id of the DataFrame that the column was taken from.
-    pub frame: Option<i64>,
-}
-
-#[derive(Clone, Default)]
-pub struct Star {
-    /// The table or struct in `target.*`.
-    pub target: Vec<String>,
-    pub frame: Option<i64>,
-    pub except: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct Call {
-    pub name: String,
-    pub args: Vec<Expr>,
-    pub distinct: bool,
-    pub filter: Option<Expr>,
-    pub ignore_nulls: bool,
-}
-
-impl Call {
-    pub fn new(name: impl Into<String>, args: Vec<Expr>) -> Self {
-        Self { name: name.into(), args, distinct: false, filter: None, ignore_nulls: false }
-    }
-}
-
-#[derive(Clone)]
-pub enum SubqueryKind {
-    Scalar,
-    Exists,
-    In(Vec<Expr>),
-}
-
-impl Expr {
-    pub fn call(name: &str, args: impl Into<Vec<Expr>>) -> Self {
-        Self::Call(Box::new(Call::new(name, args.into())))
-    }
-
-    pub fn column(parts: Vec<String>) -> Self {
-        Self::Column(ColumnRef { parts, frame: None })
-    }
-
-    pub fn string(text: impl Into<String>) -> Self {
-        Self::Literal(ScalarValue::Utf8View(Some(text.into())), SparkType::String)
-    }
-
-    pub fn int(value: i32) -> Self {
-        Self::Literal(value.into(), SparkType::Int)
-    }
-
-    pub fn long(value: i64) -> Self {
-        Self::Literal(value.into(), SparkType::Long)
-    }
-
-    pub fn boolean(value: bool) -> Self {
-        Self::Literal(value.into(), SparkType::Boolean)
-    }
-
-    pub fn null() -> Self {
-        Self::Literal(ScalarValue::Null, SparkType::Null)
-    }
-
-    pub fn alias(self, name: impl Into<String>) -> Self {
-        Self::Alias(Box::new(self), name.into())
-    }
-
-    pub fn cast(self, to: SparkType, mode: Option<CastMode>) -> Self {
-        Self::Cast { value: Box::new(self), to, mode }
-    }
-
-    pub fn extract(self, key: Self) -> Self {
-        Self::Extract { base: Box::new(self), key: Box::new(key) }
-    }
-
-    /// The name of the field that this makes at `index` of a struct.
-    pub fn field_name(&self, index: usize) -> String {
-        let name = match self {
-            Self::Alias(_, name) => Some(name.as_str()),
-            Self::Column(column) => column.parts.last().map(String::as_str),
-            Self::Extract { key, .. } => match &**key {
-                Self::Literal(key, _) => key.try_as_str().flatten(),
-                _ => None,
-            },
-            _ => None,
-        };
-        name.map_or_else(|| format!("col{}", index + 1), str::to_owned)
-    }
-
-    /// As a grouping or sorting key, a bare `INT` literal stands for a position.
-    pub fn into_key(self) -> Self {
-        match self {
-            Self::Literal(ScalarValue::Int32(Some(position)), SparkType::Int) => Self::Ordinal(position),
-            other => other,
-        }
     }
 }
 

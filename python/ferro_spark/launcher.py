@@ -1,10 +1,12 @@
 """Runs a PySpark program against the Ferro driver that started it.
 
-    python -c THIS FAILURE_FILE PROGRAM [ARGUMENT...]
+    python -c "from ferro_spark.launcher import main; main()" FAILURE_FILE PROGRAM [ARGUMENT...]
 
-SPARK_REMOTE names the driver. If the program fails, the reason goes to FAILURE_FILE as well as to standard error.
+SPARK_REMOTE names the driver. FERRO_FILES and FERRO_PY_FILES list what the executors should have.
+If the program fails, the reason goes to FAILURE_FILE as well as to standard error.
 """
 
+import contextlib
 import os
 import runpy
 import signal
@@ -13,18 +15,28 @@ import threading
 import time
 import traceback
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 INSTALL = "pip install 'pyspark[connect]==4.2.1'"
+SUPPORTED_RELEASES = [["4", "0"], ["4", "1"], ["4", "2"], ["4", "3"]]
 
 
-def use_ferro() -> None:
-    """Makes every SparkSession a session of this driver, whatever master the program names."""
+def check_pyspark() -> None:
     try:
-        from pyspark.sql import SparkSession
+        import pyspark
+
+        if pyspark.__version__.split(".")[:2] not in SUPPORTED_RELEASES:
+            raise ImportError(f"it has PySpark {pyspark.__version__}, and Ferro needs 4.0 to 4.3")
         from pyspark.sql.connect import session  # noqa: F401 - fails now if gRPC or Arrow is missing
     except ImportError as error:
         sys.exit(f"{sys.executable} cannot run PySpark programs ({error}). Run `{INSTALL}`, or set PYSPARK_PYTHON.")
+
+
+def use_ferro() -> None:
+    """Makes every SparkSession and SparkContext one of this driver, whatever master the program names."""
+    from pyspark.sql import SparkSession
+
+    from ferro_spark.gateway import hooks
 
     def forget_master(builder: Any) -> None:
         builder._options.pop("spark.master", None)
@@ -33,18 +45,16 @@ def use_ferro() -> None:
             del builder._options["spark.remote"]
 
     SparkSession.Builder._validate_startup_urls = forget_master  # type: ignore[method-assign, assignment]
+    hooks.install()
 
-    import pyspark
+    files, python_files = os.environ.get("FERRO_FILES", ""), os.environ.get("FERRO_PY_FILES", "")
+    if files or python_files:
+        from ferro_spark.gateway.files import AddedFiles
 
-    if hasattr(pyspark, "SparkContext"):
-        pyspark.SparkContext.__init__ = refuse_rdds  # type: ignore[method-assign]
-    session.SparkSession.sparkContext = property(refuse_rdds)  # type: ignore[attr-defined]
-
-
-def refuse_rdds(*_arguments: object, **_options: object) -> NoReturn:
-    from pyspark.errors import PySparkNotImplementedError
-
-    raise PySparkNotImplementedError("[UNSUPPORTED_FEATURE] Ferro does not support SparkContext and RDDs yet.")
+        try:
+            AddedFiles().add_lists(files, python_files)
+        except Exception as error:
+            sys.exit(f"ferro: cannot add the application's files: {error}")
 
 
 def end_with_driver(driver: int) -> None:
@@ -59,16 +69,29 @@ def describe(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     # An error that the driver sent says all by itself; PySpark's way to it is noise.
     from_spark = type(error).__module__.startswith("pyspark.errors")
-    library = str(Path(sys.modules["pyspark"].__path__[0])) + os.sep
+    libraries = tuple(sys.modules[name].__path__[0] + os.sep for name in ("pyspark", "ferro_spark"))
     report.stack[:] = [
         frame
         for frame in report.stack
-        if frame.filename not in ("<string>", "<frozen runpy>", runpy.__file__)
-        and not (from_spark and frame.filename.startswith(library))
+        if frame.filename not in ("<string>", "<frozen runpy>", runpy.__file__, __file__)
+        and not (from_spark and frame.filename.startswith(libraries))
+        and frame.filename != contextlib.__file__
     ]
     sys.stderr.writelines(report.format())
     place = f" ({report.stack[-1].filename}, line {report.stack[-1].lineno})" if report.stack else ""
-    return "".join(report.format_exception_only()).strip() + place
+    return "".join(report.format_exception_only()).strip() + place + advise(error)
+
+
+def advise(error: BaseException) -> str:
+    """Says what to install, if the program has tried to import what only the full PySpark has."""
+    from pyspark.util import is_remote_only
+
+    from ferro_spark.gateway.hooks import NEEDS_FULL_PACKAGE
+
+    if not (isinstance(error, ImportError) and str(error.name).startswith("pyspark") and is_remote_only()):
+        return ""
+    print(NEEDS_FULL_PACKAGE, file=sys.stderr)
+    return f" {NEEDS_FULL_PACKAGE}"
 
 
 def main() -> None:
@@ -76,6 +99,7 @@ def main() -> None:
     threading.Thread(target=end_with_driver, args=(os.getppid(),), daemon=True).start()
     sys.path[0] = str(Path(sys.argv[0]).resolve().parent)
     try:
+        check_pyspark()
         use_ferro()
         runpy.run_path(sys.argv[0], run_name="__main__")
     except SystemExit as request:
@@ -84,10 +108,6 @@ def main() -> None:
         raise
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except Exception as error:  # noqa: BLE001 - whatever the program raises is reported
+    except Exception as error:
         failure_file.write_text(describe(error), errors="replace")
         sys.exit(1)
-
-
-if __name__ == "__main__":
-    main()

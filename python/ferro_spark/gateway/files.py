@@ -1,0 +1,129 @@
+"""Files that the program hands to its tasks: --files, --py-files, addFile, addPyFile and addArchive."""
+
+import functools
+import importlib
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import urllib.request
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import pyspark
+from pyspark.errors import IllegalArgumentException
+
+from ferro_spark.gateway import driver
+from ferro_spark.gateway.paths import local_path
+
+IMPORTABLE_ARCHIVES = (".zip", ".egg", ".whl")
+
+# Where each name in `root()` came from.
+origins: dict[str, str] = {}
+adding = threading.RLock()
+
+
+@functools.cache
+def scratch() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="ferro-program-", dir=os.environ.get("FERRO_SCRATCH"))
+
+
+@functools.cache
+def root() -> Path:
+    """The program's own copies, which it finds through SparkFiles as its tasks do."""
+    folder = Path(scratch().name, "files")
+    folder.mkdir()
+    sys.path.insert(1, str(folder))
+    if hasattr(pyspark, "SparkFiles"):
+        pyspark.SparkFiles._root_directory, pyspark.SparkFiles._is_running_on_worker = str(folder), True
+    return folder
+
+
+class AddedFiles:
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self.archives: list[str] = []
+        self.names: list[str] = []
+        self.shared: set[str] = set()
+
+    def add_lists(self, files: str = "", python_files: str = "", archives: str = "") -> None:
+        """Each is a comma-separated list, as in a setting."""
+        adders: list[Callable[[str], object]] = [self.add_file, self.add_python_file, self.add_archive]
+        for paths, add in zip([files, python_files, archives], adders, strict=True):
+            for path in filter(None, map(str.strip, paths.split(","))):
+                add(path)
+
+    def add_file(self, path: str, recursive: bool = False) -> Path:
+        origin, copy = locate(path)
+        with adding:
+            if is_new(origin, copy):
+                fetch(origin, copy, recursive)
+                self._share(origin, copy)
+            if origin not in self.files:
+                self.files.append(origin)
+        return copy
+
+    def add_python_file(self, path: str) -> None:
+        copy = self.add_file(path)
+        if copy.name in self.names:
+            self._send(f"pyfiles/{copy.name}", copy)
+        if copy.suffix.lower() in IMPORTABLE_ARCHIVES and str(copy) not in sys.path:
+            sys.path.insert(1, str(copy))
+        importlib.invalidate_caches()
+
+    def add_archive(self, path: str) -> None:
+        origin, folder = locate(path)
+        with adding, tempfile.TemporaryDirectory(dir=scratch().name) as temporary:
+            if is_new(origin, folder):
+                fetch(origin, archive := Path(temporary, os.path.basename(origin)), recursive=False)
+                if zipfile.is_zipfile(archive) and ".tar" not in archive.suffixes:
+                    shutil.unpack_archive(archive, folder, "zip")
+                else:
+                    shutil.unpack_archive(archive, folder, filter="data")
+                self._share(origin, folder)
+                self.archives.append(origin)
+
+    def withdraw(self) -> None:
+        with adding:
+            driver.unused_files.extend(self.shared)
+            for name in self.names:
+                del origins[name]
+                (shutil.rmtree if (root() / name).is_dir() else os.remove)(root() / name)
+
+    def _share(self, origin: str, copy: Path) -> None:
+        for file in filter(Path.is_file, [copy, *copy.rglob("*")]):
+            self._send(f"files/{file.relative_to(root())}", file)
+        origins[copy.name] = origin
+        self.names.append(copy.name)
+
+    def _send(self, name: str, file: Path) -> None:
+        if name not in self.shared:
+            driver.share(name, file)
+            self.shared.add(name)
+
+
+def locate(path: str) -> tuple[str, Path]:
+    """Where a file is, and where its copy goes. `#name` at the end names the copy."""
+    path, _, name = os.fspath(path).partition("#")
+    origin = path if path.startswith(("http://", "https://", "ftp://")) else f"file:{local_path(path)}"
+    return origin, root() / os.path.basename(name or origin.partition("?")[0])
+
+
+def is_new(origin: str, copy: Path) -> bool:
+    if origins.get(copy.name, origin) != origin:
+        raise IllegalArgumentException(f"Cannot add {origin}: {origins[copy.name]} was added under the same name.")
+    return copy.name not in origins
+
+
+def fetch(origin: str, copy: Path, recursive: bool) -> None:
+    path = origin.removeprefix("file:")
+    if path == origin:
+        urllib.request.urlretrieve(origin, copy)
+    elif not os.path.isdir(path):
+        shutil.copy(path, copy)
+    elif recursive:
+        shutil.copytree(path, copy)
+    else:
+        raise IllegalArgumentException(f"Added file {origin} is a directory and recursive mode is not turned on.")

@@ -1,0 +1,56 @@
+"""The ways into the RDD API. Each loads the gateway when it is first used."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import pyspark
+import pyspark.util
+from pyspark.errors import PySparkNotImplementedError
+from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql.connect.session import SparkSession
+
+NEEDS_FULL_PACKAGE = (
+    "SparkContext and RDDs are not in pyspark-client. Run `pip uninstall pyspark-client`, then "
+    f"`pip install 'pyspark[connect]=={pyspark.__version__}'`. It needs no Java."
+)
+MODULES = [
+    *("actions", "checkpoints", "context", "dataframes", "saving"),
+    *("sessions", "shuffles", "sources", "threads", "transformations"),
+]
+
+
+@functools.cache
+def load() -> dict[str, Any]:
+    if pyspark.util.is_remote_only():
+        raise PySparkNotImplementedError(NEEDS_FULL_PACKAGE)
+    return {name: importlib.import_module(f"{__package__}.{name}") for name in MODULES}
+
+
+def lazily(module: str, name: str) -> Callable[..., Any]:
+    return lambda *arguments, **options: getattr(load()[module], name)(*arguments, **options)
+
+
+def install() -> None:
+    hooks: list[tuple[object, str, object]] = [
+        (SparkSession, "sparkContext", property(lazily("sessions", "context_of"))),
+        (DataFrame, "rdd", property(lazily("dataframes", "rows_of"))),
+    ]
+    if not pyspark.util.is_remote_only():
+        context, inherit = pyspark.SparkContext, lazily("threads", "inheritable_thread_target")
+        hooks += [
+            # PySpark starts Java unless it has a gateway.
+            (context, "_gateway", SimpleNamespace(jvm=None)),
+            (context, "__init__", lazily("context", "start")),
+            (context, "setSystemProperty", staticmethod(lazily("context", "set_system_property"))),
+            (context, "getSystemProperty", staticmethod(lazily("context", "get_system_property"))),
+            (pyspark, "inheritable_thread_target", inherit),
+            (pyspark.util, "inheritable_thread_target", inherit),
+        ]
+    for owner, name, hook in hooks:
+        setattr(owner, name, hook)
+
+
+stock_inheritable_thread_target = pyspark.util.inheritable_thread_target

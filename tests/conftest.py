@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from tpch.dataset import SMALL_SCALE, prepare
 
 

@@ -60,14 +60,14 @@ def supervise(listener: socket.socket, serve: Callable[[socket.socket], None]) -
     workers: set[int] = set()
     unread = b""
     while True:
-        ready = select.select([0, listener], [], [], 1)[0]
+        ready = select.select([0, listener.fileno()], [], [], 1)[0]
         if 0 in ready:
             if not (received := os.read(0, 4096)):
                 return
             *lines, unread = (unread + received).split(b"\n")
             for pid in workers.intersection(int(line.split()[1]) for line in lines):
                 os.kill(pid, signal.SIGKILL)
-        if listener in ready:
+        if listener.fileno() in ready:
             with listener.accept()[0] as connection:
                 with connection.makefile("rb", 0) as greeting:
                     preload(greeting.readline().decode().strip())

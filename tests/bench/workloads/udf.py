@@ -22,4 +22,4 @@ def net(price: pd.Series, discount: pd.Series) -> pd.Series:
 
 price, discount = F.col("l_extendedprice").cast("double"), F.col("l_discount").cast("double")
 step("python-udf", lambda: orders.agg(F.sum(F.udf(word_count, "int")("o_comment"))).collect())
-step("pandas-udf", lambda: items.agg(F.sum(F.pandas_udf(net, "double")(price, discount))).collect())  # type: ignore[call-overload]
+step("pandas-udf", lambda: items.agg(F.sum(F.pandas_udf(net, "double")(price, discount))).collect())  # type: ignore[attr-defined]

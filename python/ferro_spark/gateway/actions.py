@@ -9,7 +9,7 @@ from pyspark import RDD, SparkContext
 from pyspark.core.rdd import BoundedFloat
 from pyspark.errors import PySparkRuntimeError
 
-from ferro_spark.gateway.functions import pipe_through
+from ferro_spark.gateway.functions import chain_on
 from ferro_spark.gateway.patching import replaces
 from ferro_spark.worker.rdd import narrow
 from ferro_spark.worker.rdd.frames import load_rows
@@ -52,7 +52,7 @@ def toLocalIterator(self: RDD[Any], prefetchPartitions: bool = False) -> Iterato
 
 @replaces(RDD)
 def count(self: RDD[Any]) -> int:
-    return int(sum(rows_in(pipe_through(self, narrow.count))))
+    return int(sum(rows_in(chain_on(self, narrow.count))))
 
 
 def exactly(value: float) -> BoundedFloat:

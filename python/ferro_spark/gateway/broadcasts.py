@@ -19,7 +19,8 @@ class SharedValue:
         self.number = driver.fresh_id()
         name = f"broadcasts/{self.number}"
         driver.share(name, Path(path))
-        self.release = weakref.finalize(self, withdraw, name, Path(path))
+        self.release = weakref.finalize(self, driver.unused_files.append, name)
+        weakref.finalize(self, Path(path).unlink, missing_ok=True)
 
     def id(self) -> int:
         if not self.release.alive:
@@ -30,15 +31,8 @@ class SharedValue:
         """The value must stay usable, and executors cannot ask for it again, so they keep their files."""
 
     def destroy(self, _blocking: bool) -> None:
-        # PySpark removes the file itself.
-        if self.release.detach():
-            driver.unused_files.append(f"broadcasts/{self.number}")
-            driver.release_unused()
-
-
-def withdraw(name: str, path: Path) -> None:
-    driver.unused_files.append(name)
-    path.unlink(missing_ok=True)
+        self.release()
+        driver.release_unused()
 
 
 class Broadcasts:

@@ -162,8 +162,10 @@ def start(
     self._pickled_broadcast_vars = self._jsc.broadcasts
     SparkContext._ensure_initialized(self)
     try:
+        # The launcher has added the lists that the application was submitted with.
+        submitted = (os.environ.get("FERRO_FILES"), os.environ.get("FERRO_PY_FILES"))
         lists = (self._conf.get(key, "") for key in ("spark.files", "spark.submit.pyFiles", "spark.archives"))
-        self._jsc.files.add_lists(*lists)
+        self._jsc.files.add_lists(*("" if paths in submitted else paths for paths in lists))
         for path in pyFiles or []:
             self.addPyFile(path)
     except BaseException:

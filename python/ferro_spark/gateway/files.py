@@ -22,6 +22,7 @@ IMPORTABLE_ARCHIVES = (".zip", ".egg", ".whl")
 
 # Where each name in `root()` came from.
 origins: dict[str, str] = {}
+shared: set[str] = set()
 adding = threading.RLock()
 
 
@@ -42,11 +43,13 @@ def root() -> Path:
 
 
 class AddedFiles:
+    """Those of the application, or of one SparkContext, which withdraws its own when it stops."""
+
     def __init__(self) -> None:
         self.files: list[str] = []
         self.archives: list[str] = []
         self.names: list[str] = []
-        self.shared: set[str] = set()
+        self.sent: set[str] = set()
 
     def add_lists(self, files: str = "", python_files: str = "", archives: str = "") -> None:
         """Each is a comma-separated list, as in a setting."""
@@ -67,7 +70,7 @@ class AddedFiles:
 
     def add_python_file(self, path: str) -> None:
         copy = self.add_file(path)
-        if copy.name in self.names:
+        with adding:
             self._send(f"pyfiles/{copy.name}", copy)
         if copy.suffix.lower() in IMPORTABLE_ARCHIVES and str(copy) not in sys.path:
             sys.path.insert(1, str(copy))
@@ -87,7 +90,8 @@ class AddedFiles:
 
     def withdraw(self) -> None:
         with adding:
-            driver.unused_files.extend(self.shared)
+            driver.unused_files.extend(self.sent)
+            shared.difference_update(self.sent)
             for name in self.names:
                 del origins[name]
                 (shutil.rmtree if (root() / name).is_dir() else os.remove)(root() / name)
@@ -99,9 +103,10 @@ class AddedFiles:
         self.names.append(copy.name)
 
     def _send(self, name: str, file: Path) -> None:
-        if name not in self.shared:
+        if name not in shared:
             driver.share(name, file)
-            self.shared.add(name)
+            shared.add(name)
+            self.sent.add(name)
 
 
 def locate(path: str) -> tuple[str, Path]:

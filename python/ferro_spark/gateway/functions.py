@@ -43,6 +43,6 @@ def frames_of(context: SparkContext, node: Node) -> RDD[bytes]:
     return RDD(node, context, NoOpSerializer())
 
 
-def pipe_through(rdd: RDD[Any], function: Callable[..., Any], *first: object, keeps_keys: bool = False) -> RDD[Any]:
+def chain_on(rdd: RDD[Any], function: Callable[..., Any], *first: object, keeps_keys: bool = False) -> RDD[Any]:
     """`function` is one of the worker's, so only its name is pickled. It gets `first`, the partition and the rows."""
     return rdd.mapPartitionsWithIndex(partial(function, *first), keeps_keys)

@@ -149,17 +149,19 @@ class Node:
         return "\n".join(map(line, reversed(list(self.lineage()))))
 
 
-def frames_node(partitions: Callable[[], list[list[bytes]]]) -> Node:
-    """Frames that the program holds, by partition. They are dropped here once the driver has them."""
-    held = [functools.cache(partitions)]
-    size = functools.cache(lambda: len(held[0]()))
+def frames_node(partitions: list[list[bytes]]) -> Node:
+    """Frames that the program holds. It lets go of them once the driver has them."""
+    count = len(partitions)
+    return Node("frames", lambda: count, lambda _: frames_recipe(partitions))
 
-    def recipe(_parents: list[int]) -> driver.Packet:
-        size()
-        return {"counts": [len(frames) for frames in held[0]()]}, [frame for frames in held[0]() for frame in frames]
 
-    weakref.finalize(recipe, held.clear)
-    return Node("frames", size, recipe)
+def lazy_frames_node(make_partitions: Callable[[], list[list[bytes]]]) -> Node:
+    partitions = functools.cache(make_partitions)
+    return Node("frames", lambda: len(partitions()), lambda _: frames_recipe(partitions()))
+
+
+def frames_recipe(partitions: list[list[bytes]]) -> driver.Packet:
+    return {"counts": [len(frames) for frames in partitions]}, [frame for frames in partitions for frame in frames]
 
 
 def python_node(parent: Node, fields: driver.Header, command: bytes, broadcasts: Sequence[object]) -> Node:

@@ -19,7 +19,7 @@ def distribute(context: SparkContext, frames: list[bytes], slices: int) -> Node:
         raise ValueError("Positive number of partitions required")
     partitions = [frames[part.start : part.stop] for part in even_ranges(len(frames), slices)]
     if sum(map(len, frames)) <= REQUEST_BYTES:
-        return frames_node(lambda: partitions)
+        return frames_node(partitions)
     if max(map(len, frames)) <= REQUEST_BYTES:
         return in_several_requests(partitions)
     pieces = [[piece for frame in partition for piece in pieces_of(frame)] for partition in partitions]
@@ -45,4 +45,4 @@ def in_several_requests(partitions: list[list[bytes]]) -> Node:
             layout[-1].append((len(requests) - 1, len(requests[-1])))
             requests[-1].append([frame])
             size += len(frame)
-    return concat_node([frames_node(request.copy) for request in requests], layout)
+    return concat_node([frames_node(request) for request in requests], layout)

@@ -35,7 +35,7 @@ def patterns_in(paths: str) -> list[str]:
     return [local_path(pattern) for pattern in patterns]
 
 
-def list_files(patterns: list[str]) -> Iterator[tuple[str, int]]:
+def list_files(patterns: list[str], skip_folders: bool) -> Iterator[tuple[str, int]]:
     """Paths and sizes. A folder stands for the files in it."""
     for pattern in patterns:
         matches = sorted({path for plain in without_braces(pattern) for path in glob.glob(in_python_syntax(plain))})
@@ -44,9 +44,10 @@ def list_files(patterns: list[str]) -> Iterator[tuple[str, int]]:
         for match in matches:
             inside = [os.path.join(match, name) for name in os.listdir(match)] if os.path.isdir(match) else [match]
             for path in sorted(filter(is_visible, inside)):
-                if os.path.isdir(path):
+                if not os.path.isdir(path):
+                    yield path, os.path.getsize(path)
+                elif not skip_folders:
                     raise IsADirectoryError(f"Not a file: file:{path}. To read folders in folders, use {match}/*.")
-                yield path, os.path.getsize(path)
 
 
 def without_braces(pattern: str) -> list[str]:

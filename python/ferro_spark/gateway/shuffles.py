@@ -9,7 +9,7 @@ from pyspark import RDD
 from pyspark.core.rdd import Partitioner, portable_hash
 from pyspark.serializers import BatchedSerializer
 
-from ferro_spark.gateway.functions import as_frames, pipe_through
+from ferro_spark.gateway.functions import as_frames, chain_on
 from ferro_spark.gateway.lineage import shuffle_node
 from ferro_spark.gateway.patching import extends, replaces
 from ferro_spark.worker.rdd import merging, partitioning, sorting
@@ -27,7 +27,7 @@ def shuffle(rdd: RDD[Any], partitions: int, route: Callable[..., Any], *first: o
             raise ValueError("Number of partitions must be positive.")
         return rdd.ctx.emptyRDD()
     serializer = rdd.ctx._unbatched_serializer
-    routed = as_frames(pipe_through(rdd, route, *first, partitions, serializer))
+    routed = as_frames(chain_on(rdd, route, *first, partitions, serializer))
     return RDD(shuffle_node(routed, partitions), rdd.ctx, BatchedSerializer(serializer))
 
 
@@ -68,9 +68,9 @@ def combineByKey(
     partitionFunc: Hash = portable_hash,
 ) -> RDD[Any]:
     limit = self._memory_limit()
-    combined = pipe_through(self, merging.combine_before_shuffle, createCombiner, mergeValue, limit, keeps_keys=True)
+    combined = chain_on(self, merging.combine_before_shuffle, createCombiner, mergeValue, limit, keeps_keys=True)
     shuffled = combined.partitionBy(numPartitions, partitionFunc)
-    return pipe_through(shuffled, merging.merge_all, mergeCombiners, limit, keeps_keys=True)
+    return chain_on(shuffled, merging.merge_all, mergeCombiners, limit, keeps_keys=True)
 
 
 @replaces(RDD)
@@ -83,5 +83,5 @@ def reduceByKey(
 @replaces(RDD)
 def groupByKey(self: RDD[Any], numPartitions: int | None = None, partitionFunc: Hash = portable_hash) -> RDD[Any]:
     limit = self._memory_limit()
-    grouped = pipe_through(self, merging.group_before_shuffle, limit, keeps_keys=True)
-    return pipe_through(grouped.partitionBy(numPartitions, partitionFunc), merging.group_all, limit, keeps_keys=True)
+    grouped = chain_on(self, merging.group_before_shuffle, limit, keeps_keys=True)
+    return chain_on(grouped.partitionBy(numPartitions, partitionFunc), merging.group_all, limit, keeps_keys=True)

@@ -10,7 +10,7 @@ from typing import Any
 from pyspark import RDD, SparkContext
 from pyspark.serializers import BatchedSerializer, CPickleSerializer
 
-from ferro_spark.gateway.lineage import frames_node
+from ferro_spark.gateway.lineage import lazy_frames_node
 from ferro_spark.gateway.patching import refuse, refuse_methods, replaces
 from ferro_spark.gateway.paths import list_files, patterns_in
 from ferro_spark.worker.rdd import reading
@@ -36,13 +36,15 @@ refuse_methods(
 
 def read_splits(context: SparkContext, plan: Callable[[], Partitions], read: Callable[[Any], Any]) -> RDD[Any]:
     """The result is pipelined, so rows go from the file to the program's functions without being pickled."""
-    splits = frames_node(lambda: [[pickle.dumps(partition)] for partition in plan()])
+    splits = lazy_frames_node(lambda: [[pickle.dumps(partition)] for partition in plan()])
     return RDD[Any](splits, context, BatchedSerializer(CPickleSerializer())).mapPartitions(read)
 
 
-def read_files(context: SparkContext, path: str, plan: Callable[[Files], Partitions], read: Any) -> RDD[Any]:
+def read_files(
+    context: SparkContext, path: str, plan: Callable[[Files], Partitions], read: Any, skip_folders: bool = False
+) -> RDD[Any]:
     patterns = patterns_in(path)
-    return read_splits(context, lambda: plan(list(list_files(patterns))), read)
+    return read_splits(context, lambda: plan(list(list_files(patterns, skip_folders))), read)
 
 
 def cut(path: str, size: int, length: int) -> Iterator[list[Split]]:
@@ -99,7 +101,7 @@ def wholeTextFiles(
     def plan(files: Files) -> Partitions:
         return pack(decodable(files), math.ceil(total_size(files) / wanted))
 
-    return read_files(self, path, plan, partial(reading.whole_texts, use_unicode))
+    return read_files(self, path, plan, partial(reading.whole_texts, use_unicode), skip_folders=True)
 
 
 @replaces(SparkContext)
@@ -110,7 +112,7 @@ def binaryFiles(self: SparkContext, path: str, minPartitions: int | None = None)
         share = (total_size(files) + OPENING_COST * len(files)) // wanted
         return pack(files, min(LARGEST_BINARY_PARTITION, max(OPENING_COST, share)))
 
-    return read_files(self, path, plan, reading.whole_binaries)
+    return read_files(self, path, plan, reading.whole_binaries, skip_folders=True)
 
 
 @replaces(SparkContext)

@@ -8,12 +8,12 @@ from pyspark import RDD, SparkContext, StorageLevel
 from pyspark.serializers import BatchedSerializer, CartesianDeserializer, PairDeserializer
 
 from ferro_spark.gateway.driver import release_unused
-from ferro_spark.gateway.functions import function_node, pipe_through
+from ferro_spark.gateway.functions import chain_on, function_node
 from ferro_spark.gateway.lineage import concat_node, pair_node
 from ferro_spark.gateway.parallelize import even_ranges
 from ferro_spark.gateway.patching import refuse_methods, replaces
 from ferro_spark.gateway.shuffles import deal_out
-from ferro_spark.worker.rdd import narrow
+from ferro_spark.worker.rdd import narrow, piping
 
 Function = Callable[[Any], Any]
 # Both sides of a zip are cut into batches of this many rows, so that their frames line up.
@@ -25,42 +25,47 @@ refuse_methods(RDD, ["withResources"], "resource profiles")
 
 @replaces(RDD)
 def map_(self: RDD[Any], f: Function, preservesPartitioning: bool = False) -> RDD[Any]:
-    return pipe_through(self, narrow.map_rows, f, keeps_keys=preservesPartitioning)
+    return chain_on(self, narrow.map_rows, f, keeps_keys=preservesPartitioning)
 
 
 @replaces(RDD)
 def flatMap(self: RDD[Any], f: Function, preservesPartitioning: bool = False) -> RDD[Any]:
-    return pipe_through(self, narrow.flat_map, f, keeps_keys=preservesPartitioning)
+    return chain_on(self, narrow.flat_map, f, keeps_keys=preservesPartitioning)
 
 
 @replaces(RDD)
 def filter_(self: RDD[Any], f: Function) -> RDD[Any]:
-    return pipe_through(self, narrow.filter_rows, f, keeps_keys=True)
+    return chain_on(self, narrow.filter_rows, f, keeps_keys=True)
 
 
 @replaces(RDD)
 def keyBy(self: RDD[Any], f: Function) -> RDD[Any]:
-    return pipe_through(self, narrow.key_by, f)
+    return chain_on(self, narrow.key_by, f)
 
 
 @replaces(RDD)
 def mapValues(self: RDD[Any], f: Function) -> RDD[Any]:
-    return pipe_through(self, narrow.map_values, f, keeps_keys=True)
+    return chain_on(self, narrow.map_values, f, keeps_keys=True)
 
 
 @replaces(RDD)
 def flatMapValues(self: RDD[Any], f: Function) -> RDD[Any]:
-    return pipe_through(self, narrow.flat_map_values, f, keeps_keys=True)
+    return chain_on(self, narrow.flat_map_values, f, keeps_keys=True)
 
 
 @replaces(RDD)
 def keys(self: RDD[Any]) -> RDD[Any]:
-    return pipe_through(self, narrow.pick, 0)
+    return chain_on(self, narrow.pick, 0)
 
 
 @replaces(RDD)
 def values(self: RDD[Any]) -> RDD[Any]:
-    return pipe_through(self, narrow.pick, 1)
+    return chain_on(self, narrow.pick, 1)
+
+
+@replaces(RDD)
+def pipe(self: RDD[Any], command: str, env: dict[str, str] | None = None, checkCode: bool = False) -> RDD[Any]:
+    return chain_on(self, piping.pipe, command, env or {}, checkCode)
 
 
 @replaces(RDD)

@@ -10,7 +10,7 @@ from typing import Any
 from ferro_spark.worker.rdd import merging, narrow, partitioning, reading, sorting  # noqa: F401
 from ferro_spark.worker.rdd.frames import dump_rows, load_rows
 
-# Rows are many small containers and seldom cyclic: at Python's default of 700, a sort spends half its time collecting.
+# Rows are many small containers and seldom cyclic, so Python's default of 700 wastes time.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 

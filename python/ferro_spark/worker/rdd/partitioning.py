@@ -26,7 +26,7 @@ def without_environment_check(portable_hash: Any) -> Callable[[Any], int]:
     return quick
 
 
-if not is_remote_only():
+if not is_remote_only():  # with pyspark-client, this package is imported only to share files
     from pyspark.core.rdd import portable_hash
 
     quick_portable_hash = without_environment_check(portable_hash)

@@ -41,7 +41,8 @@ impl Conf {
     }
 
     pub fn get<T: Value>(&self, setting: &Setting<T>) -> T {
-        T::parse(self.explicit(setting.key()).unwrap_or(setting.entry.default))
+        let text = self.explicit(setting.key()).or_else(|| self.explicit(&setting.entry.former_key()?));
+        T::parse(text.unwrap_or(setting.entry.default))
             .unwrap_or_else(|_| unreachable!("`set` checks values, and a test checks defaults"))
     }
 

@@ -4,11 +4,13 @@
 
 mod conf;
 mod page;
+mod pool;
 mod setting;
 pub mod settings;
 mod value;
 
 pub use conf::{Conf, ConfError};
 pub use page::settings_page;
+pub use pool::{Pool, SchedulingMode};
 pub use setting::{Entry, Setting};
 pub use value::{ByteSize, Memory, Seconds, Value};

@@ -12,6 +12,14 @@ pub struct Entry {
     pub(crate) check: fn(&str) -> Result<(), String>,
 }
 
+impl Entry {
+    /// The name that the setting had before Spark 3.1, if that was another.
+    pub(crate) fn former_key(&self) -> Option<String> {
+        let renamed = self.key.contains("excludeOnFailure");
+        renamed.then(|| self.key.replace("excludeOnFailure", "blacklist").replace("Excluded", "Blacklisted"))
+    }
+}
+
 /// A setting whose value has type `T`.
 #[derive(Debug)]
 pub struct Setting<T> {

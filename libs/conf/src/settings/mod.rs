@@ -22,5 +22,5 @@ pub fn all() -> impl Iterator<Item = &'static Entry> {
 }
 
 pub fn find(key: &str) -> Option<&'static Entry> {
-    all().find(|entry| entry.key == key)
+    all().find(|entry| entry.key == key).or_else(|| all().find(|entry| entry.former_key().as_deref() == Some(key)))
 }

@@ -1,5 +1,7 @@
 //! Settings: their spellings, their defaults, and the page that lists them.
 
+mod scheduling;
+
 use std::collections::HashSet;
 use std::time::Duration;
 

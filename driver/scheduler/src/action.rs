@@ -2,14 +2,21 @@
 
 use std::sync::Arc;
 
-use crate::{ExecutorId, JobId, ShuffleId, StageId, TaskId};
+use crate::{ExecutorId, JobId, Locality, ShuffleId, StageId, TaskId};
 
 /// To be carried out in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action<P, R> {
     /// `attempt` counts the earlier runs of this partition in this attempt of the stage. The task holds its slot until
     /// it is reported ended or its executor is lost. None of `stage.inputs` is on an executor that is known to be lost.
-    Launch { executor: ExecutorId, task: TaskId, attempt: u32, partition: u32, stage: Arc<StageAttempt<P>> },
+    Launch {
+        executor: ExecutorId,
+        task: TaskId,
+        attempt: u32,
+        partition: u32,
+        locality: Locality,
+        stage: Arc<StageAttempt<P>>,
+    },
     /// The task's end must still be reported.
     Kill { executor: ExecutorId, task: TaskId },
     /// Comes once for each partition, in any order.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Ticks come every second, so a longer gap between events than this means that the driver itself stood still.
+/// Ticks come every 100 ms, so a longer gap between events than this means that the driver itself stood still.
 const LONGEST_STEP: Duration = Duration::from_secs(5);
 
 /// Leaves out the driver's own pauses: it could hear no heartbeat during them, which is no executor's fault.

@@ -15,11 +15,14 @@ pub enum Event<P, R> {
         job: JobId,
         stage: Arc<Stage<P>>,
         partitions: Vec<u32>,
+        /// Counts only under FAIR scheduling.
+        pool: Option<String>,
     },
     /// Computes what is missing of `shuffle` and reports its sizes.
     MapStageSubmitted {
         job: JobId,
         shuffle: Arc<Shuffle<P>>,
+        pool: Option<String>,
     },
     JobCancelled {
         job: JobId,
@@ -31,6 +34,11 @@ pub enum Event<P, R> {
     ExecutorAdded {
         executor: ExecutorId,
         slots: u32,
+        placement: Placement,
+    },
+    /// Replaces what was known of where the executor runs.
+    ExecutorPlaced {
+        executor: ExecutorId,
         placement: Placement,
     },
     Heartbeat {
@@ -46,7 +54,7 @@ pub enum Event<P, R> {
         task: TaskId,
         outcome: TaskOutcome<R>,
     },
-    /// Due about once a second: it drives the timeouts.
+    /// Due every 100 ms: it drives the timeouts, locality waits and speculation.
     Tick,
 }
 

@@ -6,12 +6,26 @@ use std::time::Duration;
 use crate::ids::Epoch;
 use crate::{ExecutorId, Placement, TaskId};
 
+/// An executor and its node, which is empty if it is not known.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub executor: ExecutorId,
+    pub node: String,
+}
+
+impl Site {
+    pub fn shares_node(&self, other: &Self) -> bool {
+        !self.node.is_empty() && self.node == other.node
+    }
+}
+
 pub(crate) struct Executor {
-    pub placement: Placement,
+    pub site: Site,
+    pub rack: String,
     pub last_heard: Duration,
     /// Whatever it wrote before this epoch is lost.
     pub outputs_since: Epoch,
-    slots: u32,
+    pub slots: u32,
     load: Load,
 }
 
@@ -31,7 +45,8 @@ pub(crate) struct Executors {
 impl Executors {
     pub fn add(&mut self, id: ExecutorId, slots: u32, placement: Placement, now: Duration, epoch: Epoch) {
         let load = Load::default();
-        self.live.insert(id, Executor { placement, last_heard: now, outputs_since: epoch, slots, load });
+        let (site, rack) = (Site { executor: id, node: placement.node }, placement.rack);
+        self.live.insert(id, Executor { site, rack, last_heard: now, outputs_since: epoch, slots, load });
         self.with_free_slot.insert((load, id));
     }
 
@@ -67,13 +82,18 @@ impl Executors {
         silent.map(|(id, _)| *id).collect()
     }
 
-    /// The executor that should take a task now, given where the task has failed (oldest first, none twice).
-    ///
-    /// Those are avoided even if that means waiting. If they are all that there is, the oldest is forgiven.
-    pub fn choose(&self, failed_on: &[ExecutorId]) -> Option<ExecutorId> {
-        let live_failures = failed_on.iter().rev().filter(|id| self.live.contains_key(id));
-        let avoided: Vec<_> = live_failures.take(self.live.len().saturating_sub(1)).collect();
-        self.with_free_slot.iter().map(|(_, id)| *id).find(|id| !avoided.contains(&id))
+    pub fn iter(&self) -> impl Iterator<Item = &Executor> {
+        self.live.values()
+    }
+
+    /// The least busy first.
+    pub fn with_free_slot(&self) -> impl Iterator<Item = &Executor> {
+        self.with_free_slot.iter().filter_map(|(_, id)| self.live.get(id))
+    }
+
+    /// One that runs no task.
+    pub fn idle(&self) -> Option<ExecutorId> {
+        self.with_free_slot.first().filter(|(load, _)| load.running == 0).map(|(_, id)| *id)
     }
 
     pub fn occupy_slot(&mut self, id: ExecutorId, task: TaskId) {

@@ -13,18 +13,23 @@
 mod action;
 mod clock;
 mod event;
+mod exclusion;
 mod executors;
 mod ids;
 mod lineage;
+mod locality;
+mod policy;
 mod queue;
 mod running;
 mod scheduler;
 mod shuffles;
+mod speculation;
 mod stage;
 mod task_set;
 
 pub use action::{Action, JobOutcome, MapLocation, Size, StageAttempt};
 pub use event::{BlockSize, Event, Placement, TaskOutcome};
 pub use ids::{ExecutorId, JobId, ShuffleId, StageId, TaskId};
-pub use lineage::{Shuffle, Stage};
+pub use lineage::{Preference, Shuffle, Stage};
+pub use locality::Locality;
 pub use scheduler::Scheduler;

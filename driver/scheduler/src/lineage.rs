@@ -5,12 +5,32 @@ use std::sync::Arc;
 
 use crate::ShuffleId;
 
-/// Tasks that run the same `payload`, one for each partition. A task that runs again gives the same output.
+/// Tasks that run the same `payload`, one for each partition.
 pub struct Stage<P> {
     pub payload: P,
     pub tasks: u32,
     /// The shuffles that the tasks read.
     pub parents: Vec<Arc<Shuffle<P>>>,
+    /// Whether a task that runs again on the same input gives the same output. It matters only for a map stage.
+    pub determinate: bool,
+    /// By partition, or empty.
+    pub preferences: Vec<Preference>,
+}
+
+/// Where a task would best run: on the executor that holds this map output when the stage starts, if one does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preference {
+    None,
+    /// Waited for.
+    Cached {
+        shuffle: ShuffleId,
+        map: u32,
+    },
+    /// Followed when a slot is free there, but never waited for.
+    Output {
+        shuffle: ShuffleId,
+        map: u32,
+    },
 }
 
 /// The output of a map stage, and the way to compute it again.

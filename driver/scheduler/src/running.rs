@@ -1,9 +1,11 @@
 //! The tasks that hold a slot.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use crate::ids::Epoch;
-use crate::{ExecutorId, StageId, TaskId};
+use crate::queue::PoolId;
+use crate::{Action, ExecutorId, StageId, TaskId};
 
 #[derive(Clone, Copy)]
 pub(crate) struct RunningTask {
@@ -16,12 +18,18 @@ pub(crate) struct RunningTask {
     pub index: u32,
     /// The epoch at launch.
     pub epoch: Epoch,
+    /// How many runs of the task came before this one.
+    pub run: u32,
+    pub started: Duration,
+    /// The pool whose share it uses.
+    pub pool: PoolId,
 }
 
 #[derive(Default)]
 pub(crate) struct RunningTasks {
     tasks: BTreeMap<TaskId, RunningTask>,
     by_attempt: BTreeSet<(u64, TaskId)>,
+    killed: BTreeSet<TaskId>,
 }
 
 impl RunningTasks {
@@ -33,12 +41,20 @@ impl RunningTasks {
     pub fn remove(&mut self, id: TaskId) -> Option<RunningTask> {
         let task = self.tasks.remove(&id)?;
         self.by_attempt.remove(&(task.attempt, id));
+        self.killed.remove(&id);
         Some(task)
     }
 
     pub fn of_attempt(&self, attempt: u64) -> impl Iterator<Item = &RunningTask> {
         let ids = self.by_attempt.range((attempt, TaskId(0))..=(attempt, TaskId(u64::MAX)));
         ids.filter_map(|(_, id)| self.tasks.get(id))
+    }
+
+    /// The orders to kill those of the attempt's tasks that are `doomed`, and have not been told yet.
+    pub fn kill<P, R>(&mut self, attempt: u64, doomed: impl Fn(&RunningTask) -> bool) -> Vec<Action<P, R>> {
+        let mut tasks: Vec<_> = self.of_attempt(attempt).copied().filter(doomed).collect();
+        tasks.retain(|task| self.killed.insert(task.id));
+        tasks.iter().map(|task| Action::Kill { executor: task.executor, task: task.id }).collect()
     }
 
     pub fn on_executor(&self, executor: ExecutorId) -> Vec<TaskId> {

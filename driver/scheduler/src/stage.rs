@@ -17,7 +17,9 @@ pub(crate) struct ActiveStage<P> {
     pub live: Option<TaskSet<P>>,
     /// Oldest first. All but the live one are zombies: they launch nothing, but their tasks' successes count.
     pub attempts: Vec<Attempt>,
-    /// How many of them found their input lost.
+    /// How many attempts a result stage has had, with those that were disowned. A shuffle keeps its own count.
+    pub result_attempts: u32,
+    /// How many attempts found their input lost.
     pub failed_attempts: u32,
 }
 
@@ -36,7 +38,7 @@ pub(crate) enum Kind<P> {
 impl<P> ActiveStage<P> {
     pub fn new(kind: Kind<P>) -> Self {
         let (jobs, children) = Default::default();
-        Self { kind, jobs, children, live: None, attempts: Vec::new(), failed_attempts: 0 }
+        Self { kind, jobs, children, live: None, attempts: Vec::new(), result_attempts: 0, failed_attempts: 0 }
     }
 
     /// The live task set, if it is that of `attempt`.

@@ -29,6 +29,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
             let (parents, jobs) = (stage.kind.lineage().parents.clone(), stage.jobs.clone());
             let awaited: Vec<_> = parents.iter().filter_map(|parent| self.activate_if_incomplete(parent)).collect();
             if awaited.is_empty() {
+                to_visit.extend(self.roll_back(id));
                 self.start_attempt(id);
             }
             for parent in awaited {
@@ -51,19 +52,27 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         let mut attempt = StageAttempt {
             id: self.attempt_ids.take(),
             stage: id,
-            number: stage.attempts.len() as u32,
+            number: stage.result_attempts,
             payload: lineage.payload.clone(),
             inputs: inputs.collect(),
         };
         stage.attempts.push(Attempt { id: attempt.id, epoch: self.epoch });
-        stage.live = match &stage.kind {
-            Kind::Result(_, delivery) => Some(TaskSet::new(attempt, delivery.delivered.iter().copied())),
-            Kind::Map(shuffle) => self.shuffles.get_mut(shuffle.id).map(|outputs| {
+        let finished = match &stage.kind {
+            Kind::Result(_, delivery) => {
+                stage.result_attempts += 1;
+                delivery.delivered.clone()
+            }
+            Kind::Map(shuffle) => {
+                let Some(outputs) = self.shuffles.get_mut(shuffle.id) else { return };
                 attempt.number = outputs.attempts;
                 outputs.attempts += 1;
-                TaskSet::new(attempt, outputs.locations().map(|location| location.is_some()))
-            }),
+                outputs.locations().map(|location| location.is_some()).collect()
+            }
         };
+        let home = |index| self.shuffles.home(*lineage.preferences.get(stage.kind.partition(index) as usize)?);
+        let homes =
+            if lineage.preferences.is_empty() { Vec::new() } else { (0..finished.len() as u32).map(home).collect() };
+        stage.live = Some(TaskSet::new(attempt, finished, homes, &self.executors));
         self.update_queue(id);
     }
 
@@ -85,6 +94,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
 
     /// Every task of the stage has finished.
     pub(super) fn complete_stage(&mut self, id: StageId) {
+        self.blame_executors(id);
         let Some(stage) = self.deactivate(id) else { return };
         for job in stage.jobs {
             if self.jobs.get(&job).is_some_and(|job| job.final_stage == id) {
@@ -98,12 +108,19 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         stage.children.into_iter().for_each(|child| self.advance(child));
     }
 
+    /// Kills what still runs of the stage. Whatever those tasks report is ignored.
+    pub(super) fn disown_attempts(&mut self, id: StageId) {
+        self.retire_attempt(id);
+        let Some(stage) = self.stages.get_mut(&id) else { return };
+        for attempt in stage.attempts.drain(..) {
+            self.actions.extend(self.running.kill(attempt.id, |_| true));
+        }
+    }
+
     /// Forgets the stage, and kills what still runs of it.
     pub(super) fn deactivate(&mut self, id: StageId) -> Option<ActiveStage<P>> {
-        self.retire_attempt(id);
+        self.disown_attempts(id);
         let stage = self.stages.remove(&id)?;
-        let leftovers = stage.attempts.iter().flat_map(|attempt| self.running.of_attempt(attempt.id));
-        self.actions.extend(leftovers.map(|task| Action::Kill { executor: task.executor, task: task.id }));
         for job in &stage.jobs {
             if let Some(job) = self.jobs.get_mut(job) {
                 job.stages.remove(&id);

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Scheduler;
+use crate::queue::PoolId;
 use crate::stage::{ActiveStage, Delivery, Kind};
 use crate::{Action, JobId, JobOutcome, Shuffle, ShuffleId, Stage, StageId};
 
 pub(super) struct Job {
     pub submitted: Duration,
+    pub pool: PoolId,
     /// The job is done when this stage is.
     pub final_stage: StageId,
     /// The active stages that it needs.
@@ -17,7 +19,7 @@ pub(super) struct Job {
 }
 
 impl<P: Clone, R: Clone> Scheduler<P, R> {
-    pub(super) fn submit_job(&mut self, job: JobId, stage: Arc<Stage<P>>, partitions: Vec<u32>) {
+    pub(super) fn submit_job(&mut self, job: JobId, stage: Arc<Stage<P>>, partitions: Vec<u32>, pool: Option<&str>) {
         if let Some(partition) = partitions.iter().find(|partition| **partition >= stage.tasks) {
             let message = format!("Job {job} asks for partition {partition} of a stage that has {}.", stage.tasks);
             return self.actions.push(Action::JobEnded { job, outcome: JobOutcome::Failed { message, error: None } });
@@ -30,18 +32,19 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         }
         let id = StageId(self.stage_ids.take());
         self.stages.insert(id, ActiveStage::new(Kind::Result(stage, Delivery::new(job, partitions))));
-        self.begin_job(job, id);
+        self.begin_job(job, id, pool);
     }
 
-    pub(super) fn submit_map_stage(&mut self, job: JobId, shuffle: &Arc<Shuffle<P>>) {
+    pub(super) fn submit_map_stage(&mut self, job: JobId, shuffle: &Arc<Shuffle<P>>, pool: Option<&str>) {
         match self.activate_if_incomplete(shuffle) {
-            Some(stage) => self.begin_job(job, stage),
+            Some(stage) => self.begin_job(job, stage, pool),
             None => self.actions.push(Action::JobEnded { job, outcome: self.map_stage_done(shuffle.id) }),
         }
     }
 
-    fn begin_job(&mut self, job: JobId, final_stage: StageId) {
-        self.jobs.insert(job, Job { submitted: self.clock.now(), final_stage, stages: BTreeSet::new() });
+    fn begin_job(&mut self, job: JobId, final_stage: StageId, pool: Option<&str>) {
+        let pool = self.queue.pool(pool);
+        self.jobs.insert(job, Job { submitted: self.clock.now(), pool, final_stage, stages: BTreeSet::new() });
         self.enlist(final_stage, job);
         self.advance(final_stage);
     }

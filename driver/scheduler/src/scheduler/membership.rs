@@ -22,6 +22,22 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         }
     }
 
+    pub(super) fn place_executor(&mut self, id: ExecutorId, placement: Placement) {
+        let Some(executor) = self.executors.get_mut(id) else { return };
+        if (&executor.site.node, &executor.rack) != (&placement.node, &placement.rack) {
+            (executor.site.node, executor.rack) = (placement.node, placement.rack);
+            for set in self.stages.values_mut().filter_map(|stage| stage.live.as_mut()) {
+                set.relist_tasks_of(id, &self.executors);
+            }
+        }
+    }
+
+    /// Gives up on an executor that may still be alive.
+    pub(super) fn remove_executor(&mut self, executor: ExecutorId, reason: &str, caused_by_application: bool) {
+        self.actions.push(Action::RemoveExecutor { executor, reason: reason.to_owned() });
+        self.lose_executor(executor, reason, caused_by_application);
+    }
+
     pub(super) fn hear_from(&mut self, executor: ExecutorId) {
         if let Some(executor) = self.executors.get_mut(executor) {
             executor.last_heard = self.clock.now();
@@ -50,10 +66,9 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
     }
 
     pub(super) fn expire_silent_executors(&mut self) {
-        for executor in self.executors.silent_for(self.limits.silence, self.clock.now()) {
-            let reason = format!("Executor heartbeat timed out after {} ms", self.limits.silence.as_millis());
-            self.actions.push(Action::RemoveExecutor { executor, reason: reason.clone() });
-            self.lose_executor(executor, &reason, true);
+        for executor in self.executors.silent_for(self.policy.silence, self.clock.now()) {
+            let reason = format!("Executor heartbeat timed out after {} ms", self.policy.silence.as_millis());
+            self.remove_executor(executor, &reason, true);
         }
     }
 
@@ -67,7 +82,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
                 (Duration::ZERO, "None has registered: check that executors can start and reach the driver.".into())
             }
         };
-        let (now, limit) = (self.clock.now(), self.limits.wait_for_executor);
+        let (now, limit) = (self.clock.now(), self.policy.wait_for_executor);
         let starved = self.jobs.iter().filter(|(_, job)| now.saturating_sub(job.submitted.max(since)) >= limit);
         for job in starved.map(|(id, _)| *id).collect::<Vec<_>>() {
             let setting = NO_EXECUTOR_TIMEOUT.key();

@@ -19,6 +19,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         let reason = format!("Failed to fetch shuffle {shuffle} from executor {source}: {message}");
         // Many tasks report one loss. The later reports must not discard what the source has rebuilt meanwhile.
         if self.executors.has_outputs_from(source, attempt.epoch) {
+            self.blame_fetch_source(source);
             self.lose_outputs(source, &reason);
         }
         self.fail_attempt(task.stage, &reason);
@@ -32,20 +33,21 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
             executor.outputs_since = self.epoch;
         }
         let lost = self.shuffles.lose(executor);
-        let mut reopened = Vec::new();
+        let mut live = Vec::new();
         for (id, stage) in &mut self.stages {
             let Some(set) = &mut stage.live else { continue };
+            live.push(*id);
+            set.forget_home(executor, &self.executors);
             if set.attempt.inputs.iter().any(|(shuffle, _)| lost.contains_key(shuffle)) {
                 set.lost_input = Some(reason.to_owned());
             }
             if let Kind::Map(shuffle) = &stage.kind
                 && let Some(maps) = lost.get(&shuffle.id)
             {
-                maps.iter().for_each(|map| set.reopen(*map));
-                reopened.push(*id);
+                maps.iter().for_each(|map| set.reopen(*map, &self.executors));
             }
         }
-        reopened.into_iter().for_each(|id| self.update_queue(id));
+        live.into_iter().for_each(|id| self.update_queue(id));
     }
 
     /// The stage's latest attempt cannot read its input. The stage waits for its parents and tries again, or aborts.
@@ -53,7 +55,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         let Some(stage) = self.stages.get_mut(&id) else { return };
         // An attempt counts once, and not at all if it was still waiting for its first slot.
         stage.failed_attempts += u32::from(stage.live.as_ref().is_some_and(|set| set.has_launched()));
-        let (name, limit) = (stage.kind.name(), self.limits.stage_attempts);
+        let (name, limit) = (stage.kind.name(), self.policy.stage_attempts);
         if stage.failed_attempts >= limit {
             let reason = format!(
                 "{name} {id} has failed the maximum allowable number of times: {limit}. \

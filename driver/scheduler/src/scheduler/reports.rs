@@ -22,10 +22,12 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
     pub(super) fn end_task(&mut self, id: TaskId, end: End<R>) {
         let Some(task) = self.running.remove(id) else { return };
         self.executors.free_slot(task.executor);
+        self.queue.count_running(task.pool, -1);
         if self.stages.get_mut(&task.stage).and_then(|stage| stage.live_set(task.attempt)).is_none() {
             self.announce_if_drained(task.attempt);
         }
-        // A task that outlived its stage has been told to die, even if the stage is now active anew.
+        // A task that outlived its stage has been told to die, even if the stage is now active anew. So has one
+        // whose attempt was rolled back.
         let attempts = self.stages.get(&task.stage).map(|stage| stage.attempts.as_slice()).unwrap_or_default();
         if !attempts.iter().any(|attempt| attempt.id == task.attempt) {
             return;
@@ -37,13 +39,13 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
                 self.recover_from_fetch_failure(task, shuffle, executor, &message);
             }
             End::Reported(TaskOutcome::Failed { error, retry }) => {
-                self.count_failure(task, if retry { self.limits.task_failures } else { 1 }, "", Some(error));
+                self.count_failure(task, if retry { self.policy.task_failures } else { 1 }, "", Some(error));
             }
             End::Reported(TaskOutcome::Killed) => {}
-            End::Crashed(cause) => self.count_failure(task, self.limits.task_failures, &format!(": {cause}"), None),
+            End::Crashed(cause) => self.count_failure(task, self.policy.task_failures, &format!(": {cause}"), None),
         }
         if let Some(set) = self.stages.get_mut(&task.stage).and_then(|stage| stage.live_set(task.attempt)) {
-            set.stop(task.index);
+            set.stop(task.index, &self.executors);
         }
         self.update_queue(task.stage);
     }
@@ -80,7 +82,11 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         if was_last {
             self.complete_stage(task.stage);
         } else if let Some(set) = self.stages.get_mut(&task.stage).and_then(|stage| stage.live.as_mut()) {
-            set.finish(task.index);
+            let attempt = set.attempt.id;
+            let is_timed = self.policy.speculation.is_some() && attempt == task.attempt;
+            if set.finish(task.index, is_timed.then(|| self.clock.now() - task.started)) {
+                self.kill_copies(attempt, task);
+            }
         }
     }
 
@@ -95,12 +101,12 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
 
     /// Aborts the stage if the task has now failed `limit` times. A zombie's failure does not count.
     fn count_failure(&mut self, task: RunningTask, limit: u32, suffix: &str, error: Option<R>) {
-        let RunningTask { id, index, stage, executor, .. } = task;
+        let RunningTask { id, index, stage, executor, run, .. } = task;
         let Some(set) = self.stages.get_mut(&stage).and_then(|stage| stage.live_set(task.attempt)) else { return };
-        let Some(failures) = set.count_failure(index, executor).filter(|failures| *failures >= limit) else { return };
-        let (attempt, run) = (set.attempt.number, set.earlier_runs(index));
-        let node = self.executors.get(executor).map_or("", |executor| &executor.placement.node);
-        let place = format!("{node} executor {executor}");
+        let Some(site) = self.executors.get(executor).map(|executor| &executor.site) else { return };
+        let failures = set.count_failure(index, site.clone(), &self.policy, self.clock.now());
+        let Some(failures) = failures.filter(|failures| *failures >= limit) else { return };
+        let (attempt, place) = (set.attempt.number, format!("{} executor {executor}", site.node));
         let reason = format!(
             "Task {index} in stage {stage}.{attempt} failed {failures} times, most recent failure: \
              Lost task {index}.{run} in stage {stage}.{attempt} (TID {id}) ({}){suffix}",

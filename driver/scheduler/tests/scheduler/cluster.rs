@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ferro_conf::Conf;
+use ferro_conf::{Conf, Pool};
 use ferro_scheduler::{
-    Action, BlockSize, Event, ExecutorId, JobId, JobOutcome, Placement, Scheduler, Shuffle, ShuffleId, Stage,
+    Action, BlockSize, Event, ExecutorId, JobId, JobOutcome, Locality, Placement, Scheduler, Shuffle, ShuffleId, Stage,
     StageAttempt, TaskId, TaskOutcome,
 };
 
@@ -23,7 +23,13 @@ pub type Lineage = Arc<Shuffle<Work>>;
 pub type Outcome = TaskOutcome<u64>;
 
 pub fn stage(payload: Work, tasks: u32, parents: &[&Lineage]) -> Stage<Work> {
-    Stage { payload, tasks, parents: parents.iter().copied().cloned().collect() }
+    Stage {
+        payload,
+        tasks,
+        parents: parents.iter().copied().cloned().collect(),
+        determinate: true,
+        preferences: Vec::new(),
+    }
 }
 
 pub fn shuffle(id: u64, tasks: u32, parents: &[&Lineage]) -> Lineage {
@@ -37,6 +43,7 @@ pub struct Task {
     pub partition: u32,
     pub attempt: u32,
     pub stage: Arc<StageAttempt<Work>>,
+    pub locality: Locality,
     pub killed: bool,
 }
 
@@ -53,6 +60,8 @@ impl Task {
 pub struct Cluster {
     pub scheduler: Scheduler<Work, u64>,
     pub now: Duration,
+    /// The pool that the next jobs name.
+    pub pool: Option<String>,
     /// Every action so far.
     pub log: Vec<Action<Work, u64>>,
     pub slots: BTreeMap<ExecutorId, u32>,
@@ -71,9 +80,14 @@ impl Cluster {
     }
 
     pub fn with_conf(slots: &[u32], settings: &[(&str, &str)]) -> Self {
+        Self::with_pools(slots, settings, Vec::new())
+    }
+
+    pub fn with_pools(slots: &[u32], settings: &[(&str, &str)], pools: Vec<Pool>) -> Self {
         let mut cluster = Self {
-            scheduler: Scheduler::new(&Conf::from_pairs(settings.iter().copied()).unwrap()),
+            scheduler: Scheduler::new(&Conf::from_pairs(settings.iter().copied()).unwrap(), pools),
             now: Duration::ZERO,
+            pool: None,
             log: Vec::new(),
             slots: BTreeMap::new(),
             running: BTreeMap::new(),
@@ -105,12 +119,12 @@ impl Cluster {
 
     fn carry_out(&mut self, action: &Action<Work, u64>) {
         match action.clone() {
-            Action::Launch { executor, task: id, attempt, partition, stage } => {
+            Action::Launch { executor, task: id, attempt, partition, locality, stage } => {
                 assert!(self.launched.insert(id), "task id {id} was repeated");
                 assert!(!*self.attempts.entry(stage.id).or_default(), "attempt {} had ended", stage.id);
                 let mut inputs = stage.inputs.iter().flat_map(|(_, locations)| locations);
                 assert!(inputs.all(|input| self.slots.contains_key(&input.executor)), "an input is known to be lost");
-                self.running.insert(id, Task { id, executor, partition, attempt, stage, killed: false });
+                self.running.insert(id, Task { id, executor, partition, attempt, stage, locality, killed: false });
                 let busy = self.running.values().filter(|task| task.executor == executor).count();
                 assert!(busy <= self.slots[&executor] as usize, "executor {executor} is over-committed");
             }
@@ -136,6 +150,11 @@ impl Cluster {
         self.send(Event::ExecutorAdded { executor: ExecutorId(executor), slots, placement });
     }
 
+    pub fn place(&mut self, executor: u32, node: &str, rack: &str) {
+        let placement = Placement { node: node.into(), rack: rack.into(), ..Placement::default() };
+        self.send(Event::ExecutorPlaced { executor: ExecutorId(executor), placement });
+    }
+
     pub fn lose(&mut self, executor: ExecutorId, caused_by_application: bool) {
         let reason = if caused_by_application { "OOMKilled" } else { "deleted" }.to_owned();
         self.send(Event::ExecutorLost { executor, reason, caused_by_application });
@@ -146,11 +165,11 @@ impl Cluster {
     }
 
     pub fn submit_partitions(&mut self, job: u64, stage: Stage<Work>, partitions: Vec<u32>) {
-        self.send(Event::JobSubmitted { job: JobId(job), stage: Arc::new(stage), partitions });
+        self.send(Event::JobSubmitted { job: JobId(job), stage: Arc::new(stage), partitions, pool: self.pool.clone() });
     }
 
     pub fn submit_map(&mut self, job: u64, shuffle: &Lineage) {
-        self.send(Event::MapStageSubmitted { job: JobId(job), shuffle: shuffle.clone() });
+        self.send(Event::MapStageSubmitted { job: JobId(job), shuffle: shuffle.clone(), pool: self.pool.clone() });
     }
 
     pub fn cancel(&mut self, job: u64) {
@@ -199,6 +218,16 @@ impl Cluster {
             beating.iter().for_each(|executor| self.send(Event::Heartbeat { executor: ExecutorId(*executor) }));
             self.send(Event::Tick);
         }
+    }
+
+    /// Ticks once a second, while every executor sends heartbeats.
+    pub fn pass(&mut self, seconds: u32) {
+        self.wait(seconds, &self.slots.keys().map(|executor| executor.0).collect::<Vec<_>>());
+    }
+
+    /// The executor of each of [`Self::tasks`].
+    pub fn executors(&self) -> Vec<u32> {
+        self.running.values().filter(|task| !task.killed).map(|task| task.executor.0).collect()
     }
 
     /// The latest run of the partition.

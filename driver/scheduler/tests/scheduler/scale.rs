@@ -32,7 +32,7 @@ fn a_deep_lineage_of_diamonds_is_run_recovered_and_dropped() {
 #[test]
 fn a_thousand_executors_get_through_a_huge_stage() {
     let tasks = std::env::var("FERRO_SCALE_TASKS").map_or(100_000, |tasks| tasks.parse().unwrap());
-    let mut scheduler = Scheduler::new(&Conf::default());
+    let mut scheduler = Scheduler::new(&Conf::default(), Vec::new());
     let mut handle = |event| scheduler.handle(event, Duration::ZERO);
     let mut actions = VecDeque::new();
     for executor in (0..1000).map(ExecutorId) {
@@ -40,7 +40,7 @@ fn a_thousand_executors_get_through_a_huge_stage() {
     }
     let started = Instant::now();
     let stage = Arc::new(stage(Work::Reduce(0), tasks, &[]));
-    actions.extend(handle(Event::JobSubmitted { job: JobId(0), stage, partitions: (0..tasks).collect() }));
+    actions.extend(handle(Event::JobSubmitted { job: JobId(0), stage, partitions: (0..tasks).collect(), pool: None }));
     let (mut delivered, mut outcome) = (0, None);
     while let Some(action) = actions.pop_front() {
         match action {

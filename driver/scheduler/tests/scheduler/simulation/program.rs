@@ -1,14 +1,15 @@
 //! A program that submits random jobs over a growing DAG, and knows their answers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Weak};
 
-use ferro_scheduler::{Event, JobId, JobOutcome, Shuffle, ShuffleId, Size, Stage};
+use ferro_scheduler::{Event, JobId, JobOutcome, Preference, Shuffle, ShuffleId, Size, Stage};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::cluster::{Cluster, Lineage, Work, shuffle, stage};
+use super::setup::Setup;
+use crate::cluster::{Cluster, Lineage, Work, stage};
 
 /// What a task computes. It depends on every input, and on their order.
 pub fn compute(work: Work, partition: u32, inputs: &[u64]) -> u64 {
@@ -30,12 +31,20 @@ pub struct Program {
     /// By job.
     answers: Vec<Answer>,
     cancelled: Vec<u64>,
+    indeterminate: BTreeSet<u64>,
 }
 
 impl Program {
-    pub fn submit(&mut self, cluster: &mut Cluster, random: &mut impl Rng) {
+    pub fn submit(&mut self, cluster: &mut Cluster, setup: Setup, random: &mut impl Rng) {
+        cluster.pool = ["a", "b"].get(random.random_range(0..3)).map(|name| name.to_string());
         for _ in 0..random.random_range(0..4) {
-            let new = shuffle(self.outputs.len() as u64, random.random_range(1..6), &self.some_parents(random));
+            let id = self.outputs.len() as u64;
+            let mut stage = self.some_stage(Work::Map(id), random.random_range(1..6), random);
+            if setup.has_indeterminate_stages && random.random_bool(0.3) {
+                stage.determinate = false;
+                self.indeterminate.insert(id);
+            }
+            let new = Arc::new(Shuffle { id: ShuffleId(id), stage });
             self.outputs.push(self.evaluate(&new.stage));
             self.unreleased.push((new.id, Arc::downgrade(&new)));
             self.held.push(new);
@@ -49,7 +58,7 @@ impl Program {
                 (JobOutcome::MapStageDone { sizes }, BTreeMap::new())
             }
             _ => {
-                let stage = stage(Work::Reduce(job), random.random_range(1..8), &self.some_parents(random));
+                let stage = self.some_stage(Work::Reduce(job), random.random_range(1..8), random);
                 let wanted = (0..).zip(self.evaluate(&stage)).filter(|_| random.random_bool(0.8));
                 let results: BTreeMap<_, _> = wanted.collect();
                 cluster.submit_partitions(job, stage, results.keys().copied().collect());
@@ -59,8 +68,19 @@ impl Program {
         self.answers.push(answer);
     }
 
-    fn some_parents(&self, random: &mut impl Rng) -> Vec<&Lineage> {
-        (0..random.random_range(0..4)).filter_map(|_| self.held.choose(random)).collect()
+    fn some_stage(&self, work: Work, tasks: u32, random: &mut impl Rng) -> Stage<Work> {
+        let parents: Vec<_> = (0..random.random_range(0..4)).filter_map(|_| self.held.choose(random)).collect();
+        let mut stage = stage(work, tasks, &parents);
+        if let Some(shuffle) = self.held.choose(random).map(|held| held.id).filter(|_| random.random()) {
+            let kinds =
+                |map| [Preference::None, Preference::Cached { shuffle, map }, Preference::Output { shuffle, map }];
+            stage.preferences = (0..tasks).map(|map| kinds(map)[random.random_range(0..3)]).collect();
+        }
+        stage
+    }
+
+    pub fn is_determinate(&self, work: Work) -> bool {
+        !matches!(work, Work::Map(shuffle) if self.indeterminate.contains(&shuffle))
     }
 
     fn evaluate(&self, stage: &Stage<Work>) -> Vec<u64> {
@@ -87,7 +107,7 @@ impl Program {
         cluster.outcomes.len() == self.answers.len()
     }
 
-    pub fn check(&self, cluster: &Cluster, may_abort: bool) {
+    pub fn check(&self, cluster: &Cluster, setup: Setup) {
         assert!(self.unreleased.is_empty(), "the scheduler holds on to lineage");
         for (job, (expected, results)) in (0..).zip(&self.answers) {
             let delivered = cluster.results.range((JobId(job), 0)..(JobId(job + 1), 0));
@@ -95,7 +115,9 @@ impl Program {
             match cluster.outcome(job).unwrap() {
                 JobOutcome::Cancelled => assert!(self.cancelled.contains(&job)),
                 JobOutcome::Failed { message, .. } => {
-                    assert!(may_abort && message.starts_with("Job aborted due to stage failure"), "{message}");
+                    let is_excused =
+                        setup.may_abort || (setup.has_indeterminate_stages && message.contains("indeterminate"));
+                    assert!(is_excused && message.starts_with("Job aborted due to stage failure"), "{message}");
                 }
                 outcome => assert_eq!((outcome, delivered.count()), (expected, results.len())),
             }

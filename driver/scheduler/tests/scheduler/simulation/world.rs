@@ -7,13 +7,26 @@ use rand::rngs::SmallRng;
 use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
 
+use super::audit::Audit;
 use super::program::{Program, compute};
+use super::setup::Setup;
 use crate::cluster::{Cluster, Outcome, Task, Work};
 
 const STORMY_STEPS: u32 = 400;
 const CALM_STEPS: u32 = 20_000;
 
+/// What the scheduler hears when a task fails after a later attempt of its stage has launched.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ZombieFailures {
+    Reported,
+    /// It hears that the task was killed.
+    Hidden,
+}
+
 pub struct World {
+    setup: Setup,
+    zombie_failures: ZombieFailures,
+    audit: Audit,
     random: SmallRng,
     cluster: Cluster,
     program: Program,
@@ -25,18 +38,15 @@ pub struct World {
 }
 
 impl World {
-    pub fn run(seed: u64) -> Vec<Action<Work, u64>> {
-        // With no limit on retries, no fault is an excuse for a job to fail.
-        let may_abort = seed.is_multiple_of(2);
-        let limit = if may_abort { "2" } else { "1000000" };
-        let settings = [
-            ("spark.task.maxFailures", limit),
-            ("spark.stage.maxConsecutiveAttempts", limit),
-            ("spark.executor.heartbeatInterval", "1s"),
-        ];
+    pub fn run(seed: u64, zombie_failures: ZombieFailures) -> Vec<Action<Work, u64>> {
+        let mut random = SmallRng::seed_from_u64(seed);
+        let setup = Setup::new(&mut random);
         let mut world = Self {
-            random: SmallRng::seed_from_u64(seed),
-            cluster: Cluster::with_conf(&[], &settings),
+            cluster: setup.cluster(&mut random),
+            random,
+            setup,
+            zombie_failures,
+            audit: Audit::default(),
             program: Program::default(),
             disks: BTreeMap::new(),
             executors_started: 0,
@@ -50,14 +60,17 @@ impl World {
             world.calm_step();
         }
         world.program.collect_garbage(&mut world.cluster, &mut world.random, 1.0);
-        world.program.check(&world.cluster, may_abort);
+        world.program.check(&world.cluster, setup);
+        if !setup.has_indeterminate_stages {
+            world.audit.check_epochs(&world.cluster.log);
+        }
         world.cluster.assert_nothing_is_left();
         world.cluster.log
     }
 
     fn stormy_step(&mut self) {
         match self.random.random_range(0..100) {
-            0..4 => self.program.submit(&mut self.cluster, &mut self.random),
+            0..4 => self.program.submit(&mut self.cluster, self.setup, &mut self.random),
             4 => self.program.cancel(&mut self.cluster, &mut self.random),
             5 => self.program.collect_garbage(&mut self.cluster, &mut self.random, 0.3),
             6 => self.crash(),
@@ -65,6 +78,7 @@ impl World {
             8 => self.repeat_message(),
             9..12 => self.run_task(Some(TaskOutcome::Failed { error: 0, retry: true })),
             12 => self.run_task(Some(TaskOutcome::Killed)),
+            13 => self.place_executor(),
             _ => self.calm_step(),
         }
     }
@@ -80,7 +94,14 @@ impl World {
 
     fn tick(&mut self) {
         self.cluster.wait(1, &self.disks.keys().map(|executor| executor.0).collect::<Vec<_>>());
-        assert!(self.disks.keys().all(|alive| self.cluster.slots.contains_key(alive)), "a healthy executor expired");
+        let removed = self.disks.extract_if(.., |alive, _| !self.cluster.slots.contains_key(alive)).count();
+        assert!(removed == 0 || self.setup.excludes, "a healthy executor expired");
+    }
+
+    fn place_executor(&mut self) {
+        let Some(executor) = self.disks.keys().choose(&mut self.random) else { return };
+        let (node, rack) = [("a", "east"), ("b", "east"), ("c", "west")][self.random.random_range(0..3)];
+        self.cluster.place(executor.0, node, rack);
     }
 
     fn start_executor(&mut self) {
@@ -127,6 +148,7 @@ impl World {
         }
         let value = compute(task.stage.payload, task.partition, &inputs);
         self.disks.get_mut(&task.executor).unwrap().insert(task.id, value);
+        self.audit.note_success(task, self.program.is_determinate(task.stage.payload));
         task.success(value)
     }
 
@@ -135,8 +157,30 @@ impl World {
     }
 
     fn deliver_message(&mut self) {
-        if let Some(index) = (0..self.in_flight.len()).choose(&mut self.random) {
-            self.cluster.send(self.in_flight.swap_remove(index));
+        let Some(index) = (0..self.in_flight.len()).choose(&mut self.random) else { return };
+        match self.in_flight.swap_remove(index) {
+            Event::TaskEnded { task, outcome } if self.cluster.running.contains_key(&task) => {
+                self.report(&self.cluster.running[&task].clone(), outcome);
+            }
+            event => self.cluster.send(event),
+        }
+    }
+
+    fn report(&mut self, task: &Task, outcome: Outcome) {
+        let mut launches = self.cluster.log.iter().rev().filter_map(|action| match action {
+            Action::Launch { task, stage, .. } => Some((*task, stage)),
+            _ => None,
+        });
+        self.audit.note_report(task.id, launches.clone().next().unwrap().0);
+        let is_hidden = self.zombie_failures == ZombieFailures::Hidden
+            && matches!(outcome, TaskOutcome::Failed { .. } | TaskOutcome::FetchFailed { .. })
+            && launches.any(|(_, later)| later.stage == task.stage.stage && later.id > task.stage.id);
+        let delivered = self.cluster.results.len();
+        self.cluster.end(task, if is_hidden { TaskOutcome::Killed } else { outcome });
+        if let Work::Reduce(job) = task.stage.payload
+            && self.cluster.results.len() > delivered
+        {
+            self.audit.note_delivery(job, task.id);
         }
     }
 }

@@ -53,7 +53,7 @@ pub(crate) struct TaskSet<P> {
     /// Why `attempt.inputs` is out of date. Running tasks may have read theirs already, but a new one would fail.
     pub lost_input: Option<String>,
     pub running: u32,
-    /// What the application holds against executors if the attempt succeeds, which shows that its code was not at fault.
+    /// Held against their executors if the attempt succeeds, which shows that its code was not at fault.
     pub failures: Vec<Failure>,
     tasks: Vec<Task>,
     /// How many were unfinished when the attempt started.

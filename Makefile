@@ -37,7 +37,7 @@ demo: build ## Run an example job on this machine
 
 test: build ## Run every test that needs no cluster and no root
 	cargo test --workspace --locked
-	$(VENV)/bin/pytest tests --ignore tests/e2e --ignore tests/versions
+	$(VENV)/bin/pytest tests --ignore tests/e2e --ignore tests/versions --ignore tests/soak
 
 lint: venv ## Check formatting, then run clippy, ruff and mypy
 	cargo fmt --all --check
@@ -71,6 +71,6 @@ bench: ## Time a release build against Spark (which needs Java) and Sail
 	    spark,sail,sail-cluster,ferro,ferro-cluster tests/bench/workloads/tpc.py tpch-1
 
 test-long: export FERRO_TPCH_SCALE := 1
-test-long: build ## Run TPC-H at scale factor 1 here and on the cluster (Java records the answers once), and each PySpark
-	$(VENV)/bin/pytest tests/tpch tests/versions
+test-long: build ## Run TPC-H at scale factor 1 here and on the cluster (Java records the answers once), each PySpark, and random faults
+	$(VENV)/bin/pytest tests/tpch tests/versions tests/soak
 	$(MAKE) e2e E2E_ARGS='-k tpch'

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from submitting import Submitter
 from tpch.dataset import SMALL_SCALE, prepare
 
 
@@ -21,3 +22,8 @@ def ferro() -> Path:
 def tpch() -> Path:
     """A folder with data/<table>.parquet, queries/qN.sql and answers.json, at $FERRO_TPCH_SCALE or a small scale."""
     return prepare(float(os.environ.get("FERRO_TPCH_SCALE") or SMALL_SCALE))
+
+
+@pytest.fixture
+def submit(ferro: Path, tmp_path: Path) -> Submitter:
+    return Submitter(ferro, tmp_path)

@@ -2,7 +2,7 @@
 
 use datafusion::error::Result;
 use ferro_engine::logical::Arrangement;
-use ferro_engine::plan::{Direction, Expressions, Kind, Partitioning, SortOrder, Split};
+use ferro_engine::plan::{Direction, Expressions, Kind, Operator, Partitioning, SortOrder, Split};
 use ferro_functions::{ErrorKind, SparkError};
 use itertools::Itertools;
 
@@ -63,14 +63,11 @@ fn coalesce(mut input: Fragment, tasks: usize) -> Fragment {
 /// Round robin must deal a retried task's rows as before, or some are lost and others doubled. A scan repeats its
 /// order, but an operator that may spill does not, so after one the rows are sorted.
 fn in_repeatable_order(input: Fragment) -> Fragment {
-    let (mut pending, mut repeatable) = (vec![&input.root], true);
-    while let Some(operator) = pending.pop() {
-        repeatable &= !matches!(
-            operator.kind,
-            Kind::Aggregate(_) | Kind::Join(_) | Kind::Sort { .. } | Kind::Python(_) | Kind::ShuffleRead { .. }
-        );
-        pending.extend(&operator.inputs);
-    }
+    let may_reorder = |operator: &Operator| {
+        use Kind::{Aggregate, Join, Python, ShuffleRead, Sort};
+        matches!(operator.kind, Aggregate(_) | Join(_) | Sort { .. } | Python(_) | ShuffleRead { .. })
+    };
+    let repeatable = !input.root.walk().any(may_reorder);
     let columns = input.root.schema.fields().len();
     if repeatable || columns == 0 {
         return input;

@@ -27,7 +27,7 @@ impl Planner<'_> {
         let Some(cluster) = self.cluster else { return self.store_partitions(cached).await };
         let store = || async {
             let fragment = self.store_partitions(cached).await?;
-            let _blocks = fragment.stored.as_ref().map(|stored| cluster.claim_blocks(stored.id));
+            let _blocks = fragment.stored.as_ref().map(|stored| cluster.claim_blocks(&stored.lease));
             Ok::<Lease, DataFusionError>(Arc::new(Kept { fragment, _blocks }))
         };
         let kept = cell.get_or_try_init(store).await?.downcast_ref::<Kept>();

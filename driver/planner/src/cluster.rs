@@ -3,7 +3,7 @@
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
-use ferro_engine::plan::{Dataset, Lease, Leases, Partitioning, StagePlan, encode};
+use ferro_engine::plan::{Dataset, Kind, Lease, Leases, Operator, Partitioning, StagePlan, encode};
 use ferro_functions::Result;
 use itertools::Itertools;
 
@@ -15,8 +15,9 @@ pub trait Cluster: Send + Sync {
 
     async fn shuffle(&self, stage: Stage) -> Result<Shuffled>;
 
-    /// When the result is dropped the shuffle's blocks are freed, even if later shuffles have it in their lineage.
-    fn claim_blocks(&self, shuffle: u64) -> Lease;
+    /// Makes a shuffle a cache, whose readers wait for a slot beside their block. When the result is dropped the blocks
+    /// are freed, even if later shuffles have them in their lineage.
+    fn claim_blocks(&self, shuffle: &Lease) -> Lease;
 
     /// The output of the stage's tasks, in their order.
     async fn collect(&self, stage: Stage) -> Result<Vec<RecordBatch>>;
@@ -30,12 +31,20 @@ pub struct Stage {
     pub splits: Vec<Bytes>,
     /// The shuffles that the tasks read.
     pub parents: Leases,
+    /// For each task, the shuffle and the map task that most of its input comes from.
+    pub sources: Vec<Option<(u64, u32)>>,
+    /// Whether a task that runs again gives the same output.
+    pub determinate: bool,
 }
 
 impl Stage {
     /// Without a `partitioning`, the output goes to the driver.
     pub fn new(dataset: Dataset, partitioning: Option<Partitioning>) -> Result<Self> {
+        let varies = |operator: &Operator| matches!(&operator.kind, Kind::Python(python) if !python.deterministic);
+        let determinate = !dataset.root.walk().any(varies);
         Ok(Self {
+            determinate,
+            sources: dataset.splits.iter().map(|split| dataset.root.main_source(split)).collect(),
             plan: encode(&StagePlan { root: dataset.root, partitioning })?,
             splits: dataset.splits.iter().map(encode).try_collect()?,
             parents: dataset.parents,

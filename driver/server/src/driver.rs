@@ -39,7 +39,7 @@ impl Driver {
         if conf.get(&application::APP_ID).is_none() {
             conf.set(application::APP_ID.key(), format!("ferro-{}", uuid::Uuid::new_v4().simple()))?;
         }
-        let backend = Backend::start(&conf);
+        let backend = Backend::start(&conf)?;
         Ok(Self { rdds: Arc::new(Rdds::new(backend.clone())), backend, conf: Arc::new(conf), files: Arc::default() })
     }
 

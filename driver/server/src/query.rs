@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
@@ -10,7 +11,7 @@ use ferro_engine::plan::{Lease, Leases};
 use ferro_engine::{ipc, result_too_large};
 use ferro_functions::{ErrorKind, Result, SparkError};
 use ferro_planner::{Cluster, Shuffled, Size};
-use ferro_scheduler::{JobOutcome, Shuffle, ShuffleId, Stage};
+use ferro_scheduler::{JobOutcome, Preference, Shuffle, ShuffleId, Stage};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
@@ -28,6 +29,7 @@ pub(crate) struct Run {
 pub(crate) struct ShuffleLease {
     pub shuffle: Arc<Shuffle<Payload>>,
     backend: Backend,
+    is_cache: AtomicBool,
     _parents: Leases,
 }
 
@@ -54,7 +56,12 @@ impl Run {
     pub fn define_shuffle(&self, stage: ferro_planner::Stage) -> Arc<ShuffleLease> {
         let id = self.backend.new_shuffle();
         let (stage, _parents) = self.schedulable(stage, Some(id));
-        Arc::new(ShuffleLease { shuffle: Arc::new(Shuffle { id, stage }), backend: self.backend.clone(), _parents })
+        Arc::new(ShuffleLease {
+            shuffle: Arc::new(Shuffle { id, stage }),
+            backend: self.backend.clone(),
+            is_cache: false.into(),
+            _parents,
+        })
     }
 
     /// The output of all the stage's tasks, in their order, as it comes.
@@ -85,12 +92,19 @@ impl Run {
     }
 
     fn schedulable(&self, stage: ferro_planner::Stage, shuffle: Option<ShuffleId>) -> (Stage<Payload>, Leases) {
-        let ferro_planner::Stage { plan, splits, parents: leases } = stage;
-        let parents =
-            leases.values().filter_map(|lease| Some(lease.downcast_ref::<ShuffleLease>()?.shuffle.clone())).collect();
+        let ferro_planner::Stage { plan, splits, parents: leases, sources, determinate } = stage;
+        let parent = |id: &u64| leases.get(id)?.downcast_ref::<ShuffleLease>();
+        let parents = leases.keys().filter_map(|id| Some(parent(id)?.shuffle.clone())).collect();
+        let preference = |&source: &Option<(u64, u32)>| match source.and_then(|(id, map)| Some((parent(&id)?, map))) {
+            Some((lease, map)) if lease.is_cache.load(Relaxed) => Preference::Cached { shuffle: lease.shuffle.id, map },
+            Some((lease, map)) => Preference::Output { shuffle: lease.shuffle.id, map },
+            None => Preference::None,
+        };
+        let preferences =
+            if sources.iter().any(Option::is_some) { sources.iter().map(preference).collect() } else { Vec::new() };
         let tasks = splits.len() as u32;
         let payload = Arc::new(Work { plan, splits, shuffle, context: self.context.clone(), tally: Arc::default() });
-        (Stage { tasks, parents, payload }, leases)
+        (Stage { tasks, parents, payload, determinate, preferences }, leases)
     }
 }
 
@@ -108,8 +122,11 @@ impl Cluster for Run {
         Ok(Shuffled { id: lease.shuffle.id.0, sizes, lease })
     }
 
-    fn claim_blocks(&self, shuffle: u64) -> Lease {
-        Arc::new(Claim { backend: self.backend.clone(), shuffle: ShuffleId(shuffle) })
+    fn claim_blocks(&self, shuffle: &Lease) -> Lease {
+        Arc::new(shuffle.downcast_ref::<ShuffleLease>().map(|lease| {
+            lease.is_cache.store(true, Relaxed);
+            Claim { backend: self.backend.clone(), shuffle: lease.shuffle.id }
+        }))
     }
 
     async fn collect(&self, stage: ferro_planner::Stage) -> Result<Vec<RecordBatch>> {

@@ -8,7 +8,7 @@ use arrow::datatypes::DataType;
 use bytes::Bytes;
 use datafusion::logical_expr::LogicalPlan;
 use ferro_conf::Conf;
-use ferro_conf::settings::execution::MAX_RESULT_SIZE;
+use ferro_conf::settings::execution::{MAX_RESULT_SIZE, POOL};
 use ferro_engine::batch::{assemble, positional};
 use ferro_engine::plan::Dataset;
 use ferro_functions::{Result, SparkError};
@@ -24,6 +24,9 @@ use crate::query::Run;
 use crate::rdd::{self, Rdds};
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
+
+/// The local properties of the thread that asked for a job.
+pub(crate) type Properties = HashMap<String, String>;
 
 pub struct Session {
     pub(crate) sql: ferro_sql::Session,
@@ -45,6 +48,12 @@ impl Session {
         Self { sql, backend, rdds: Some(rdds), scope: String::new() }
     }
 
+    pub(crate) fn set_conf(&self, settings: Vec<(String, String)>) -> Result<()> {
+        settings.iter().try_for_each(|(key, value)| self.sql.set_conf(key, value))?;
+        // One session of a shared server has no say in how the others are scheduled.
+        if self.rdds.is_some() { self.backend.configure(settings) } else { Ok(()) }
+    }
+
     /// Sends a file to the executors, for this session's Python functions.
     pub(crate) fn share(&self, name: &str, contents: Bytes) -> Result<()> {
         self.backend
@@ -62,14 +71,16 @@ impl Session {
             let line = |row| columns.iter().map(|column| column.value(row)).join("\t") + "\n";
             (0..batch.num_rows()).map(line).collect()
         };
-        Ok(self.execute(output).await?.map_ok(lines).boxed())
+        Ok(self.execute(output, &Properties::new()).await?.map_ok(lines).boxed())
     }
 
     /// The batches have the engine's types. Dropping the stream cancels what is still running.
-    pub(crate) async fn execute(&self, output: Output) -> Result<Batches> {
+    pub(crate) async fn execute(&self, output: Output, properties: &Properties) -> Result<Batches> {
         let text = match output {
-            Output::Rows(query) => return self.rows(query).await,
-            Output::Show { query, format } => format.render(&self.rows(query).await?.try_collect::<Vec<_>>().await?)?,
+            Output::Rows(query) => return self.rows(query, properties).await,
+            Output::Show { query, format } => {
+                format.render(&self.rows(query, properties).await?.try_collect::<Vec<_>>().await?)?
+            }
             Output::Explain { query } => self.explain(query).await?,
         };
         let cell = Arc::new(StringViewArray::from(vec![text]));
@@ -80,17 +91,17 @@ impl Session {
         ferro_planner::explain(query.plan, self.backend.slots(), &self.sql.conf()).await
     }
 
-    async fn rows(&self, query: Query) -> Result<Batches> {
-        Ok(self.run(HashMap::new()).results(Stage::new(self.dataset(query.plan).await?, None)?))
+    async fn rows(&self, query: Query, properties: &Properties) -> Result<Batches> {
+        Ok(self.run(properties).results(Stage::new(self.dataset(query.plan, properties).await?, None)?))
     }
 
     /// Runs every stage of `plan` but the last.
-    pub(crate) async fn dataset(&self, plan: LogicalPlan) -> Result<Dataset> {
-        ferro_planner::run(plan, &self.run(HashMap::new()), &self.sql.conf()).await
+    pub(crate) async fn dataset(&self, plan: LogicalPlan, properties: &Properties) -> Result<Dataset> {
+        ferro_planner::run(plan, &self.run(properties), &self.sql.conf()).await
     }
 
-    pub(crate) fn run(&self, properties: HashMap<String, String>) -> Run {
-        new_run(&self.backend, &self.sql.conf(), &self.scope, properties)
+    pub(crate) fn run(&self, properties: &Properties) -> Run {
+        new_run(&self.backend, &self.sql.conf(), &self.scope, properties.clone())
     }
 }
 
@@ -102,10 +113,11 @@ impl Drop for Session {
     }
 }
 
-fn new_run(backend: &Backend, conf: &Conf, scope: &str, properties: HashMap<String, String>) -> Run {
+fn new_run(backend: &Backend, conf: &Conf, scope: &str, properties: Properties) -> Run {
+    let pool = properties.get(POOL.key()).cloned().or_else(|| conf.get(&POOL));
     let max_result_bytes = Some(conf.get(&MAX_RESULT_SIZE).0).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX);
     Run {
         backend: backend.clone(),
-        context: Arc::new(JobContext { max_result_bytes, scope: scope.to_owned(), properties }),
+        context: Arc::new(JobContext { max_result_bytes, scope: scope.to_owned(), properties, pool }),
     }
 }

@@ -188,6 +188,7 @@ def settle(conf: SparkConf | None, name: str | None, environment: dict[str, Any]
         ]
     )
     settings.setIfMissing("spark.app.name", os.path.basename(sys.argv[0]))
+    driver.call("configure", settings=dict(settings.getAll()))
     return settings, max(1, info["slots"])
 
 

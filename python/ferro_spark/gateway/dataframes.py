@@ -36,7 +36,8 @@ def rows_of(frame: DataFrame) -> RDD[Any]:
         schema, relation, definition = frame.schema, frame._plan.plan(client).SerializeToString(), Definition()
         # Planning may run the query's earlier stages.
         with context._jsc.jobs.track() as job:
-            request = {"call": "define", "id": definition.id, "node": {"kind": "dataframe"}}
+            described = {"kind": "dataframe", "properties": context._jsc.jobs.properties.values}
+            request = {"call": "define", "id": definition.id, "node": described}
             [(answer, _)] = driver.stream(request, [relation], client, job.started)
             fetch_accumulators()
         node = Node("dataframe", lambda: int(answer["partitions"]), recipe=None)

@@ -1,5 +1,6 @@
 """Ties Spark Connect sessions to the SparkContext, as classic sessions are tied to theirs."""
 
+import json
 import os
 import time
 import uuid
@@ -80,6 +81,8 @@ def _execute_and_fetch_as_iterator(
         yield from original(self, req, *rest, **options)
         return
     req.operation_id = req.operation_id or str(uuid.uuid4())
+    properties = json.dumps(context._jsc.jobs.properties.values).encode()
+    req.user_context.extensions.add(type_url="ferro/properties", value=properties)
     with context._jsc.jobs.track() as job:
         job.started(partial(interrupt, self, req.operation_id, job))
         yield from original(self, req, *rest, **options)

@@ -22,8 +22,13 @@ class Tracker(StatusTracker):
         return next(found, None)
 
     def getActiveStageIds(self) -> list[int]:
-        stages = progress([stage for job in self.jobs.running.copy() for stage in job.stages])
-        return sorted(stage for stage, tasks in stages.items() if tasks["active"])
+        active: set[int] = set()
+        for job in self.jobs.running.copy():
+            stages = progress(list(job.stages))
+            unfinished = sorted(stage for stage, tasks in stages.items() if tasks["completed"] < tasks["tasks"])
+            # A job with no task running waits for a slot, in its earliest stage.
+            active.update([stage for stage in unfinished if stages[stage]["active"]] or unfinished[:1])
+        return sorted(active)
 
     def getStageInfo(self, stageId: int) -> SparkStageInfo | None:
         name = next((job.stages[stageId] for job in self.jobs.all() if stageId in job.stages), None)

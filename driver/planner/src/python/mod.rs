@@ -46,6 +46,7 @@ impl Planner<'_> {
         let python = Python {
             spec: node.spec(&self.python.0),
             payloads: node.calls.iter().map(|(call, _)| call.function.command.to_vec()).collect(),
+            deterministic: node.calls.iter().all(|(call, _)| call.function.deterministic),
             input: Format::Arrow,
             output: Format::Arrow,
             arguments,

@@ -1,6 +1,7 @@
 //! Connects the scheduler to the world: jobs and executors' messages go in as events, and actions come out as messages.
 
 mod messages;
+mod policies;
 mod roster;
 mod service;
 mod state;
@@ -25,7 +26,7 @@ pub(crate) use service::serve;
 use state::State;
 pub(crate) use work::{JobContext, Payload, Tally, Work};
 
-const TICK: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_millis(100);
 const WAIT_FOR_EXECUTORS_TO_STOP: Duration = Duration::from_secs(2);
 
 /// Encoded batches.
@@ -51,15 +52,15 @@ pub(crate) struct Job {
 }
 
 impl Backend {
-    pub fn start(conf: &Conf) -> Self {
-        let state = Arc::new(Mutex::new(State::new(conf)));
+    pub fn start(conf: &Conf) -> Result<Self, SparkError> {
+        let state = Arc::new(Mutex::new(State::new(conf)?));
         let ticking = Arc::downgrade(&state);
         tokio::spawn(async move {
             while ticking.upgrade().map(|state| state.lock().apply(Event::Tick)).is_some() {
                 tokio::time::sleep(TICK).await;
             }
         });
-        Self { state, connections: TaskTracker::new() }
+        Ok(Self { state, connections: TaskTracker::new() })
     }
 
     /// How many tasks can run at a time, once the executors that were asked for are there.
@@ -67,16 +68,23 @@ impl Backend {
         self.state.lock().roster.slots()
     }
 
+    /// Takes those of a program's own settings that are the scheduler's. They count until the first job.
+    pub fn configure(&self, settings: impl IntoIterator<Item = (String, String)>) -> Result<(), SparkError> {
+        self.state.lock().configure(settings)
+    }
+
     pub fn new_shuffle(&self) -> ShuffleId {
         self.state.lock().new_shuffle()
     }
 
     pub fn submit_map_stage(&self, shuffle: Arc<Shuffle<Payload>>) -> Job {
-        self.submit(|job| Event::MapStageSubmitted { job, shuffle })
+        let pool = shuffle.stage.payload.context.pool.clone();
+        self.submit(|job| Event::MapStageSubmitted { job, shuffle, pool })
     }
 
     pub fn submit_result_stage(&self, stage: Stage<Payload>, partitions: Vec<u32>) -> Job {
-        self.submit(|job| Event::JobSubmitted { job, partitions, stage: Arc::new(stage) })
+        let pool = stage.payload.context.pool.clone();
+        self.submit(|job| Event::JobSubmitted { job, pool, partitions, stage: Arc::new(stage) })
     }
 
     fn submit(&self, event: impl FnOnce(JobId) -> Event<Payload, TaskResult>) -> Job {

@@ -9,12 +9,13 @@ use ferro_conf::settings::application::{EXECUTOR_CORES, EXECUTOR_INSTANCES};
 use ferro_protocol::to_executor::Message;
 use ferro_protocol::{Demand, Register, SharedFile, Stop, ToExecutor, WarmPython, Welcome};
 use ferro_scheduler::{ExecutorId, Placement, ShuffleId};
+use itertools::Itertools;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
 pub(super) struct Roster {
     welcome: Welcome,
-    cores: u32,
+    pub cores: u32,
     live: HashMap<ExecutorId, Member>,
     /// An id is good for one registration, so reports under it always come from the same process.
     used: HashSet<ExecutorId>,
@@ -30,6 +31,8 @@ pub(super) struct Roster {
 struct Member {
     outgoing: UnboundedSender<ToExecutor>,
     address: String,
+    /// As the executor itself says.
+    node: String,
     stages: HashSet<u64>,
     shuffles: HashSet<ShuffleId>,
 }
@@ -53,17 +56,23 @@ impl Roster {
         self.live.len().max(self.demand.borrow().executors as usize) * self.cores as usize
     }
 
-    /// The executor's slots and place, unless it is turned away.
-    pub fn admit(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> Option<(u32, Placement)> {
+    /// Says whether the executor is taken on.
+    pub fn admit(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> bool {
         let executor = ExecutorId(register.executor);
-        let member = Member { outgoing, address: register.address, stages: HashSet::new(), shuffles: HashSet::new() };
+        let member = Member {
+            outgoing,
+            address: register.address,
+            node: register.node,
+            stages: HashSet::new(),
+            shuffles: HashSet::new(),
+        };
         if self.stopping {
             member.send(Message::Stop(Stop {}));
-            return None;
+            return false;
         }
         if !self.used.insert(executor) {
             tracing::warn!("a second executor with the id {executor} was turned away");
-            return None;
+            return false;
         }
         tracing::info!("executor {executor} has registered");
         member.send(Message::Welcome(self.welcome.clone()));
@@ -74,20 +83,31 @@ impl Roster {
             member.send(Message::WarmPython(WarmPython {}));
         }
         self.live.insert(executor, member);
-        let own_word = || Placement { node: register.node, ..Placement::default() };
-        Some((self.cores, self.placements.get(&executor).cloned().unwrap_or_else(own_word)))
+        true
     }
 
-    pub fn place(&mut self, placements: Vec<ferro_protocol::Placement>) {
-        let before = std::mem::take(&mut self.placements);
+    pub fn executors(&self) -> Vec<ExecutorId> {
+        self.live.keys().copied().sorted().collect()
+    }
+
+    pub fn placement(&self, executor: ExecutorId) -> Placement {
+        let node = self.live.get(&executor).map(|member| member.node.clone()).unwrap_or_default();
+        self.placements.get(&executor).cloned().unwrap_or(Placement { node, ..Placement::default() })
+    }
+
+    /// Returns the executors whose place is news.
+    pub fn place(&mut self, placements: Vec<ferro_protocol::Placement>) -> Vec<ExecutorId> {
+        let (before, mut placed) = (std::mem::take(&mut self.placements), Vec::new());
         for ferro_protocol::Placement { executor, node, rack, zone } in placements {
             let (executor, placement) = (ExecutorId(executor), Placement { node, rack, zone });
             if before.get(&executor) != Some(&placement) {
                 let Placement { node, rack, zone } = &placement;
                 tracing::info!("executor {executor} is on node={node} rack={rack} zone={zone}");
+                placed.push(executor);
             }
             self.placements.insert(executor, placement);
         }
+        placed
     }
 
     /// Closes the executor's stream. Says whether this is news.

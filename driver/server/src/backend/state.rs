@@ -7,16 +7,19 @@ use std::time::Instant;
 use bytes::Bytes;
 
 use ferro_conf::Conf;
+use ferro_conf::settings::is_for_scheduler;
+use ferro_functions::{Result, SparkError};
 use ferro_protocol::to_executor::Message;
 use ferro_protocol::{ClusterState, Launch, Register, ToExecutor, from_executor};
 use ferro_scheduler::{Action, Event, ExecutorId, JobId, Scheduler, ShuffleId, TaskId, TaskOutcome};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::roster::Roster;
-use super::{Payload, Progress, Tally, TaskResult, messages};
+use super::{Payload, Progress, Tally, TaskResult, messages, policies};
 
 pub(super) struct State {
     scheduler: Scheduler<Payload, TaskResult>,
+    conf: Conf,
     started: Instant,
     pub roster: Roster,
     jobs: HashMap<JobId, UnboundedSender<Progress>>,
@@ -31,12 +34,14 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(conf: &Conf) -> Self {
+    pub fn new(conf: &Conf) -> Result<Self> {
         let (jobs, running, accumulators, unwanted, next_job, next_shuffle, local_bytes, remote_bytes) =
             Default::default();
-        let (scheduler, started, roster) = (Scheduler::new(conf), Instant::now(), Roster::new(conf));
-        Self {
+        let (scheduler, started, roster) = (policies::scheduler(conf)?, Instant::now(), Roster::new(conf));
+        let conf = conf.clone();
+        Ok(Self {
             scheduler,
+            conf,
             started,
             roster,
             jobs,
@@ -47,7 +52,24 @@ impl State {
             next_shuffle,
             local_bytes,
             remote_bytes,
+        })
+    }
+
+    pub fn configure(&mut self, settings: impl IntoIterator<Item = (String, String)>) -> Result<()> {
+        let mut conf = self.conf.clone();
+        for (key, value) in settings.into_iter().filter(|(key, _)| is_for_scheduler(key)) {
+            if self.next_job == 0 {
+                conf.set(key, value).map_err(|error| SparkError::analysis("INVALID_CONF_VALUE", error.to_string()))?;
+            } else if self.conf.effective(&key) != Some(&value) {
+                tracing::warn!("{key} has no effect once a job has run");
+            }
         }
+        if conf != self.conf {
+            // Before the first job, a scheduler knows nothing but its executors.
+            (self.scheduler, self.conf) = (policies::scheduler(&conf)?, conf);
+            self.roster.executors().into_iter().for_each(|executor| self.add(executor));
+        }
+        Ok(())
     }
 
     pub fn new_job(&mut self, listener: UnboundedSender<Progress>) -> JobId {
@@ -81,9 +103,15 @@ impl State {
     /// Unless the executor is turned away.
     pub fn register(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> Option<ExecutorId> {
         let executor = ExecutorId(register.executor);
-        let (slots, placement) = self.roster.admit(register, outgoing)?;
-        self.apply(Event::ExecutorAdded { executor, slots, placement });
-        Some(executor)
+        self.roster.admit(register, outgoing).then(|| self.add(executor)).map(|()| executor)
+    }
+
+    fn add(&mut self, executor: ExecutorId) {
+        self.apply(Event::ExecutorAdded {
+            executor,
+            slots: self.roster.cores,
+            placement: self.roster.placement(executor),
+        });
     }
 
     pub fn receive(&mut self, executor: ExecutorId, message: from_executor::Message) {
@@ -124,7 +152,9 @@ impl State {
     }
 
     pub fn observe(&mut self, cluster: ClusterState) {
-        self.roster.place(cluster.placements);
+        for executor in self.roster.place(cluster.placements) {
+            self.apply(Event::ExecutorPlaced { executor, placement: self.roster.placement(executor) });
+        }
         for exit in cluster.exits {
             self.lose(ExecutorId(exit.executor), exit.reason, exit.caused_by_application);
         }
@@ -146,7 +176,11 @@ impl State {
         // A job's listener goes away only after it has cancelled the job.
         let tell = |listener: Option<&UnboundedSender<Progress>>, progress| drop(listener.map(|to| to.send(progress)));
         match action {
-            Action::Launch { executor, task, partition, stage, attempt } => {
+            Action::Launch { executor, task, partition, stage, attempt, locality } => {
+                tracing::debug!(
+                    "task {task}, partition {partition} of stage {}, goes to executor {executor}: {locality}",
+                    stage.stage
+                );
                 stage.payload.tally.lock().active += 1;
                 self.running.insert(task, (executor, partition, stage.payload.tally.clone()));
                 if self.roster.introduce(executor, stage.id, stage.payload.shuffle) {

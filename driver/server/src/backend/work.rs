@@ -24,6 +24,7 @@ pub(crate) struct JobContext {
     /// The folder of shared files that Python functions see.
     pub scope: String,
     pub properties: HashMap<String, String>,
+    pub pool: Option<String>,
 }
 
 pub(crate) type Tally = Mutex<Tasks>;

@@ -2,25 +2,25 @@
 
 use ferro_conf::settings;
 use ferro_functions::{ErrorKind, Result, SparkError};
-use ferro_sql::Session;
+
 use ferro_sql::proto::KeyValue;
 use ferro_sql::proto::config_request::Operation;
 use ferro_sql::proto::config_request::operation::OpType;
 
 use super::error::required;
+use crate::Session;
 
 pub(super) fn apply(session: &Session, operation: Option<Operation>) -> Result<Vec<KeyValue>> {
-    let conf = session.conf();
+    let conf = session.sql.conf();
     let pair = |key: &str, value: Option<&str>| KeyValue { key: key.to_owned(), value: value.map(str::to_owned) };
     Ok(match required(operation.and_then(|operation| operation.op_type), "operation")? {
         OpType::Set(set) => {
-            for KeyValue { key, value } in set.pairs {
-                session.set_conf(&key, &required(value, &format!("value for {key}"))?)?;
-            }
+            let whole = |KeyValue { key, value }| Ok((key.clone(), required(value, &format!("value for {key}"))?));
+            session.set_conf(set.pairs.into_iter().map(whole).collect::<Result<_>>()?)?;
             Vec::new()
         }
         OpType::Unset(unset) => {
-            unset.keys.iter().for_each(|key| session.unset_conf(key));
+            unset.keys.iter().for_each(|key| session.sql.unset_conf(key));
             Vec::new()
         }
         OpType::Get(get) => {

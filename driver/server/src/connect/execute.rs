@@ -9,6 +9,7 @@ use bytes::Bytes;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::{batch, wire};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
+use ferro_sql::proto::UserContext;
 use ferro_sql::proto::command::CommandType;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
@@ -26,6 +27,7 @@ use uuid::Uuid;
 use super::Responses;
 use super::error::{required, status_for, unsupported};
 use super::sessions::{Client, Operation};
+use crate::session::Properties;
 use crate::{Session, rdd};
 
 /// Well below what clients accept in one message.
@@ -35,7 +37,8 @@ const QUEUED_RESPONSES: usize = 4;
 /// The operation is cancelled when it is interrupted, or when the client stops listening.
 pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Responses {
     let (sender, responses) = mpsc::channel(QUEUED_RESPONSES);
-    let execution = Execution { operation: client.begin(request.operation_id, request.tags), sender };
+    let properties = properties(request.user_context.as_ref());
+    let execution = Execution { properties, operation: client.begin(request.operation_id, request.tags), sender };
     tokio::spawn(async move {
         let outcome = tokio::select! {
             outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
@@ -53,7 +56,15 @@ pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Respons
     ReceiverStream::new(responses).boxed()
 }
 
+/// The gateway sends its thread's local properties with each request.
+fn properties(user: Option<&UserContext>) -> Properties {
+    let sent =
+        user.into_iter().flat_map(|user| &user.extensions).find(|extension| extension.type_url == "ferro/properties");
+    sent.and_then(|json| serde_json::from_slice(&json.value).ok()).unwrap_or_default()
+}
+
 struct Execution {
+    properties: Properties,
     operation: Operation,
     sender: mpsc::Sender<Result<ExecutePlanResponse, Status>>,
 }
@@ -94,7 +105,7 @@ impl Execution {
     async fn send_rows(&self, output: Output) -> Result<()> {
         let columns = output.columns();
         let (mut schema, mut sent) = (Some(schema_to_proto(&columns)), 0);
-        let mut batches = self.session().execute(output).await?;
+        let mut batches = self.session().execute(output, &self.properties).await?;
         while let Some(batch) = batches.try_next().await? {
             for slice in slices(&batch) {
                 self.send(schema.take(), arrow_batch(&wire::to_client(&slice, &columns)?, sent)?).await;
@@ -113,7 +124,10 @@ impl Execution {
             SqlOutcome::Lazy(relation) => relation,
             SqlOutcome::Done(output) => {
                 let columns = output.columns();
-                local_relation(&self.session().execute(output).await?.try_collect::<Vec<_>>().await?, &columns)?
+                local_relation(
+                    &self.session().execute(output, &self.properties).await?.try_collect::<Vec<_>>().await?,
+                    &columns,
+                )?
             }
         };
         self.send(None, ResponseType::SqlCommandResult(SqlCommandResult { relation: Some(relation) })).await;
@@ -123,7 +137,11 @@ impl Execution {
     async fn checkpoint(&self, command: &CheckpointCommand) -> Result<()> {
         let (relation_id, eager) = self.session().sql.checkpoint(command).await?;
         if let Some(query) = eager {
-            self.session().execute(Output::Rows(query)).await?.try_for_each(|_| async { Ok(()) }).await?;
+            self.session()
+                .execute(Output::Rows(query), &self.properties)
+                .await?
+                .try_for_each(|_| async { Ok(()) })
+                .await?;
         }
         let relation = Some(CachedRemoteRelation { relation_id });
         self.send(None, ResponseType::CheckpointCommandResult(CheckpointCommandResult { relation })).await;

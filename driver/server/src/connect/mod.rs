@@ -83,7 +83,7 @@ impl SparkConnectService for Sessions {
 
     async fn config(&self, request: Request<ConfigRequest>) -> Reply<ConfigResponse> {
         respond!(self, request, |client| ConfigResponse {
-            pairs: config::apply(&client.session.sql, request.operation).map_err(status)?,
+            pairs: config::apply(&client.session, request.operation).map_err(status)?,
             warnings: Vec::new()
         })
     }

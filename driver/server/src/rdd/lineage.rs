@@ -31,7 +31,7 @@ impl Lineage<'_> {
             Some((blocks, _)) => blocks.clone(),
             None => {
                 let blocks = self.shuffle(node, self.computed(node)?, Partitioning::Keep)?;
-                storage.blocks = Some((blocks.clone(), self.run.claim_blocks(blocks.shuffle.id.0)));
+                storage.blocks = Some((blocks.clone(), self.run.claim_blocks(&(blocks.clone() as Lease))));
                 blocks
             }
         };

@@ -36,6 +36,7 @@ const REMEMBERED_STAGES: usize = 1000;
 #[serde(tag = "call", rename_all = "lowercase")]
 enum Call {
     Info,
+    Configure { settings: BTreeMap<String, String> },
     Share { name: String, more: bool },
     Unshare { name: String },
     Define { id: u64, node: Definition },
@@ -68,13 +69,17 @@ impl Rdds {
         let (call, frames) = packet::decode(packet)?;
         let answer = match call {
             Call::Run { id, partitions, stage, properties } => {
-                return self.run(&session.run(properties), id, partitions, stage);
+                return self.run(&session.run(&properties), id, partitions, stage);
             }
             Call::Accumulators => return Ok(self.accumulators()),
             Call::Info => {
                 self.backend.warm_python();
                 let conf = session.sql.conf();
                 json!({"slots": self.backend.slots(), "settings": conf.iter().collect::<BTreeMap<_, _>>()})
+            }
+            Call::Configure { settings } => {
+                self.backend.configure(settings)?;
+                json!({})
             }
             Call::Share { name, more } => {
                 let mut contents = self.uploads.lock().remove(&name).unwrap_or_default();

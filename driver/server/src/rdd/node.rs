@@ -19,6 +19,7 @@ use super::invalid;
 use crate::Session;
 
 use crate::query::ShuffleLease;
+use crate::session::Properties;
 
 /// As the gateway sends it, with parents by id.
 #[derive(Deserialize)]
@@ -29,7 +30,7 @@ pub(super) enum Definition {
     Shuffle { parent: u64, partitions: usize },
     Concat { parents: Vec<u64>, partitions: Vec<Vec<(usize, u32)>> },
     Pair { left: u64, right: u64, partitions: Vec<[u32; 2]>, cartesian: bool },
-    Dataframe,
+    Dataframe { properties: Properties },
 }
 
 pub(super) struct Node {
@@ -78,7 +79,8 @@ impl Node {
                 let format = |columns: &Option<_>| if columns.is_some() { Format::Arrow } else { Format::Frames };
                 let (input, output, payloads) =
                     (format(&parent.columns), format(&columns), frames.into_iter().map_into().collect());
-                let python = Python { spec: spec.to_string(), payloads, input, output, arguments: None };
+                let python =
+                    Python { spec: spec.to_string(), payloads, input, output, arguments: None, deterministic: true };
                 (parent.partitions, columns, Recipe::Python(parent, python))
             }
             Definition::Shuffle { parent, partitions } => {
@@ -101,12 +103,12 @@ impl Node {
                     .try_for_each(|(side, &at)| check(Some(side), at))?;
                 (partitions.len(), None, Recipe::Pair { sides, partitions, cartesian })
             }
-            Definition::Dataframe => {
+            Definition::Dataframe { properties } => {
                 let relation = Relation::decode(frames.first().cloned().unwrap_or_default()).map_err(invalid)?;
                 let Output::Rows(query) = session.sql.resolve(&relation).await? else {
                     return Err(invalid("the DataFrame holds text"));
                 };
-                let dataset = session.dataset(query.plan).await?;
+                let dataset = session.dataset(query.plan, &properties).await?;
                 (dataset.splits.len(), Some(query.columns), Recipe::Ready(dataset))
             }
         };

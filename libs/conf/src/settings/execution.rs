@@ -15,6 +15,8 @@ settings! {
     BROADCAST_THRESHOLD: Option<ByteSize> = "spark.sql.autoBroadcastJoinThreshold", "";
     /// The most bytes of files that one task reads. A Parquet row group is never divided.
     MAX_PARTITION_BYTES: ByteSize = "spark.sql.files.maxPartitionBytes", "128m";
+    /// The FAIR pool of a session's jobs. A thread's local property of the same name wins over it.
+    POOL: Option<String> = "spark.scheduler.pool", "";
     /// The most bytes that one action may bring to the driver; 0 for no limit.
     MAX_RESULT_SIZE: ByteSize = "spark.driver.maxResultSize", "1g";
 }

@@ -21,6 +21,11 @@ pub fn all() -> impl Iterator<Item = &'static Entry> {
     SECTIONS.iter().flat_map(|(_, entries)| entries.iter().copied())
 }
 
+/// Whether the scheduler reads this setting, under its present name or an old one.
+pub fn is_for_scheduler(key: &str) -> bool {
+    find(key).is_some_and(|found| scheduling::ALL.iter().any(|entry| entry.key == found.key))
+}
+
 pub fn find(key: &str) -> Option<&'static Entry> {
     all().find(|entry| entry.key == key).or_else(|| all().find(|entry| entry.former_key().as_deref() == Some(key)))
 }

@@ -138,6 +138,29 @@ pub struct Direction {
 }
 
 impl Operator {
+    /// This operator and all those below it.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|operator| pending.extend(&operator.inputs)))
+    }
+
+    /// The shuffle and the map task that most of a task's input comes from, if one does.
+    pub fn main_source(&self, split: &Split) -> Option<(u64, u32)> {
+        match (&self.kind, split) {
+            (&Kind::ShuffleRead { shuffle }, Split::Blocks(blocks)) => {
+                blocks.kept.then_some((shuffle, blocks.partitions.start))
+            }
+            (Kind::Concat, Split::Pieces(pieces)) => {
+                pieces.iter().find_map(|(input, _, split)| self.inputs.get(*input)?.main_source(split))
+            }
+            (Kind::Join(join), _) if join.broadcast => self.inputs.last()?.main_source(split),
+            (Kind::Join(_) | Kind::Zip | Kind::Cartesian, Split::Pair(pair)) => {
+                self.inputs.iter().zip(pair.iter()).find_map(|(input, split)| input.main_source(split))
+            }
+            _ => self.inputs.first()?.main_source(split),
+        }
+    }
+
     pub fn new(kind: Kind, inputs: Vec<Self>, schema: &SchemaRef) -> Self {
         Self { kind, inputs, schema: Shape(schema.clone()), label: String::new() }
     }

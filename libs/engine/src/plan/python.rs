@@ -10,6 +10,8 @@ pub struct Python {
     pub spec: String,
     /// Pickled functions.
     pub payloads: Vec<Vec<u8>>,
+    /// Whether the same input always gives the same output.
+    pub deterministic: bool,
     pub input: Format,
     pub output: Format,
     /// With these, the worker gets only them, and returns columns to append to the input's, row for row.

@@ -1,0 +1,25 @@
+//! Makes the scheduler that the settings ask for.
+
+use ferro_conf::settings::scheduling::{ALLOCATION_FILE, MODE};
+use ferro_conf::{Conf, Pool, SchedulingMode};
+use ferro_functions::{ErrorKind, Result, SparkError};
+use ferro_scheduler::Scheduler;
+
+use super::{Payload, TaskResult};
+
+pub(super) fn scheduler(conf: &Conf) -> Result<Scheduler<Payload, TaskResult>> {
+    let invalid = |message| SparkError::new(ErrorKind::IllegalArgument, "INVALID_CONF_VALUE", message);
+    Scheduler::<Payload, TaskResult>::check(conf).map_err(invalid)?;
+    let pools = match conf.get(&ALLOCATION_FILE).filter(|_| conf.get(&MODE) == SchedulingMode::Fair) {
+        Some(path) => read_pools(&path).map_err(|cause| invalid(format!("Cannot use the pools in {path}: {cause}")))?,
+        None => Vec::new(),
+    };
+    Ok(Scheduler::new(conf, pools))
+}
+
+fn read_pools(path: &str) -> Result<Vec<Pool>, String> {
+    let xml = std::fs::read_to_string(path.strip_prefix("file:").unwrap_or(path)).map_err(|error| error.to_string())?;
+    let (pools, warnings) = Pool::parse_all(&xml)?;
+    warnings.iter().for_each(|warning| tracing::warn!("{path}: {warning}"));
+    Ok(pools)
+}

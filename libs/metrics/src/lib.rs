@@ -1,0 +1,1 @@
+//! The metrics registry, its configuration and its sinks.

@@ -5,6 +5,7 @@ pub mod execution;
 pub mod kubernetes;
 pub mod scheduling;
 pub mod sql;
+pub mod status;
 
 use crate::Entry;
 
@@ -14,6 +15,7 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("SQL", sql::ALL),
     ("Query execution", execution::ALL),
     ("Kubernetes", kubernetes::ALL),
+    ("Web UI and event log", status::ALL),
 ];
 
 /// Every declared setting.

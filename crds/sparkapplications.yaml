@@ -5590,6 +5590,28 @@ spec:
                     description: The highest executor id that has been given out.
                     format: int64
                     type: integer
+                  leaving:
+                    description: Executors that have been replaced, but still run.
+                    items:
+                      properties:
+                        deadline:
+                          description: When it counts as ended, even if its node has not said so.
+                          format: date-time
+                          type: string
+                        id:
+                          format: int64
+                          type: integer
+                        node:
+                          nullable: true
+                          type: string
+                        reason:
+                          type: string
+                      required:
+                      - deadline
+                      - id
+                      - reason
+                      type: object
+                    type: array
                   recentExits:
                     description: Oldest first.
                     items:
@@ -5600,6 +5622,9 @@ spec:
                         id:
                           format: int64
                           type: integer
+                        node:
+                          nullable: true
+                          type: string
                         reason:
                           type: string
                       required:

@@ -12,7 +12,7 @@ spark:
 
 # The node labels that say where an executor is.
 topology:
-  rackLabel: topology.kubernetes.io/rack
+  rackLabel: topology.kubernetes.io/zone
   zoneLabel: topology.kubernetes.io/zone
 
 controller:

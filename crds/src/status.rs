@@ -104,6 +104,9 @@ pub struct ExecutorHistory {
     /// No executor is started before this time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub back_off_until: Option<Time>,
+    /// Executors that have been replaced, but still run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leaving: Vec<Departure>,
     /// Oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent_exits: Vec<ExecutorExit>,
@@ -117,4 +120,17 @@ pub struct ExecutorExit {
     pub reason: String,
     /// Whether the tasks that it was running count as failed.
     pub caused_by_application: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Departure {
+    #[schemars(with = "i64")]
+    pub id: u32,
+    pub reason: String,
+    /// When it counts as ended, even if its node has not said so.
+    pub deadline: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
 }

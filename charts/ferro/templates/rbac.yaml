@@ -24,10 +24,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
-  # For their rack and zone labels.
+  # For their rack and zone labels, and to learn that one is lost.
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ferro_conf::settings::application::DRIVER_PORT;
 use ferro_conf::settings::kubernetes::IMAGE;
+use ferro_conf::settings::scheduling::DECOMMISSION_GRACE;
 use ferro_crds::{ApplicationType, RoleSpec};
 use k8s_openapi::DeepMerge;
 use k8s_openapi::api::core::v1::{
@@ -100,7 +101,11 @@ fn pod(config: &Config, submission: &Submission, executor: Option<u32>, argument
             dns_config: own.dns_config.clone(),
             host_aliases: Some(own.host_aliases.clone()),
             share_process_namespace: own.share_process_namespace,
-            termination_grace_period_seconds: own.termination_grace_period_seconds,
+            termination_grace_period_seconds: match role {
+                Role::Driver => own.termination_grace_period_seconds,
+                // The driver plans an executor's decommissioning by the same setting.
+                Role::Executor => submission.conf.get(&DECOMMISSION_GRACE).0.as_secs().try_into().ok(),
+            },
             ..PodSpec::default()
         }),
         status: None,

@@ -64,7 +64,9 @@ pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Resu
             return Err(Outcome::Succeeded);
         }
         PodState::Ended(End::Crashed(exit)) => crash_message(exit),
-        PodState::Ended(End::Rejected(why) | End::TakenAway(why)) => format!("The driver was lost: {why}"),
+        PodState::Ended(End::Rejected(why) | End::TakenAway(why)) | PodState::Terminating { why, .. } => {
+            format!("The driver was lost: {why}")
+        }
     };
     draft.events.push(Event::warning("SparkDriverFailed", &format!("Driver {name} failed.")).about(name));
     Err(Outcome::Failed(message))

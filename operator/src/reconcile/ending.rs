@@ -18,6 +18,7 @@ pub(super) fn begin(draft: &mut Draft, outcome: Outcome) {
     draft.status.application_state = ApplicationState { state, error_message };
     draft.status.termination_time = Some(draft.time_after(Duration::ZERO));
     draft.status.executor_state.values_mut().filter(|state| state.is_live()).for_each(|state| *state = executors);
+    draft.status.executor_history.leaving.clear();
     draft.plan = Plan::default();
 }
 

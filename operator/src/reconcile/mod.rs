@@ -28,7 +28,7 @@ use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
 pub use event::Event;
-pub use plan::{Link, Observed, Plan, Write};
+pub use plan::{Link, NodeFacts, Observed, Plan, Write};
 pub(crate) use pod_state::node_of;
 pub use refusal::Refusal;
 
@@ -129,7 +129,7 @@ impl<'a> Draft<'a> {
     fn reached(&mut self, time: Timestamp) -> bool {
         let wait = Duration::try_from(time.duration_since(self.now)).unwrap_or_default();
         if !wait.is_zero() {
-            self.plan.wake_after = self.plan.wake_after.max(Some(wait));
+            self.plan.wake_after = Some(self.plan.wake_after.map_or(wait, |earlier| earlier.min(wait)));
         }
         wait.is_zero()
     }

@@ -18,12 +18,20 @@ pub struct Observed {
     pub application: Arc<Application>,
     /// They may be out of date, but a pod that [`super::expected_pods`] names is left out only if it does not exist.
     pub pods: Vec<Arc<Pod>>,
-    /// The labels of those pods' nodes, by node.
-    pub node_labels: BTreeMap<String, BTreeMap<String, String>>,
+    /// Of the nodes that those pods and the recent exits name, the ones that exist.
+    pub nodes: BTreeMap<String, NodeFacts>,
     /// The driver's latest word, if the operator has heard any since it started. It is not trusted.
     pub demand: Option<Demand>,
     /// Set while the latest attempt to create an object is a failed one.
     pub refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NodeFacts {
+    /// Empty when the node has no such label.
+    pub rack: String,
+    pub zone: String,
+    pub ready: bool,
 }
 
 #[derive(Debug, Default)]

@@ -1,15 +1,23 @@
 //! Reads from a pod what has become of its Ferro process.
 
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod, PodCondition, PodStatus};
+use k8s_openapi::jiff::Timestamp;
 
 use crate::submission::Role;
 
+#[derive(PartialEq)]
 pub enum PodState<'a> {
     Pending,
     Running,
+    /// It still runs, and will be killed at `until`.
+    Terminating {
+        why: String,
+        until: Timestamp,
+    },
     Ended(End<'a>),
 }
 
+#[derive(PartialEq)]
 pub enum End<'a> {
     Succeeded,
     Crashed(&'a ContainerStateTerminated),
@@ -21,7 +29,7 @@ pub enum End<'a> {
 
 const DELETED: &str = "the pod was deleted";
 
-/// The main container decides, whatever else has been injected into the pod. `None` is a pod that existed once.
+/// The main container decides, whatever else is in the pod. `None` is a pod that existed once.
 pub fn pod_state(pod: Option<&Pod>, role: Role) -> PodState<'_> {
     let Some(pod) = pod else { return PodState::Ended(End::TakenAway(DELETED.to_owned())) };
     let status = pod.status.as_ref();
@@ -29,28 +37,39 @@ pub fn pod_state(pod: Option<&Pod>, role: Role) -> PodState<'_> {
     let container = containers.into_iter().flatten().find(|container| container.name == role.container());
     let state = container.and_then(|container| container.state.as_ref());
     let terminated = state.and_then(|state| state.terminated.as_ref());
-
     let failed = status.filter(|status| status.phase.as_deref() == Some("Failed"));
-    let conditions = status.and_then(|status| status.conditions.as_ref());
-    let disruption = conditions
-        .into_iter()
-        .flatten()
-        .find(|condition| condition.type_ == "DisruptionTarget" && condition.status == "True")
-        .map(|condition| explain(&condition.reason, &condition.message));
+    let running = failed.is_none() && state.is_some_and(|state| state.running.is_some());
 
-    PodState::Ended(match (terminated, failed, disruption) {
-        (Some(exit), ..) if exit.exit_code == 0 => End::Succeeded,
-        (.., disruption) if pod.metadata.deletion_timestamp.is_some() => {
-            End::TakenAway(disruption.unwrap_or_else(|| DELETED.to_owned()))
-        }
-        (None, None, _) if state.is_some_and(|state| state.running.is_some()) => return PodState::Running,
-        (None, None, _) => return PodState::Pending,
-        (.., Some(disruption)) => End::TakenAway(disruption),
-        (Some(exit), failed, _) if failed.is_none_or(|status| status.reason.is_none()) => End::Crashed(exit),
-        (_, failed, _) => {
-            End::Rejected(failed.map(|status| explain(&status.reason, &status.message)).unwrap_or_default())
-        }
+    let deletion = pod.metadata.deletion_timestamp.as_ref();
+    let taken_away = status.and_then(disruption).or_else(|| deletion.map(|_| DELETED.to_owned()));
+    PodState::Ended(match (terminated, deletion, taken_away) {
+        // An executor that is told to stop does so cleanly, but a driver that does so has finished its program.
+        (Some(exit), _, why) if exit.exit_code == 0 && (role == Role::Driver || why.is_none()) => End::Succeeded,
+        (_, Some(until), Some(why)) if running => return PodState::Terminating { why, until: until.0 },
+        _ if running => return PodState::Running,
+        (None, None, _) if failed.is_none() => return PodState::Pending,
+        (Some(exit), ..) if exit.reason.as_deref() == Some("OOMKilled") => End::Crashed(exit),
+        (.., Some(why)) => End::TakenAway(why),
+        (Some(exit), ..) if failed.is_none_or(|status| status.reason.is_none()) => End::Crashed(exit),
+        _ => End::Rejected(failed.map(|status| explain(&status.reason, &status.message)).unwrap_or_default()),
     })
+}
+
+/// Why Kubernetes is taking the pod away, if it has said.
+fn disruption(status: &PodStatus) -> Option<String> {
+    let condition = condition(status, "DisruptionTarget").filter(|condition| condition.status == "True")?;
+    Some(match condition.reason.as_deref() {
+        Some("EvictionByEvictionAPI") => "the pod was evicted".to_owned(),
+        Some("PreemptionByScheduler") => "the pod was preempted".to_owned(),
+        Some("DeletionByTaintManager") => "the pod was evicted by a taint of its node".to_owned(),
+        Some("DeletionByPodGC") => "its node was lost".to_owned(),
+        _ if status.reason.is_some() => explain(&status.reason, &status.message),
+        _ => explain(&condition.reason, &condition.message),
+    })
+}
+
+fn condition<'a>(status: &'a PodStatus, kind: &str) -> Option<&'a PodCondition> {
+    status.conditions.iter().flatten().find(|condition| condition.type_ == kind)
 }
 
 pub fn node_of(pod: &Pod) -> Option<&str> {

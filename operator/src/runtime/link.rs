@@ -18,7 +18,7 @@ const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(20);
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LAST_RETRY: Duration = Duration::from_secs(5);
 /// The driver runs user code. These two bound what it can cost the operator.
-const MAX_DEMAND_BYTES: usize = 64 << 10;
+const MAX_DEMAND_BYTES: usize = 256 << 10;
 const MIN_DEMAND_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Keeps the stream open until it is dropped.

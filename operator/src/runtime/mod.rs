@@ -2,16 +2,16 @@
 
 mod api;
 mod link;
+mod nodes;
 mod watch;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use k8s_openapi::jiff::Timestamp;
-use kube::core::PartialObjectMeta;
 use kube::runtime::controller::{self, Action};
 use kube::runtime::reflector::{ObjectRef, Store};
 use kube::runtime::{Controller, watcher};
@@ -37,7 +37,7 @@ struct Operator {
     config: Config,
     writer: Writer,
     pods: Store<Pod>,
-    nodes: Store<PartialObjectMeta<Node>>,
+    nodes: Store<Node>,
     /// By the application's UID.
     memory: Mutex<HashMap<String, Memory>>,
     wake: mpsc::UnboundedSender<ObjectRef<Application>>,
@@ -57,8 +57,8 @@ pub async fn run(client: Client, config: Config) {
     let everything = watcher::Config::default;
     let (applications, application_changes) = watch::cache(&client, everything(), &relisted, |_: &mut Application| {});
     let (pods, pod_changes) = watch::cache(&client, everything().labels(OPERATOR_LABEL), &relisted, watch::trim_pod);
-    let (nodes, node_changes) = watch::cache(&client, everything(), &relisted, |_| {});
-    tokio::spawn(node_changes.for_each(async |_| {}));
+    let (nodes, node_changes) = watch::cache(&client, everything(), &relisted, nodes::trim);
+    tokio::spawn(nodes::report_losses(node_changes, relisted));
 
     let writer = Writer::new(client.clone());
     let operator = Arc::new(Operator { client, config, writer, pods, nodes, memory: Mutex::default(), wake });
@@ -124,12 +124,20 @@ impl Operator {
             pods.extend(api.get_opt(&name).await?.map(Arc::new));
         }
 
-        let nodes = pods.iter().filter_map(|pod| self.nodes.get(&ObjectRef::new(node_of(pod)?)));
-        let node_labels = nodes.map(|node| (node.name_any(), node.labels().clone())).collect();
+        let exits = application.status().unwrap_or_default().executor_history.recent_exits;
+        let in_use = pods.iter().filter_map(|pod| node_of(pod)).map(|name| (name, true));
+        let mut nodes = BTreeMap::new();
+        for (name, confirm) in in_use.chain(exits.iter().filter_map(|exit| Some((exit.node.as_deref()?, false)))) {
+            let node = match self.nodes.get(&ObjectRef::new(name)) {
+                None if confirm => Api::<Node>::all(self.client.clone()).get_opt(name).await?.map(Arc::new),
+                cached => cached,
+            };
+            nodes.extend(node.map(|node| (name.to_owned(), nodes::facts(&self.config, &node))));
+        }
         let (demand, refusal) = self.remember(application, |memory| {
             (memory.link.as_ref().and_then(DriverLink::demand), memory.refusal.clone())
         });
-        Ok(Observed { application: application.clone(), pods, node_labels, demand, refusal })
+        Ok(Observed { application: application.clone(), pods, nodes, demand, refusal })
     }
 
     fn hold_link(&self, application: &Application, wanted: Option<Link>) {

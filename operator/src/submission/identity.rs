@@ -85,7 +85,13 @@ pub fn is_reserved_label(key: &str) -> bool {
     [OPERATOR_LABEL, ROLE_LABEL, NAME_LABEL, SUBMISSION_LABEL, APP_ID_LABEL, EXECUTOR_LABEL].contains(&key)
 }
 
+/// Whether Kubernetes takes it as the name of a pod or a node.
 pub fn is_object_name(name: &str) -> bool {
     let alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    name.starts_with(alphanumeric) && name.chars().all(|c| alphanumeric(c) || c == '-' || c == '.')
+    let is_part = |part: &str| {
+        part.starts_with(alphanumeric)
+            && part.ends_with(alphanumeric)
+            && part.chars().all(|c| alphanumeric(c) || c == '-')
+    };
+    name.len() <= 253 && name.split('.').all(is_part)
 }

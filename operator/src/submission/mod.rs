@@ -1,5 +1,6 @@
 //! Checks a spec, with no API calls. Whatever passes can be built into pods.
 
+mod allocation;
 mod identity;
 mod settings;
 mod support;
@@ -8,7 +9,8 @@ use ferro_conf::Conf;
 use ferro_crds::{RoleSpec, SparkApplicationSpec};
 use kube::ResourceExt;
 
-pub use identity::{Identity, OPERATOR_LABEL, ROLE_LABEL};
+pub use allocation::Allocation;
+pub use identity::{Identity, OPERATOR_LABEL, ROLE_LABEL, is_object_name};
 pub use support::ignored_fields;
 
 use crate::Application;
@@ -53,6 +55,7 @@ pub struct Submission<'a> {
     pub driver_pod: String,
     /// `sparkConf`, with the spec's typed fields over it.
     pub conf: Conf,
+    pub allocation: Allocation,
 }
 
 impl<'a> Submission<'a> {
@@ -75,7 +78,7 @@ impl<'a> Submission<'a> {
             return Err(problems.join(" "));
         }
         let conf = settings::effective(spec, &name, identity)?;
-        Ok(Self { application, spec, identity, driver_pod, conf })
+        Ok(Self { application, spec, identity, driver_pod, allocation: Allocation::new(&conf)?, conf })
     }
 }
 

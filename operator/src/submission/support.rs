@@ -38,7 +38,6 @@ fn unhonoured(spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
     let kind = spec.application_type;
     let deps = spec.deps.clone().unwrap_or_default();
     let restart = spec.restart_policy.as_ref().and_then(|policy| policy.restart_type);
-    let dynamic = spec.dynamic_allocation.as_ref().and_then(|allocation| allocation.enabled);
 
     let mut found = Vec::new();
     let mut check = |used: bool, field: &str, why: Why| found.extend(used.then(|| (format!("spec.{field}"), why)));
@@ -62,7 +61,6 @@ fn unhonoured(spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
     check(spec.suspend == Some(true), "suspend", NotYet);
     check(spec.time_to_live_seconds.is_some(), "timeToLiveSeconds", NotYet);
     check(spec.driver_pod_disruption_budget == Some(true), "driverPodDisruptionBudget", NotYet);
-    check(dynamic == Some(true), "dynamicAllocation", NotYet);
     check(!deps.files.is_empty(), "deps.files", NotYet);
     check(!deps.py_files.is_empty(), "deps.pyFiles", NotYet);
     check(!deps.archives.is_empty(), "deps.archives", NotYet);
@@ -81,8 +79,8 @@ fn unhonoured(spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
         check(!pod.init_containers.is_empty(), &format!("{role}.initContainers"), NotYet);
         check(pod.java_options.is_some(), &format!("{role}.javaOptions"), OnlyTunesJvm);
     }
-    for (key, value) in &spec.spark_conf {
-        if let Some(why) = unhonoured_setting(key, value) {
+    for key in spec.spark_conf.keys() {
+        if let Some(why) = unhonoured_setting(key) {
             check(true, &format!("sparkConf[{key}]"), why);
         }
     }
@@ -90,11 +88,9 @@ fn unhonoured(spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
 }
 
 /// Programs keep settings of their own, so an unknown key is no error. But these ask the cluster for something.
-fn unhonoured_setting(key: &str, value: &str) -> Option<Why> {
-    let is = |text: &str| value.trim().eq_ignore_ascii_case(text);
+fn unhonoured_setting(key: &str) -> Option<Why> {
     match key {
         _ if key == application::APP_ID.key() || key == application::MASTER.key() => Some(Why::OperatorSetsIt),
-        "spark.dynamicAllocation.enabled" if !is("false") => Some(Why::NotYet),
         _ if settings::find(key).is_some() => None,
         "spark.jars" | "spark.jars.packages" => Some(Why::NeedsJvm),
         "spark.files" | "spark.archives" | "spark.submit.pyFiles" | "spark.executor.pyspark.memory" => {

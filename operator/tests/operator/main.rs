@@ -4,6 +4,8 @@
 // For the large `json!` literals.
 #![recursion_limit = "256"]
 
+mod allocation;
+mod departures;
 mod executors;
 mod fields;
 mod lifecycle;

@@ -73,7 +73,7 @@ fn disturb(world: &mut World, random: &mut StdRng) {
         (8, ..) => world.refuse_pods = random.random_bool(0.3).then_some((403, "exceeded quota")),
         (9, ..) => {
             let executors = *[0, 2, 3, u32::MAX].choose(random).unwrap();
-            world.demand = Some(Demand { executors, remove: vec![random.random_range(0..12)] });
+            world.demand = Some(Demand { executors, remove: vec![random.random_range(0..12)], ..Demand::default() });
         }
         _ => world.now += Duration::from_millis(random.random_range(0..5000)),
     }
@@ -82,7 +82,10 @@ fn disturb(world: &mut World, random: &mut StdRng) {
 fn check_invariants(world: &World, before: &SparkApplicationStatus) {
     let status = world.status();
     world.assert_no_pod_was_created_twice();
-    assert!(status.executor_state.values().filter(|state| state.is_live()).count() <= INSTANCES);
+    assert!(
+        status.executor_state.values().filter(|state| state.is_live()).count()
+            <= INSTANCES + status.executor_history.leaving.len()
+    );
     assert!(world.executor_ids().iter().all(|&id| id <= status.executor_history.last_id));
     assert!(status.submission_attempts <= 1 && status.execution_attempts <= 1);
     assert!(progress(before.application_state.state) <= progress(world.state()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ferro_crds::{SparkApplicationStatus, State};
-use ferro_operator::reconcile::{Event, Link, Observed, Plan, Refusal, Write, expected_pods, reconcile};
+use ferro_operator::reconcile::{Event, Link, NodeFacts, Observed, Plan, Refusal, Write, expected_pods, reconcile};
 use ferro_operator::{Application, Config, Key};
 use ferro_protocol::Demand;
 use k8s_openapi::api::core::v1::{Pod, Secret, Service};
@@ -28,6 +28,7 @@ pub struct World {
     pub now: Timestamp,
     pub object: Value,
     pub pods: BTreeMap<String, Arc<Pod>>,
+    pub nodes: BTreeMap<String, NodeFacts>,
     pub secrets: BTreeMap<String, Secret>,
     pub services: BTreeMap<String, Service>,
     /// The name of every pod that was ever created.
@@ -74,6 +75,11 @@ impl World {
             now: "2030-01-01T00:00:00Z".parse().unwrap(),
             object,
             pods: BTreeMap::new(),
+            nodes: [("node-1", "rack-a", "zone-b"), ("node-2", "", "")]
+                .map(|(name, rack, zone)| {
+                    (name.into(), NodeFacts { rack: rack.into(), zone: zone.into(), ready: true })
+                })
+                .into(),
             secrets: BTreeMap::new(),
             services: BTreeMap::new(),
             created: Vec::new(),
@@ -138,6 +144,12 @@ impl World {
         self.executors()[&id].clone()
     }
 
+    /// What the driver has been told: each exit's id and reason, and whether its tasks count as failed.
+    pub fn exits(&self) -> Vec<(u32, &str, bool)> {
+        let exits = self.link.as_ref().unwrap().state.exits.iter();
+        exits.map(|exit| (exit.executor, &*exit.reason, exit.caused_by_application)).collect()
+    }
+
     pub fn pod_json(&self, name: &str) -> Value {
         serde_json::to_value(&*self.pods[name]).unwrap()
     }
@@ -177,11 +189,17 @@ impl World {
     }
 
     pub fn start_deleting(&mut self, name: &str) {
-        self.change(name, json!({"metadata": {"deletionTimestamp": Time(self.now)}}));
+        self.change(name, json!({"metadata": {"deletionTimestamp": Time(self.now + Duration::from_secs(30))}}));
     }
 
     pub fn wait(&mut self, seconds: u64) {
         self.now += Duration::from_secs(seconds);
+        self.settle();
+    }
+
+    /// What the driver asks for.
+    pub fn want(&mut self, executors: u32, remove: &[u32]) {
+        self.demand = Some(Demand { executors, remove: remove.to_vec(), ..Demand::default() });
         self.settle();
     }
 
@@ -201,10 +219,9 @@ impl World {
                 pods.entry(name).or_insert_with(|| pod.clone());
             }
         }
-        let labels = [("example.com/rack", "rack-a"), ("example.com/zone", "zone-b")];
-        let node_labels = [("node-1".to_owned(), labels.map(|(key, value)| (key.into(), value.into())).into())].into();
+        let nodes = self.nodes.clone();
         let (pods, demand, refusal) = (pods.into_values().collect(), self.demand.clone(), self.refusal.clone());
-        reconcile(&self.config, &Observed { application, pods, node_labels, demand, refusal }, self.now)
+        reconcile(&self.config, &Observed { application, pods, nodes, demand, refusal }, self.now)
     }
 
     /// Reconciles once, making at most `limit` writes. Returns how many were planned.

@@ -3,6 +3,7 @@
 pub mod application;
 pub mod execution;
 pub mod kubernetes;
+pub mod metrics;
 pub mod scheduling;
 pub mod sql;
 pub mod status;
@@ -14,6 +15,7 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("Scheduling", scheduling::ALL),
     ("SQL", sql::ALL),
     ("Query execution", execution::ALL),
+    ("Metrics", metrics::ALL),
     ("Kubernetes", kubernetes::ALL),
     ("Web UI and event log", status::ALL),
 ];

@@ -1,0 +1,66 @@
+//! Spark's metrics configuration: `<instance>.sink.<name>.<option>`, in layers.
+
+mod keys;
+mod options;
+mod properties;
+
+use std::path::PathBuf;
+
+use ferro_conf::Conf;
+use ferro_conf::settings::metrics;
+
+pub(crate) use keys::{Instance, sinks_of};
+pub(crate) use options::Options;
+pub(crate) use properties::read_file;
+
+use crate::sinks::Plan;
+use crate::{MetricsError, Process};
+
+const PREFIX: &str = "spark.metrics.conf.";
+
+/// Folds `metrics.properties` into the `spark.metrics.conf.*` settings, so that executors need no file, and checks the
+/// sinks of both driver and executors.
+pub fn load_properties(conf: &mut Conf) -> Result<(), MetricsError> {
+    let mut pairs = match conf.get(&metrics::FILE).map(PathBuf::from).or_else(default_file) {
+        Some(path) => read_file(&path)?,
+        None => Vec::new(),
+    };
+    if let Some(text) = conf.get(&metrics::PROPERTIES) {
+        pairs.extend(properties::parse(text.as_bytes(), metrics::PROPERTIES.key())?);
+        conf.unset(metrics::PROPERTIES.key());
+    }
+    // Backwards, because the last of a key's lines wins, and a setting wins over them all.
+    for (key, value) in pairs.into_iter().rev() {
+        let setting = format!("{PREFIX}{}", key.strip_prefix(PREFIX).unwrap_or(&key));
+        if conf.explicit(&setting).is_none() {
+            conf.set(setting, value).map_err(|error| MetricsError::setting(&key, error.expected))?;
+        }
+    }
+
+    let mut ignored = Plan::read(conf, &Process::driver("app"))?.ignored;
+    ignored.extend(Plan::read(conf, &Process::executor("app", "1"))?.ignored);
+    ignored.extend(keys::ignored_sources(conf)?);
+    for class in ignored {
+        tracing::warn!("The metrics class {class} is ignored, because Ferro has no JVM");
+    }
+    Ok(())
+}
+
+fn default_file() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let folder = variable("SPARK_CONF_DIR").or_else(|| Some(variable("SPARK_HOME")?.join("conf")))?;
+    Some(folder.join("metrics.properties")).filter(|path| path.exists())
+}
+
+/// Replaces each `${name}` that `look_up` knows. As in Spark, the others stay.
+pub(crate) fn expand(text: &str, look_up: impl Fn(&str) -> Option<String>) -> String {
+    let mut pieces = text.split("${");
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((look_up(name)?, rest))) {
+            Some((value, rest)) => expanded.extend([value.as_str(), rest]),
+            None => expanded.extend(["${", piece]),
+        }
+    }
+    expanded
+}

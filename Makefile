@@ -72,5 +72,6 @@ bench: ## Time a release build against Spark (which needs Java) and Sail
 
 test-long: export FERRO_TPCH_SCALE := 1
 test-long: build ## Run TPC-H at scale factor 1 here and on the cluster (Java records the answers once), each PySpark, and random faults
+	driver/scheduler/tests/mutants
 	$(VENV)/bin/pytest tests/tpch tests/versions tests/soak
 	$(MAKE) e2e E2E_ARGS='-k tpch'

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{ExecutorId, JobId, Shuffle, ShuffleId, Stage, TaskId};
+use crate::{ExecutorId, JobId, Shuffle, ShuffleId, Stage, StageId, TaskId};
 
 /// `P` is a stage's payload and `R` a task's result or error; the scheduler looks at neither.
 ///
@@ -15,25 +15,43 @@ pub enum Event<P, R> {
         job: JobId,
         stage: Arc<Stage<P>>,
         partitions: Vec<u32>,
-        /// Counts only under FAIR scheduling.
-        pool: Option<String>,
+        options: JobOptions,
     },
     /// Computes what is missing of `shuffle` and reports its sizes.
     MapStageSubmitted {
         job: JobId,
         shuffle: Arc<Shuffle<P>>,
-        pool: Option<String>,
+        options: JobOptions,
     },
     JobCancelled {
         job: JobId,
     },
-    /// No job refers to the shuffle any more, even through lineage. Due once for every shuffle that a job has named.
+    /// Cancels every job that lists the stage.
+    StageCancelled {
+        stage: StageId,
+    },
+    /// With `future_jobs`, the group's later jobs are cancelled as they come.
+    GroupCancelled {
+        group: String,
+        future_jobs: bool,
+    },
+    TagCancelled {
+        tag: String,
+    },
+    AllJobsCancelled,
+    /// The shuffle's output is, or is no longer, a cache. May come before any job names the shuffle.
+    ShuffleCached {
+        shuffle: ShuffleId,
+        cached: bool,
+    },
+    /// No job refers to the shuffle any more, even through lineage. Due once for every shuffle that an event has named.
     ShuffleReleased {
         shuffle: ShuffleId,
     },
     ExecutorAdded {
         executor: ExecutorId,
-        slots: u32,
+        /// A task takes `spark.task.cpus` of them.
+        cores: u32,
         placement: Placement,
     },
     /// Replaces what was known of where the executor runs.
@@ -44,18 +62,55 @@ pub enum Event<P, R> {
     Heartbeat {
         executor: ExecutorId,
     },
+    /// The executor has been told to stop, and has the grace period left.
+    ExecutorDecommissioned {
+        executor: ExecutorId,
+    },
+    /// The executor is lost, but an [`Event::ExecutorLost`] may yet say why. Its tasks are not blamed until then.
+    ExecutorDisconnected {
+        executor: ExecutorId,
+    },
     /// The loss counts as a failure of the executor's running tasks only if it was `caused_by_application`.
     ExecutorLost {
         executor: ExecutorId,
         reason: String,
         caused_by_application: bool,
     },
+    /// The node is gone, with every executor on it.
+    NodeRemoved {
+        node: String,
+    },
+    /// The answer to an [`Action::MoveOutputs`](crate::Action::MoveOutputs). With `ok`, `to` has all of them.
+    OutputsMoved {
+        shuffle: ShuffleId,
+        tasks: Vec<TaskId>,
+        from: ExecutorId,
+        to: ExecutorId,
+        ok: bool,
+    },
+    /// How many records the task has read in all. Speculation wants it with each heartbeat, and before the task's end.
+    TaskProgress {
+        task: TaskId,
+        records: u64,
+    },
+    /// Always answered at once, by an [`Action::Commit`](crate::Action::Commit).
+    CommitRequested {
+        task: TaskId,
+    },
     TaskEnded {
         task: TaskId,
         outcome: TaskOutcome<R>,
     },
-    /// Due every 100 ms: it drives the timeouts, locality waits and speculation.
+    /// Due every 100 ms: it drives the timeouts, locality waits, speculation, allocation and decommissioning.
     Tick,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct JobOptions {
+    /// Counts only under FAIR scheduling.
+    pub pool: Option<String>,
+    pub group: Option<String>,
+    pub tags: Vec<String>,
 }
 
 /// Where an executor runs. What is not known is empty.
@@ -86,6 +141,8 @@ pub enum TaskOutcome<R> {
         retry: bool,
     },
     Killed,
+    /// The task asked to commit its output, and was refused.
+    CommitDenied,
 }
 
 /// What one map task wrote for one reduce partition.

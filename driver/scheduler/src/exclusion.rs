@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::ExecutorId;
 use crate::executors::Site;
+use crate::{Exclusion, ExecutorId};
 
 /// How much may go wrong on an executor, and on a node, before it is excluded.
 #[derive(Clone, Copy)]
@@ -21,6 +21,9 @@ pub(crate) struct Failure {
     pub at: Duration,
 }
 
+/// A new exclusion, and how many tasks or executors failed to earn it.
+pub(crate) type Ban = (Exclusion, u32);
+
 /// What one attempt of a stage, or the whole application, has excluded, and since when.
 #[derive(Default)]
 pub(crate) struct Exclusions {
@@ -35,31 +38,45 @@ impl Exclusions {
         self.executors.contains_key(&site.executor) || self.nodes.contains_key(&site.node)
     }
 
-    pub fn record(&mut self, failure: &Failure, thresholds: Thresholds, now: Duration) {
+    pub fn nodes(&self) -> Vec<String> {
+        self.nodes.keys().cloned().collect()
+    }
+
+    pub fn record(&mut self, failure: &Failure, thresholds: Thresholds, now: Duration) -> Vec<Ban> {
         let site = &failure.site;
         let failed_tasks = self.failed_tasks.entry(site.executor).or_default();
         failed_tasks.insert(failure.task, failure.at);
-        if failed_tasks.len() < thresholds.executor {
-            return;
+        let failures = failed_tasks.len();
+        if failures < thresholds.executor {
+            return Vec::new();
         }
-        self.exclude_executor(site, now);
-        if self.executors.values().filter(|(other, _)| other.shares_node(site)).count() >= thresholds.node {
-            self.nodes.entry(site.node.clone()).or_insert(now);
+        let mut news = Vec::from_iter(self.exclude_executor(site, failures as u32, now));
+        let neighbours = self.executors.values().filter(|(other, _)| other.shares_node(site)).count();
+        if neighbours >= thresholds.node && !self.nodes.contains_key(&site.node) {
+            self.nodes.insert(site.node.clone(), now);
+            news.push((Exclusion::Node(site.node.clone()), neighbours as u32));
         }
+        news
     }
 
-    pub fn exclude_executor(&mut self, site: &Site, now: Duration) {
-        self.executors.entry(site.executor).or_insert_with(|| (site.clone(), now));
+    pub fn exclude_executor(&mut self, site: &Site, failures: u32, now: Duration) -> Option<Ban> {
+        if self.executors.contains_key(&site.executor) {
+            return None;
+        }
+        self.executors.insert(site.executor, (site.clone(), now));
+        Some((Exclusion::Executor(site.executor), failures))
     }
 
-    pub fn expire(&mut self, timeout: Duration, now: Duration) {
+    /// Returns the exclusions that end.
+    pub fn expire(&mut self, timeout: Duration, now: Duration) -> Vec<Exclusion> {
         let is_recent = |since: &Duration| now.saturating_sub(*since) < timeout;
-        self.executors.retain(|_, (_, since)| is_recent(since));
-        self.nodes.retain(|_, since| is_recent(since));
         self.failed_tasks.retain(|_, tasks| {
             tasks.retain(|_, at| is_recent(at));
             !tasks.is_empty()
         });
+        let executors = self.executors.extract_if(.., |_, (_, since)| !is_recent(since));
+        let nodes = self.nodes.extract_if(.., |_, since| !is_recent(since));
+        executors.map(|(id, _)| Exclusion::Executor(id)).chain(nodes.map(|(name, _)| Exclusion::Node(name))).collect()
     }
 }
 

@@ -23,7 +23,7 @@ ids! {
     ShuffleId(u64);
     /// Chosen by the caller.
     ExecutorId(u32);
-    /// Chosen by the scheduler, parents before children. A shuffle keeps its stage id until it is released.
+    /// Chosen by the scheduler, parents before children. A shuffle keeps its stage id while any job lists it.
     StageId(u64);
     /// One run of one task. Chosen by the scheduler, and never repeated.
     TaskId(u64);
@@ -37,6 +37,11 @@ impl Sequence {
     pub fn take(&mut self) -> u64 {
         self.0 += 1;
         self.0 - 1
+    }
+
+    /// What [`Self::take`] gives next.
+    pub fn peek(&self) -> u64 {
+        self.0
     }
 }
 

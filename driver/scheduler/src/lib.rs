@@ -11,13 +11,20 @@
 //! ```
 
 mod action;
+mod allocation;
 mod clock;
+mod departures;
+mod drain;
 mod event;
 mod exclusion;
 mod executors;
+mod gauges;
 mod ids;
 mod lineage;
+mod listings;
 mod locality;
+mod notice;
+mod outputs;
 mod policy;
 mod queue;
 mod running;
@@ -27,9 +34,11 @@ mod speculation;
 mod stage;
 mod task_set;
 
-pub use action::{Action, JobOutcome, MapLocation, Size, StageAttempt};
-pub use event::{BlockSize, Event, Placement, TaskOutcome};
+pub use action::{Action, Demand, JobOutcome, MapLocation, Size, StageAttempt};
+pub use event::{BlockSize, Event, JobOptions, Placement, TaskOutcome};
+pub use gauges::{Exits, Gauges, PoolGauge};
 pub use ids::{ExecutorId, JobId, ShuffleId, StageId, TaskId};
 pub use lineage::{Preference, Shuffle, Stage};
 pub use locality::Locality;
+pub use notice::{EndReason, Exclusion, Notice, StageInfo};
 pub use scheduler::Scheduler;

@@ -1,9 +1,8 @@
 //! Delay scheduling: how near a task runs to its data, and how long it waits for that.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
-
-use crate::executors::Executor;
 
 /// From the nearest to the farthest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,16 +17,7 @@ pub enum Locality {
 }
 
 impl Locality {
-    /// Of a task that prefers `home` and runs on `executor`.
-    pub(crate) fn between(home: Option<&Executor>, executor: &Executor) -> Self {
-        match home {
-            None => Self::NoPref,
-            Some(home) if home.site.executor == executor.site.executor => Self::ProcessLocal,
-            Some(home) if home.site.shares_node(&executor.site) => Self::NodeLocal,
-            Some(home) if !home.rack.is_empty() && home.rack == executor.rack => Self::RackLocal,
-            Some(_) => Self::Any,
-        }
-    }
+    pub const ALL: [Self; 5] = [Self::ProcessLocal, Self::NodeLocal, Self::NoPref, Self::RackLocal, Self::Any];
 }
 
 impl fmt::Display for Locality {
@@ -46,6 +36,8 @@ pub(crate) struct Waits {
     pub process: Duration,
     pub node: Duration,
     pub rack: Duration,
+    /// Whether a launch restarts the wait even if the stage leaves another slot idle.
+    pub always_restart: bool,
 }
 
 /// How far from their data the tasks of one attempt may go by now.
@@ -56,6 +48,8 @@ pub(crate) struct Delay {
     since: Option<Duration>,
     /// The nearest launch of the latest moment. The wait restarts from it unless a slot is declined at that moment.
     launch: Option<(Duration, Locality)>,
+    /// The levels that were not waited for, since no task could run at them.
+    skipped: BTreeSet<Locality>,
 }
 
 impl Delay {
@@ -77,13 +71,27 @@ impl Delay {
                     return self.level;
                 }
                 *since += wait;
+                self.skipped.remove(&self.level);
+            } else {
+                self.skipped.insert(self.level);
             }
             self.level = next;
         }
     }
 
-    pub fn note_launch(&mut self, level: Locality, now: Duration) {
-        self.launch = Some((now, self.launch.map_or(level, |(_, earlier)| earlier.min(level))));
+    /// Goes back to the nearest skipped level that a new executor, or data that has moved, has opened.
+    pub fn reconsider(&mut self, mut has_tasks: impl FnMut(Locality) -> bool) {
+        if let Some(opened) = self.skipped.range(..self.level).copied().find(|level| has_tasks(*level)) {
+            *self = Self { level: opened, ..Self::default() };
+        }
+    }
+
+    pub fn note_launch(&mut self, waits: &Waits, level: Locality, now: Duration) {
+        if waits.always_restart {
+            (self.since, self.level) = (Some(now), level);
+        } else {
+            self.launch = Some((now, self.launch.map_or(level, |(_, earlier)| earlier.min(level))));
+        }
     }
 
     /// Local launches must not keep restarting the wait while another executor stands idle.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ferro_conf::{Pool, SchedulingMode};
 
-use crate::{JobId, StageId};
+use crate::{JobId, PoolGauge, StageId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PoolId(usize);
@@ -72,10 +72,28 @@ impl Queue {
         queue
     }
 
-    /// The pool for a job that names this one. An unknown pool is created.
-    pub fn pool(&mut self, name: Option<&str>) -> PoolId {
+    /// The pool for a job that names this one, and whether it had to be created.
+    pub fn pool(&mut self, name: Option<&str>) -> (PoolId, bool) {
         let name = name.filter(|_| self.mode == SchedulingMode::Fair).unwrap_or(Pool::DEFAULT_NAME);
-        self.by_name.get(name).copied().unwrap_or_else(|| self.add_pool(Pool::named(name)))
+        match self.by_name.get(name) {
+            Some(pool) => (*pool, false),
+            None => (self.add_pool(Pool::named(name)), true),
+        }
+    }
+
+    pub fn name(&self, pool: PoolId) -> String {
+        self.pools[pool.0].settings.name.clone()
+    }
+
+    pub fn gauges(&self) -> Vec<PoolGauge> {
+        self.pools
+            .iter()
+            .map(|state| PoolGauge { pool: state.settings.clone(), running_tasks: state.running })
+            .collect()
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.order.is_empty()
     }
 
     fn add_pool(&mut self, settings: Pool) -> PoolId {
@@ -89,12 +107,12 @@ impl Queue {
 
     /// The pool runs `change` more tasks than before.
     pub fn count_running(&mut self, pool: PoolId, change: i32) {
+        let PoolState { settings, running, standing, .. } = &mut self.pools[pool.0];
+        *running = running.saturating_add_signed(change);
         if self.mode == SchedulingMode::Fifo {
             return;
         }
-        let PoolState { settings, running, standing, .. } = &mut self.pools[pool.0];
         let was_queued = self.order.remove(standing);
-        *running = running.saturating_add_signed(change);
         let tasks = f64::from(*running);
         let of_min_share = if *running < settings.min_share { tasks / f64::from(settings.min_share) } else { 1.0 };
         standing.of_min_share = of_min_share.to_bits();

@@ -1,19 +1,20 @@
 //! The tasks that hold a slot.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::ids::Epoch;
 use crate::queue::PoolId;
 use crate::{Action, ExecutorId, StageId, TaskId};
 
-#[derive(Clone, Copy)]
 pub(crate) struct RunningTask {
     pub id: TaskId,
     pub executor: ExecutorId,
     pub stage: StageId,
     /// The id of the stage's attempt.
     pub attempt: u64,
+    pub attempt_number: u32,
     /// The task's place among those of its stage.
     pub index: u32,
     /// The epoch at launch.
@@ -23,13 +24,19 @@ pub(crate) struct RunningTask {
     pub started: Duration,
     /// The pool whose share it uses.
     pub pool: PoolId,
+    /// The executors that it was told to read from.
+    pub sources: Arc<BTreeSet<ExecutorId>>,
+    pub records_read: u64,
+    /// Why it has been told to die.
+    pub killed: Option<&'static str>,
 }
 
 #[derive(Default)]
 pub(crate) struct RunningTasks {
     tasks: BTreeMap<TaskId, RunningTask>,
     by_attempt: BTreeSet<(u64, TaskId)>,
-    killed: BTreeSet<TaskId>,
+    /// The task that has leave to commit, by stage and index.
+    committers: BTreeMap<(StageId, u32), TaskId>,
 }
 
 impl RunningTasks {
@@ -41,8 +48,26 @@ impl RunningTasks {
     pub fn remove(&mut self, id: TaskId) -> Option<RunningTask> {
         let task = self.tasks.remove(&id)?;
         self.by_attempt.remove(&(task.attempt, id));
-        self.killed.remove(&id);
+        if self.committers.get(&(task.stage, task.index)) == Some(&id) {
+            self.committers.remove(&(task.stage, task.index));
+        }
         Some(task)
+    }
+
+    pub fn get(&self, id: TaskId) -> Option<&RunningTask> {
+        self.tasks.get(&id)
+    }
+
+    pub fn note_progress(&mut self, id: TaskId, records: u64) {
+        self.tasks.entry(id).and_modify(|task| task.records_read = task.records_read.max(records));
+    }
+
+    /// Gives the task its partition's lock until it ends, unless a task has that already.
+    pub fn lock_partition(&mut self, id: TaskId) -> bool {
+        let Some(partition) = self.get(id).map(|task| (task.stage, task.index)) else { return false };
+        let is_free = !self.committers.contains_key(&partition);
+        self.committers.entry(partition).or_insert(id);
+        is_free
     }
 
     pub fn of_attempt(&self, attempt: u64) -> impl Iterator<Item = &RunningTask> {
@@ -50,18 +75,29 @@ impl RunningTasks {
         ids.filter_map(|(_, id)| self.tasks.get(id))
     }
 
-    /// The orders to kill those of the attempt's tasks that are `doomed`, and have not been told yet.
-    pub fn kill<P, R>(&mut self, attempt: u64, doomed: impl Fn(&RunningTask) -> bool) -> Vec<Action<P, R>> {
-        let mut tasks: Vec<_> = self.of_attempt(attempt).copied().filter(doomed).collect();
-        tasks.retain(|task| self.killed.insert(task.id));
-        tasks.iter().map(|task| Action::Kill { executor: task.executor, task: task.id }).collect()
+    /// The orders to kill those of the tasks that have not been told yet.
+    pub fn kill<P, R>(&mut self, tasks: Vec<TaskId>, reason: &'static str) -> Vec<Action<P, R>> {
+        let order = |id| {
+            let task = self.tasks.get_mut(&id).filter(|task| task.killed.is_none())?;
+            task.killed = Some(reason);
+            Some(Action::Kill { executor: task.executor, task: id })
+        };
+        tasks.into_iter().filter_map(order).collect()
     }
 
     pub fn on_executor(&self, executor: ExecutorId) -> Vec<TaskId> {
         self.tasks.values().filter(|task| task.executor == executor).map(|task| task.id).collect()
     }
 
+    pub fn may_read_from(&self, executor: ExecutorId) -> bool {
+        self.tasks.values().any(|task| task.sources.contains(&executor))
+    }
+
+    pub fn len(&self) -> u32 {
+        self.tasks.len() as u32
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.by_attempt.is_empty()
+        self.by_attempt.is_empty() && self.committers.is_empty()
     }
 }

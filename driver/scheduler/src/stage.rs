@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::ids::Epoch;
+use crate::departures::Cause;
 use crate::task_set::TaskSet;
 use crate::{JobId, Shuffle, Stage, StageId};
 
@@ -15,19 +15,14 @@ pub(crate) struct ActiveStage<P> {
     pub children: BTreeSet<StageId>,
     /// The attempt that launches tasks. There is none while the stage waits for its parents.
     pub live: Option<TaskSet<P>>,
-    /// Oldest first. All but the live one are zombies: they launch nothing, but their tasks' successes count.
-    pub attempts: Vec<Attempt>,
-    /// How many attempts a result stage has had, with those that were disowned. A shuffle keeps its own count.
+    /// Ids, oldest first. All but the live one are zombies: they launch nothing, but their tasks' successes count.
+    pub attempts: Vec<u64>,
+    /// How many attempts a result stage has had, with those that were disowned. A map stage's listing counts.
     pub result_attempts: u32,
-    /// How many attempts found their input lost.
+    /// How many attempts found their input lost, or lost a barrier task.
     pub failed_attempts: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Attempt {
-    pub id: u64,
-    /// The epoch in which it was told where its inputs are.
-    pub epoch: Epoch,
+    /// The stage aborts with this as soon as it is known why the executor that it names was lost.
+    pub verdict: Option<Cause>,
 }
 
 pub(crate) enum Kind<P> {
@@ -37,8 +32,8 @@ pub(crate) enum Kind<P> {
 
 impl<P> ActiveStage<P> {
     pub fn new(kind: Kind<P>) -> Self {
-        let (jobs, children) = Default::default();
-        Self { kind, jobs, children, live: None, attempts: Vec::new(), result_attempts: 0, failed_attempts: 0 }
+        let (jobs, children, attempts) = Default::default();
+        Self { kind, jobs, children, live: None, attempts, result_attempts: 0, failed_attempts: 0, verdict: None }
     }
 
     /// The live task set, if it is that of `attempt`.
@@ -52,6 +47,13 @@ impl<P> Kind<P> {
         match self {
             Self::Map(shuffle) => &shuffle.stage,
             Self::Result(stage, _) => stage,
+        }
+    }
+
+    pub fn tasks(&self) -> u32 {
+        match self {
+            Self::Map(shuffle) => shuffle.stage.tasks,
+            Self::Result(_, delivery) => delivery.partitions.len() as u32,
         }
     }
 
@@ -81,9 +83,7 @@ pub(crate) struct Delivery {
 }
 
 impl Delivery {
-    pub fn new(job: JobId, mut partitions: Vec<u32>) -> Self {
-        partitions.sort_unstable();
-        partitions.dedup();
+    pub fn new(job: JobId, partitions: Vec<u32>) -> Self {
         Self { job, delivered: vec![false; partitions.len()], remaining: partitions.len(), partitions }
     }
 

@@ -1,54 +1,25 @@
-//! How jobs begin and end.
+//! Active jobs, and how they end.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::Scheduler;
 use crate::queue::PoolId;
-use crate::stage::{ActiveStage, Delivery, Kind};
-use crate::{Action, JobId, JobOutcome, Shuffle, ShuffleId, Stage, StageId};
+use crate::{Action, JobId, JobOptions, JobOutcome, ShuffleId, StageId};
 
 pub(super) struct Job {
     pub submitted: Duration,
+    pub options: JobOptions,
     pub pool: PoolId,
-    /// The job is done when this stage is.
-    pub final_stage: StageId,
+    /// The job is done when this stage is. One that has nothing to compute has none.
+    pub final_stage: Option<StageId>,
+    /// The shuffles that it lists.
+    pub lineage: Vec<ShuffleId>,
     /// The active stages that it needs.
     pub stages: BTreeSet<StageId>,
 }
 
 impl<P: Clone, R: Clone> Scheduler<P, R> {
-    pub(super) fn submit_job(&mut self, job: JobId, stage: Arc<Stage<P>>, partitions: Vec<u32>, pool: Option<&str>) {
-        if let Some(partition) = partitions.iter().find(|partition| **partition >= stage.tasks) {
-            let message = format!("Job {job} asks for partition {partition} of a stage that has {}.", stage.tasks);
-            return self.actions.push(Action::JobEnded { job, outcome: JobOutcome::Failed { message, error: None } });
-        }
-        if partitions.is_empty() {
-            return self.actions.push(Action::JobEnded { job, outcome: JobOutcome::Succeeded });
-        }
-        for parent in &stage.parents {
-            self.shuffles.track(parent, &mut self.stage_ids);
-        }
-        let id = StageId(self.stage_ids.take());
-        self.stages.insert(id, ActiveStage::new(Kind::Result(stage, Delivery::new(job, partitions))));
-        self.begin_job(job, id, pool);
-    }
-
-    pub(super) fn submit_map_stage(&mut self, job: JobId, shuffle: &Arc<Shuffle<P>>, pool: Option<&str>) {
-        match self.activate_if_incomplete(shuffle) {
-            Some(stage) => self.begin_job(job, stage, pool),
-            None => self.actions.push(Action::JobEnded { job, outcome: self.map_stage_done(shuffle.id) }),
-        }
-    }
-
-    fn begin_job(&mut self, job: JobId, final_stage: StageId, pool: Option<&str>) {
-        let pool = self.queue.pool(pool);
-        self.jobs.insert(job, Job { submitted: self.clock.now(), pool, final_stage, stages: BTreeSet::new() });
-        self.enlist(final_stage, job);
-        self.advance(final_stage);
-    }
-
     pub(super) fn map_stage_done(&self, shuffle: ShuffleId) -> JobOutcome<R> {
         let sizes = self.shuffles.get(shuffle).map(|outputs| outputs.sizes().to_vec());
         JobOutcome::MapStageDone { sizes: sizes.unwrap_or_default() }
@@ -65,15 +36,26 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
 
     /// Also ends the stages that no other job needs.
     pub(super) fn end_job(&mut self, job: JobId, outcome: JobOutcome<R>) {
+        if self.held_jobs.remove(&job).is_some() {
+            return self.actions.push(Action::JobEnded { job, outcome });
+        }
         let Some(ended) = self.jobs.remove(&job) else { return };
+        let why = match &outcome {
+            JobOutcome::Failed { message, .. } | JobOutcome::Cancelled { reason: message } => message,
+            JobOutcome::Succeeded | JobOutcome::MapStageDone { .. } => "Its job has finished without it",
+        };
         for id in ended.stages {
             let Some(stage) = self.stages.get_mut(&id) else { continue };
             stage.jobs.remove(&job);
             if stage.jobs.is_empty() {
-                self.deactivate(id);
+                self.deactivate(id, Some(why));
             } else {
                 self.update_queue(id);
             }
+        }
+        for shuffle in ended.lineage {
+            self.listings.remove(shuffle);
+            self.shuffles.note_use(shuffle, self.clock.now());
         }
         self.actions.push(Action::JobEnded { job, outcome });
     }
@@ -88,8 +70,10 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
     }
 
     pub(super) fn release_shuffle(&mut self, shuffle: ShuffleId) {
-        if let Some(outputs) = self.shuffles.remove(shuffle) {
-            self.abort_stage(outputs.stage, &format!("Shuffle {shuffle} was released while it was computed."), None);
+        self.shuffles.remove(shuffle);
+        self.drains.values_mut().for_each(|drain| drain.moves.retain(|(moving, _), _| *moving != shuffle));
+        if let Some(stage) = self.listings.stage(shuffle) {
+            self.abort_stage(stage, &format!("Shuffle {shuffle} was released while it was computed."), None);
         }
     }
 }

@@ -1,56 +1,89 @@
 //! What follows from the end of a task.
 
 use super::Scheduler;
+use crate::exclusion::Failure;
+use crate::executors::Site;
+use crate::outputs::MAX_REDUCE_PARTITIONS;
 use crate::running::RunningTask;
-use crate::shuffles::MAX_REDUCE_PARTITIONS;
 use crate::stage::Kind;
-use crate::{Action, BlockSize, MapLocation, TaskId, TaskOutcome};
-
-pub(super) enum End<R> {
-    Reported(TaskOutcome<R>),
-    /// It went down with its executor, and may be to blame.
-    Crashed(String),
-}
-
-impl<R> From<TaskOutcome<R>> for End<R> {
-    fn from(outcome: TaskOutcome<R>) -> Self {
-        Self::Reported(outcome)
-    }
-}
+use crate::{Action, BlockSize, EndReason, MapLocation, Notice, TaskId, TaskOutcome};
 
 impl<P: Clone, R: Clone> Scheduler<P, R> {
-    pub(super) fn end_task(&mut self, id: TaskId, end: End<R>) {
+    pub(super) fn end_task(&mut self, id: TaskId, outcome: TaskOutcome<R>) {
         let Some(task) = self.running.remove(id) else { return };
-        self.executors.free_slot(task.executor);
+        let reason = match (&outcome, task.killed) {
+            (TaskOutcome::Result(_) | TaskOutcome::MapOutput { .. }, killed) => match killed {
+                Some(reason) if !self.is_of_use(&task) => EndReason::Killed { reason },
+                _ => EndReason::Success,
+            },
+            (TaskOutcome::FetchFailed { shuffle, executor, message }, _) => {
+                EndReason::FetchFailed { shuffle: *shuffle, executor: *executor, message: message.clone() }
+            }
+            (TaskOutcome::Failed { error, .. }, _) => EndReason::Failed { error: error.clone() },
+            (TaskOutcome::Killed, killed) => EndReason::Killed { reason: killed.unwrap_or("its executor stopped it") },
+            (TaskOutcome::CommitDenied, _) => EndReason::CommitDenied,
+        };
+        self.announce_end(&task, reason);
+        self.act_on_end(&task, outcome);
+    }
+
+    pub(super) fn announce_end(&mut self, task: &RunningTask, reason: EndReason<R>) {
+        let RunningTask { id: task, executor, stage, attempt_number: attempt, index, .. } = *task;
+        self.notify(Notice::TaskEnded { task, executor, stage, attempt, index, reason });
+    }
+
+    /// A task that outlived its stage has been told to die, even if the stage is now active anew. So has one whose
+    /// attempt was rolled back.
+    fn is_owned(&self, task: &RunningTask) -> bool {
+        self.stages.get(&task.stage).is_some_and(|stage| stage.attempts.contains(&task.attempt))
+    }
+
+    /// Whether its stage would take its success, and has no other for that partition.
+    pub(super) fn is_of_use(&self, task: &RunningTask) -> bool {
+        let is_wanted = |kind: &Kind<P>| match kind {
+            Kind::Result(_, delivery) => !delivery.delivered[task.index as usize],
+            Kind::Map(shuffle) => self.shuffles.get(shuffle.id).is_some_and(|maps| maps.location(task.index).is_none()),
+        };
+        self.is_owned(task) && self.stages.get(&task.stage).is_some_and(|stage| is_wanted(&stage.kind))
+    }
+
+    /// For a task that is no longer among the running.
+    pub(super) fn act_on_end(&mut self, task: &RunningTask, outcome: TaskOutcome<R>) {
+        self.executors.free_slot(task.executor, self.clock.now());
         self.queue.count_running(task.pool, -1);
         if self.stages.get_mut(&task.stage).and_then(|stage| stage.live_set(task.attempt)).is_none() {
             self.announce_if_drained(task.attempt);
         }
-        // A task that outlived its stage has been told to die, even if the stage is now active anew. So has one
-        // whose attempt was rolled back.
-        let attempts = self.stages.get(&task.stage).map(|stage| stage.attempts.as_slice()).unwrap_or_default();
-        if !attempts.iter().any(|attempt| attempt.id == task.attempt) {
+        if !self.is_owned(task) {
             return;
         }
-        match end {
-            End::Reported(TaskOutcome::Result(result)) => self.accept_result(task, result),
-            End::Reported(TaskOutcome::MapOutput { blocks }) => self.accept_map_output(task, &blocks),
-            End::Reported(TaskOutcome::FetchFailed { shuffle, executor, message }) => {
+        let is_barrier = self.stages.get(&task.stage).is_some_and(|stage| stage.kind.lineage().barrier);
+        match outcome {
+            TaskOutcome::Result(result) => self.accept_result(task, result),
+            TaskOutcome::MapOutput { blocks } => self.accept_map_output(task, &blocks),
+            TaskOutcome::FetchFailed { shuffle, executor, message } => {
                 self.recover_from_fetch_failure(task, shuffle, executor, &message);
             }
-            End::Reported(TaskOutcome::Failed { error, retry }) => {
-                self.count_failure(task, if retry { self.policy.task_failures } else { 1 }, "", Some(error));
+            TaskOutcome::Failed { error, retry: true } if is_barrier => {
+                self.break_barrier(task.stage, task.index, None, Some(error));
             }
-            End::Reported(TaskOutcome::Killed) => {}
-            End::Crashed(cause) => self.count_failure(task, self.policy.task_failures, &format!(": {cause}"), None),
+            TaskOutcome::Failed { error, retry } => {
+                if let Some(site) = self.executors.get(task.executor).map(|executor| executor.site.clone()) {
+                    self.count_failure(task, site, if retry { self.policy.task_failures } else { 1 }, "", Some(error));
+                }
+            }
+            TaskOutcome::Killed | TaskOutcome::CommitDenied => {}
         }
         if let Some(set) = self.stages.get_mut(&task.stage).and_then(|stage| stage.live_set(task.attempt)) {
             set.stop(task.index, &self.executors);
+            if is_barrier && set.pending > 0 {
+                self.break_barrier(task.stage, task.index, Some(task.executor), None);
+            }
         }
         self.update_queue(task.stage);
     }
 
-    fn accept_result(&mut self, task: RunningTask, result: R) {
+    fn accept_result(&mut self, task: &RunningTask, result: R) {
         let Some(Kind::Result(_, delivery)) = self.stages.get_mut(&task.stage).map(|stage| &mut stage.kind) else {
             return self.reject_report(task, "a result instead of a map output");
         };
@@ -60,7 +93,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
         self.finish_task(task, was_last);
     }
 
-    fn accept_map_output(&mut self, task: RunningTask, blocks: &[BlockSize]) {
+    fn accept_map_output(&mut self, task: &RunningTask, blocks: &[BlockSize]) {
         let Some(Kind::Map(shuffle)) = self.stages.get(&task.stage).map(|stage| &stage.kind) else {
             return self.reject_report(task, "a map output instead of a result");
         };
@@ -78,40 +111,48 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
     }
 
     /// Whichever attempt ran the task, the live one need not.
-    fn finish_task(&mut self, task: RunningTask, was_last: bool) {
+    fn finish_task(&mut self, task: &RunningTask, was_last: bool) {
         if was_last {
             self.complete_stage(task.stage);
         } else if let Some(set) = self.stages.get_mut(&task.stage).and_then(|stage| stage.live.as_mut()) {
             let attempt = set.attempt.id;
-            let is_timed = self.policy.speculation.is_some() && attempt == task.attempt;
-            if set.finish(task.index, is_timed.then(|| self.clock.now() - task.started)) {
-                self.kill_copies(attempt, task);
+            if self.policy.speculation.is_some() && attempt == task.attempt && task.killed.is_none() {
+                set.runtimes.add(self.clock.now() - task.started, task.records_read);
+            }
+            if set.finish(task.index) {
+                self.kill_copies(attempt, task.index);
             }
         }
     }
 
-    fn reject_report(&mut self, task: RunningTask, what: &str) {
-        let RunningTask { index, stage, executor, .. } = task;
-        self.abort_stage(
-            stage,
-            &format!("Task {index} in stage {stage} on executor {executor} reported {what}."),
-            None,
-        );
+    fn reject_report(&mut self, task: &RunningTask, what: &str) {
+        let RunningTask { index, stage, executor, .. } = *task;
+        let reason = format!("Task {index} in stage {stage} on executor {executor} reported {what}.");
+        self.abort_stage(stage, &reason, None);
     }
 
     /// Aborts the stage if the task has now failed `limit` times. A zombie's failure does not count.
-    fn count_failure(&mut self, task: RunningTask, limit: u32, suffix: &str, error: Option<R>) {
-        let RunningTask { id, index, stage, executor, run, .. } = task;
+    pub(super) fn count_failure(&mut self, task: &RunningTask, site: Site, limit: u32, suffix: &str, error: Option<R>) {
+        let RunningTask { id, index, stage, executor, run, attempt_number: number, .. } = *task;
         let Some(set) = self.stages.get_mut(&stage).and_then(|stage| stage.live_set(task.attempt)) else { return };
-        let Some(site) = self.executors.get(executor).map(|executor| &executor.site) else { return };
-        let failures = set.count_failure(index, site.clone(), &self.policy, self.clock.now());
-        let Some(failures) = failures.filter(|failures| *failures >= limit) else { return };
-        let (attempt, place) = (set.attempt.number, format!("{} executor {executor}", site.node));
-        let reason = format!(
-            "Task {index} in stage {stage}.{attempt} failed {failures} times, most recent failure: \
-             Lost task {index}.{run} in stage {stage}.{attempt} (TID {id}) ({}){suffix}",
-            place.trim_start()
-        );
-        self.abort_stage(stage, &reason, error);
+        let place = format!("{} executor {executor}", site.node);
+        let failure = Failure { site, task: (task.attempt, index), at: self.clock.now() };
+        let Some((failures, bans)) = set.count_failure(failure, &self.policy, &self.executors) else { return };
+        self.announce_bans(bans, Some((stage, number)));
+        if failures >= limit {
+            let reason = format!(
+                "Task {index} in stage {stage}.{number} failed {failures} times, most recent failure: \
+                 Lost task {index}.{run} in stage {stage}.{number} (TID {id}) ({}){suffix}",
+                place.trim_start()
+            );
+            self.abort_stage(stage, &reason, error);
+        }
+    }
+
+    /// One task at a time may commit a partition, and none once the partition is done.
+    pub(super) fn decide_commit(&mut self, id: TaskId) {
+        let may_commit = self.running.get(id).is_some_and(|task| task.killed.is_none() && self.is_of_use(task));
+        let granted = may_commit && self.running.lock_partition(id);
+        self.actions.push(Action::Commit { task: id, granted });
     }
 }

@@ -31,7 +31,10 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
             }
         }
         stale.into_iter().for_each(|shuffle| self.shuffles.discard_outputs(shuffle));
-        readers.iter().chain([&id]).for_each(|stage| self.disown_attempts(*stage));
+        let why = format!("Shuffle {shuffle} is indeterminate, and is computed again");
+        for stage in readers.iter().chain([&id]) {
+            self.disown_attempts(*stage, Some(&why), "an indeterminate stage is computed again");
+        }
         readers
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{TaskSet, is_fresh, is_retry};
+use super::{Home, TaskSet, is_fresh, is_retry};
 use crate::exclusion::Exclusions;
 use crate::executors::{Executor, Executors, Site};
 use crate::policy::Policy;
@@ -23,6 +23,7 @@ pub(crate) struct Assignment {
     /// How many runs of the task came before this one.
     pub run: u32,
     pub locality: Locality,
+    pub speculative: bool,
 }
 
 type Match<'a> = Option<(u32, &'a Executor)>;
@@ -33,19 +34,27 @@ impl<P> TaskSet<P> {
         let (index, executor) =
             self.match_retry(offer).or_else(|| self.match_fresh(offer)).or_else(|| self.match_copy(offer))?;
         self.stragglers.remove(&index);
-        let task = &mut self.tasks[index as usize];
-        let run = task.launches;
-        task.launches += 1;
-        task.running += 1;
+        let before = self.tasks[index as usize];
+        self.change(index, |task| (task.launches, task.running) = (task.launches + 1, task.running + 1));
         self.running += 1;
-        let locality = Locality::between(self.home(index, offer.executors), executor);
-        Some(Assignment { index, executor: executor.site.executor, run, locality })
+        let locality = Home::distance(self.home(index), executor, offer.executors);
+        let (run, speculative) = (before.launches, before.running > 0);
+        Some(Assignment { index, executor: executor.site.executor, run, locality, speculative })
+    }
+
+    /// Takes back assignments that were never launched.
+    pub fn withdraw(&mut self, assignments: &[Assignment], executors: &Executors) {
+        for Assignment { index, .. } in assignments {
+            self.change(*index, |task| (task.launches, task.running) = (task.launches - 1, task.running - 1));
+            self.running -= 1;
+        }
+        self.list_pending(executors);
     }
 
     /// The next task, if it is excluded from every executor.
     pub fn unschedulable_task(&mut self, offer: &Offer) -> Option<u32> {
         let index = self.next_pending()?;
-        offer.executors.iter().all(|executor| self.bars(index, &executor.site, offer)).then_some(index)
+        offer.executors.usable().all(|executor| self.bars(index, &executor.site, offer)).then_some(index)
     }
 
     fn bars(&self, index: u32, site: &Site, offer: &Offer) -> bool {
@@ -62,7 +71,7 @@ impl<P> TaskSet<P> {
         let aversion = |executor: &Executor| {
             (!self.bars(index, &executor.site, offer)).then(|| failed_at.aversion(&executor.site))
         };
-        let aversions = || offer.executors.iter().filter_map(aversion);
+        let aversions = || offer.executors.usable().filter_map(aversion);
         let least = aversions().find(|aversion| *aversion == 0).or_else(|| aversions().min())?;
         self.nearest(index, offer, |executor| aversion(executor) == Some(least))
     }
@@ -77,17 +86,20 @@ impl<P> TaskSet<P> {
             return anywhere();
         }
         let waits = &offer.policy.locality_waits;
-        let allowed = self.delay.allowed(waits, offer.now, |level| self.waiting.has_tasks(level, &is_pending));
-        for level in [Locality::ProcessLocal, Locality::NodeLocal, Locality::NoPref, Locality::RackLocal, Locality::Any]
-        {
+        let has_tasks = |level| self.waiting.has_tasks(level, offer.executors, &is_pending);
+        let allowed = self.delay.allowed(waits, offer.now, has_tasks);
+        for level in Locality::ALL {
             let search = |tasks: &mut super::ByHome| {
-                tasks.has_tasks(level, &is_pending).then_some(())?;
+                tasks.has_tasks(level, offer.executors, &is_pending).then_some(())?;
                 free().find_map(|executor| Some((tasks.task_for(executor, level, &is_pending)?, executor)))
             };
             if level <= allowed
                 && let Some(found) = search(&mut self.waiting)
             {
-                self.delay.note_launch(level, offer.now);
+                // A barrier task's launch may be withdrawn, and must not keep the others waiting for ever.
+                if !self.is_barrier {
+                    self.delay.note_launch(waits, level, offer.now);
+                }
                 return Some(found);
             }
             if let Some(found) = if level == Locality::NoPref { anywhere() } else { search(&mut self.following) } {
@@ -112,9 +124,9 @@ impl<P> TaskSet<P> {
 
     fn nearest<'a>(&self, index: u32, offer: &Offer<'a>, suits: impl Fn(&Executor) -> bool) -> Match<'a> {
         let mut free = offer.executors.with_free_slot().filter(|executor| suits(executor));
-        let executor = match self.home(index, offer.executors) {
+        let executor = match self.home(index) {
             None => free.next(),
-            home => free.min_by_key(|executor| Locality::between(home, executor)),
+            home => free.min_by_key(|executor| Home::distance(home, executor, offer.executors)),
         };
         Some((index, executor?))
     }

@@ -1,20 +1,24 @@
 //! The tasks of a stage's live attempt: which are pending, and how each has fared.
 
 mod assign;
+mod home;
+mod listing;
 mod pending;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use assign::{Assignment, Offer};
+pub(crate) use home::{Home, Wishes};
 use pending::{ByHome, Stack};
 
-use crate::exclusion::{Exclusions, FailedSites, Failure};
-use crate::executors::{Executor, Executors, Site};
+use crate::departures::Cause;
+use crate::exclusion::{Ban, Exclusions, FailedSites, Failure};
+use crate::executors::{Executors, Site};
 use crate::locality::Delay;
 use crate::policy::Policy;
-use crate::speculation::{Runtimes, SpeculationRule};
+use crate::speculation::Runtimes;
 use crate::{ExecutorId, StageAttempt};
 
 #[derive(Clone, Copy, Default)]
@@ -41,23 +45,30 @@ fn is_fresh(tasks: &[Task]) -> impl Fn(u32) -> bool {
     |index| tasks[index as usize].is_pending() && !tasks[index as usize].has_failed
 }
 
-/// The executor that has a task's data.
-#[derive(Clone, Copy)]
-pub(crate) struct Home {
-    pub executor: ExecutorId,
-    pub is_awaited: bool,
+fn sources<P>(attempt: &StageAttempt<P>) -> Arc<BTreeSet<ExecutorId>> {
+    Arc::new(attempt.inputs.iter().flat_map(|(_, maps)| maps).map(|map| map.executor).collect())
 }
 
 pub(crate) struct TaskSet<P> {
     pub attempt: Arc<StageAttempt<P>>,
+    /// The executors that `attempt.inputs` names.
+    pub sources: Arc<BTreeSet<ExecutorId>>,
     /// Why `attempt.inputs` is out of date. Running tasks may have read theirs already, but a new one would fail.
-    pub lost_input: Option<String>,
+    pub lost_input: Option<Cause>,
+    pub is_barrier: bool,
     pub running: u32,
+    /// Without the speculative copies.
+    pub pending: u32,
+    pub wishes: Wishes,
+    /// Since when the cluster has been too small for a barrier stage.
+    pub cramped_since: Option<Duration>,
+    /// Of its own successes.
+    pub runtimes: Runtimes,
     /// Held against their executors if the attempt succeeds, which shows that its code was not at fault.
     pub failures: Vec<Failure>,
     tasks: Vec<Task>,
     /// How many were unfinished when the attempt started.
-    size: usize,
+    pub size: u32,
     /// By task, or empty.
     homes: Vec<Option<Home>>,
     retries: Stack,
@@ -68,7 +79,6 @@ pub(crate) struct TaskSet<P> {
     delay: Delay,
     failed_at: BTreeMap<u32, FailedSites>,
     excluded: Exclusions,
-    runtimes: Runtimes,
     /// The tasks that are due a speculative copy, and where each runs.
     stragglers: BTreeMap<u32, Site>,
 }
@@ -76,12 +86,18 @@ pub(crate) struct TaskSet<P> {
 impl<P> TaskSet<P> {
     /// `finished` has an entry for each task of the stage.
     pub fn new(attempt: StageAttempt<P>, finished: Vec<bool>, homes: Vec<Option<Home>>, executors: &Executors) -> Self {
+        let size = finished.iter().filter(|finished| !**finished).count() as u32;
         let mut set = Self {
+            sources: sources(&attempt),
             attempt: Arc::new(attempt),
             lost_input: None,
+            is_barrier: false,
             running: 0,
             failures: Vec::new(),
-            size: finished.iter().filter(|finished| !**finished).count(),
+            pending: size,
+            wishes: Wishes::default(),
+            cramped_since: None,
+            size,
             tasks: finished.into_iter().map(|finished| Task { finished, ..Task::default() }).collect(),
             homes,
             retries: Stack::default(),
@@ -98,105 +114,74 @@ impl<P> TaskSet<P> {
         set
     }
 
+    pub fn revise(&mut self, attempt: StageAttempt<P>) {
+        (self.sources, self.attempt) = (sources(&attempt), Arc::new(attempt));
+    }
+
     pub fn has_launched(&self) -> bool {
         self.tasks.iter().any(|task| task.launches > 0)
     }
 
-    pub fn has_pending(&mut self) -> bool {
+    pub fn pending_copies(&self) -> u32 {
         // A mere copy is no reason to give up an attempt whose input is lost.
-        self.next_pending().is_some() || (!self.stragglers.is_empty() && self.lost_input.is_none())
+        if self.lost_input.is_none() { self.stragglers.len() as u32 } else { 0 }
+    }
+
+    /// Every change that can make a task pending, or no longer so, goes through here.
+    fn change(&mut self, index: u32, change: impl FnOnce(&mut Task)) {
+        let task = &mut self.tasks[index as usize];
+        let was_pending = task.is_pending();
+        change(task);
+        let difference = i32::from(task.is_pending()) - i32::from(was_pending);
+        if difference != 0 {
+            self.pending = self.pending.saturating_add_signed(difference);
+            self.wishes.count(self.homes.get(index as usize).and_then(Option::as_ref), difference);
+        }
     }
 
     /// A run of the task is over. Unless the task is finished or has a copy, it is pending again.
     pub fn stop(&mut self, index: u32, executors: &Executors) {
-        self.tasks[index as usize].running -= 1;
+        self.change(index, |task| task.running -= 1);
         self.running -= 1;
         self.stragglers.remove(&index);
         self.push_if_pending(index, executors);
     }
 
-    /// Says whether the task has a speculative copy running. `runtime` is that of a run in this attempt.
-    pub fn finish(&mut self, index: u32, runtime: Option<Duration>) -> bool {
-        let task = &mut self.tasks[index as usize];
-        if let Some(runtime) = runtime.filter(|_| !task.finished) {
-            self.runtimes.add(runtime);
-        }
-        (task.finished, task.has_failed) = (true, false);
+    /// Says whether the task has a speculative copy running.
+    pub fn finish(&mut self, index: u32) -> bool {
+        self.change(index, |task| (task.finished, task.has_failed) = (true, false));
         self.failed_at.remove(&index);
         self.stragglers.remove(&index);
-        task.running > 1
+        self.tasks[index as usize].running > 1
     }
 
     /// The task's output is lost.
     pub fn reopen(&mut self, index: u32, executors: &Executors) {
-        self.tasks[index as usize].finished = false;
+        self.change(index, |task| task.finished = false);
         self.push_if_pending(index, executors);
     }
 
-    /// Counts a failure and returns the task's total, unless the task is finished and so the failure is harmless.
-    pub fn count_failure(&mut self, index: u32, site: Site, policy: &Policy, now: Duration) -> Option<u32> {
+    /// Counts a failure, unless the task is finished and so it is harmless. Returns the task's total, and what the
+    /// failure has excluded.
+    pub fn count_failure(
+        &mut self,
+        failure: Failure,
+        policy: &Policy,
+        executors: &Executors,
+    ) -> Option<(u32, Vec<Ban>)> {
+        let (_, index) = failure.task;
         Some(&mut self.tasks[index as usize]).filter(|task| !task.finished)?.has_failed = true;
-        let failure = Failure { site: site.clone(), task: (self.attempt.id, index), at: now };
-        if let Some(thresholds) = policy.stage_exclusion {
-            self.excluded.record(&failure, thresholds, now);
-        }
-        self.failures.push(failure);
+        self.push_if_pending(index, executors);
+        let bans = policy.stage_exclusion.map(|thresholds| self.excluded.record(&failure, thresholds, failure.at));
         let FailedSites(sites) = self.failed_at.entry(index).or_default();
-        sites.push(site);
-        Some(sites.len() as u32)
+        sites.push(failure.site.clone());
+        self.failures.push(failure);
+        Some((sites.len() as u32, bans.unwrap_or_default()))
     }
 
-    /// How long a task may run before it is a straggler.
-    pub fn straggler_threshold(&self, rule: &SpeculationRule, slots: u32) -> Option<Duration> {
-        rule.threshold(&self.runtimes, self.size, slots)
-    }
-
-    pub fn note_straggler(&mut self, index: u32, site: &Site) {
-        if let Task { running: 1, finished: false, .. } = self.tasks[index as usize] {
-            self.stragglers.insert(index, site.clone());
-        }
-    }
-
-    /// The executor no longer has any task's data.
-    pub fn forget_home(&mut self, executor: ExecutorId, executors: &Executors) {
-        self.homes.iter_mut().for_each(|home| _ = home.take_if(|home| home.executor == executor));
-        self.relist_tasks_of(executor, executors);
-    }
-
-    /// Due when the executor's tasks belong in other lists than before.
-    pub fn relist_tasks_of(&mut self, home: ExecutorId, executors: &Executors) {
-        if self.waiting.has_listed(home) || self.following.has_listed(home) {
-            self.list_pending(executors);
-        }
-    }
-
-    fn list_pending(&mut self, executors: &Executors) {
-        (self.retries, self.waiting, self.following, self.anywhere, self.delay) = Default::default();
-        (0..self.tasks.len() as u32).rev().for_each(|index| self.push_if_pending(index, executors));
-    }
-
-    fn home<'a>(&self, index: u32, executors: &'a Executors) -> Option<&'a Executor> {
-        executors.get(self.homes.get(index as usize)?.as_ref()?.executor)
-    }
-
-    fn push_if_pending(&mut self, index: u32, executors: &Executors) {
-        let task = self.tasks[index as usize];
-        if !task.is_pending() {
-            return;
-        }
-        match self.home(index, executors) {
-            _ if task.has_failed => self.retries.push(index),
-            None => self.anywhere.push(index),
-            Some(home) if self.homes[index as usize].is_some_and(|home| home.is_awaited) => {
-                self.waiting.push(index, home);
-            }
-            Some(home) => self.following.push(index, home),
-        }
-    }
-
-    fn next_pending(&mut self) -> Option<u32> {
-        let fresh = [&mut self.anywhere, &mut self.waiting.all, &mut self.following.all];
-        let retry = self.retries.top(&is_retry(&self.tasks));
-        retry.or_else(|| fresh.into_iter().find_map(|stack| stack.top(&is_fresh(&self.tasks))))
+    /// Says whether that is news.
+    pub fn note_straggler(&mut self, index: u32, site: &Site) -> bool {
+        matches!(self.tasks[index as usize], Task { running: 1, finished: false, .. })
+            && self.stragglers.insert(index, site.clone()).is_none()
     }
 }

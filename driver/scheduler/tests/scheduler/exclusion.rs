@@ -1,15 +1,14 @@
 //! Keeping tasks away from where they fail.
 
-use ferro_conf::Conf;
-use ferro_scheduler::{ExecutorId, Scheduler};
+use ferro_scheduler::{Exclusion, ExecutorId, Notice, StageId};
 
 use crate::cluster::Work::Reduce;
 use crate::cluster::{Cluster, shuffle};
 
-const ON: (&str, &str) = ("spark.excludeOnFailure.enabled", "true");
+pub const ON: (&str, &str) = ("spark.excludeOnFailure.enabled", "true");
 
 /// Tasks 0 and 1 of job 0 fail on executor 0, and are retried on executor 1.
-fn after_two_failures(settings: &[(&str, &str)]) -> Cluster {
+pub fn after_two_failures(settings: &[(&str, &str)]) -> Cluster {
     let mut cluster = Cluster::with_conf(&[2], settings);
     cluster.submit(0, 2, &[]);
     cluster.add(1, 2);
@@ -59,7 +58,7 @@ fn two_failed_tasks_exclude_an_executor_and_two_executors_their_node_for_that_st
 }
 
 #[test]
-fn failures_in_a_stage_that_succeeds_exclude_the_executor_for_an_hour() {
+fn scenario_42_failures_in_a_stage_that_succeeds_exclude_the_executor_for_an_hour() {
     let mut cluster = after_two_failures(&[ON]);
     cluster.finish_all();
     cluster.submit(1, 4, &[]);
@@ -70,7 +69,7 @@ fn failures_in_a_stage_that_succeeds_exclude_the_executor_for_an_hour() {
 }
 
 #[test]
-fn failures_in_a_stage_that_does_not_succeed_are_not_held_against_the_executor() {
+fn scenario_42_failures_in_a_stage_that_does_not_succeed_are_not_held_against_the_executor() {
     let mut cluster = after_two_failures(&[ON]);
     cluster.cancel(0);
     cluster.finish_all();
@@ -122,7 +121,7 @@ fn one_fetch_failure_excludes_its_source_if_that_is_asked_for() {
 }
 
 #[test]
-fn a_task_excluded_everywhere_has_one_idle_executor_replaced_and_waits_two_minutes() {
+fn scenario_40_a_task_excluded_everywhere_has_one_idle_executor_replaced_and_waits_two_minutes() {
     for is_replaced in [false, true] {
         let mut cluster = Cluster::with_conf(&[1, 1], &[ON]);
         cluster.submit(0, 1, &[]);
@@ -149,16 +148,36 @@ fn a_task_excluded_everywhere_aborts_its_job_at_once_if_no_executor_is_idle() {
 }
 
 #[test]
-fn settings_that_cannot_work_are_refused_only_when_their_feature_is_on() {
-    let check = |settings: &[(&str, &str)]| Scheduler::<(), ()>::check(&Conf::from_pairs(settings.to_vec()).unwrap());
-    let speculation = ("spark.speculation", "true");
-    for (switch, setting) in [
-        (ON, ("spark.task.maxFailures", "2")),
-        (ON, ("spark.excludeOnFailure.timeout", "0")),
-        (speculation, ("spark.speculation.quantile", "1.5")),
-        (speculation, ("spark.speculation.multiplier", "nan")),
-    ] {
-        assert_eq!((check(&[switch]), check(&[setting])), (Ok(()), Ok(())));
-        assert!(check(&[switch, setting]).unwrap_err().contains(setting.0));
+fn listeners_and_the_operator_hear_of_an_exclusion_and_its_end_and_the_node_takes_no_executor() {
+    let mut cluster = after_two_failures(&[ON, ("spark.excludeOnFailure.application.maxFailedExecutorsPerNode", "1")]);
+    cluster.finish_all();
+    cluster.pass(1);
+    cluster.add_at(2, 1, "node-0", "");
+    assert_eq!((cluster.scheduler.demand().excluded_nodes, cluster.members()), (vec!["node-0".into()], vec![0, 1]));
+    cluster.pass(3600);
+    assert!(cluster.scheduler.demand().excluded_nodes.is_empty());
+    let (executor, node) = (Exclusion::Executor(ExecutorId(0)), Exclusion::Node("node-0".into()));
+    let heard =
+        cluster.notices().filter(|notice| matches!(notice, Notice::Excluded { .. } | Notice::Unexcluded { .. }));
+    let expected = [
+        Notice::Excluded { target: executor.clone(), stage: Some((StageId(0), 0)), failures: 2 },
+        Notice::Excluded { target: executor.clone(), stage: None, failures: 2 },
+        Notice::Excluded { target: node.clone(), stage: None, failures: 1 },
+        Notice::Unexcluded { target: executor },
+        Notice::Unexcluded { target: node },
+    ];
+    assert_eq!(heard.cloned().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn the_oldest_setting_turns_exclusion_on_and_times_it_unless_the_new_one_is_set() {
+    let old = ("spark.scheduler.executorTaskBlacklistTime", "5000");
+    for (settings, at_first) in [(&[old][..], 2), (&[old, ("spark.blacklist.enabled", "false")], 4)] {
+        let mut cluster = after_two_failures(settings);
+        cluster.finish_all();
+        cluster.submit(1, 4, &[]);
+        assert_eq!(cluster.tasks().len(), at_first);
+        cluster.pass(5);
+        assert_eq!(cluster.tasks().len(), 4);
     }
 }

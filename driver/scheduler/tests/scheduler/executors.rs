@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use ferro_scheduler::{Action, Event, ExecutorId};
 
-use crate::cluster::Cluster;
-use crate::cluster::Work::Reduce;
+use crate::cluster::Work::{Map, Reduce};
+use crate::cluster::{Cluster, shuffle};
 
 fn removed(cluster: &Cluster) -> Vec<(u32, &str)> {
     let removals = cluster.log.iter().filter_map(|action| match action {
@@ -44,7 +44,7 @@ fn registering_twice_adds_no_slots() {
 
 #[test]
 fn an_executor_without_slots_is_turned_away() {
-    assert_eq!(removed(&Cluster::new(&[0])), [(0, "It has no task slot")]);
+    assert_eq!(removed(&Cluster::new(&[0])), [(0, "It has no task slot: its 0 cores are fewer than spark.task.cpus")]);
 }
 
 #[test]
@@ -103,4 +103,25 @@ fn the_wait_for_an_executor_starts_when_the_last_one_goes() {
     assert_eq!(cluster.outcome(0), None);
     cluster.wait(1, &[]);
     assert!(cluster.failure(0).ends_with("Executor 0 was lost: OOMKilled"));
+}
+
+#[test]
+fn a_task_takes_as_many_cores_as_it_is_set_to() {
+    let mut cluster = Cluster::with_conf(&[5, 1], &[("spark.task.cpus", "2"), ("spark.executor.cores", "5")]);
+    cluster.submit(0, 9, &[]);
+    assert_eq!((cluster.executors(), cluster.members()), (vec![0, 0], vec![0]));
+}
+
+#[test]
+fn a_removed_node_takes_its_executors_and_their_outputs_but_no_task_is_blamed() {
+    let mut cluster = Cluster::with_conf(&[1, 1, 1], &[("spark.task.maxFailures", "1")]);
+    cluster.place(1, "node-0", "");
+    cluster.place(2, "", "");
+    cluster.submit_map(0, &shuffle(0, 3, &[]));
+    cluster.finish(Map(0), 0);
+    ["node-0", ""].into_iter().for_each(|node| cluster.send(Event::NodeRemoved { node: node.into() }));
+    assert_eq!(removed(&cluster), [0, 1].map(|executor| (executor, "Its node node-0 was removed")));
+    let mut finished: Vec<_> = cluster.finish_all().into_iter().map(|(_, partition)| partition).collect();
+    finished.sort_unstable();
+    assert_eq!(finished, [0, 1, 2]);
 }

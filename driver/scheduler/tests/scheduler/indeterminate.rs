@@ -1,5 +1,6 @@
 //! Stages whose output differs from run to run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ferro_scheduler::{ExecutorId, Shuffle, ShuffleId};
@@ -56,7 +57,7 @@ fn a_half_finished_map_stage_starts_over_with_its_indeterminate_parent() {
 }
 
 #[test]
-fn a_success_of_an_indeterminate_stages_older_attempt_is_ignored() {
+fn scenario_24_a_success_of_an_indeterminate_stages_older_attempt_is_ignored() {
     let mut cluster = Cluster::new(&[3]);
     cluster.submit_map(0, &indeterminate(1, 2, &[&shuffle(0, 1, &[])]));
     cluster.finish(Map(0), 0);
@@ -83,7 +84,7 @@ fn a_result_from_the_old_output_is_not_delivered_once_the_rerun_has_begun() {
 }
 
 #[test]
-fn a_job_that_has_delivered_from_the_old_output_fails_and_spares_the_other_readers() {
+fn scenario_25_a_job_that_has_delivered_from_the_old_output_fails_and_spares_the_other_readers() {
     let (mut cluster, input) = after_an_indeterminate_shuffle(2);
     for job in [1, 2] {
         cluster.submit(job, 2, &[&input]);
@@ -105,4 +106,29 @@ fn a_rerun_for_one_job_fails_another_that_has_delivered_from_the_old_output() {
     cluster.finish_all();
     assert!(cluster.failure(1).contains("has already delivered results from the old data"));
     assert!(cluster.succeeded(2));
+}
+
+#[test]
+fn scenario_22_a_repartition_that_loses_an_executor_midway_never_mixes_two_deals_of_its_rows() {
+    let (mut cluster, dealt) = after_an_indeterminate_shuffle(1);
+    cluster.submit(1, 1, &[&shuffle(1, 4, &[&dealt])]);
+    cluster.finish(Map(1), 0);
+    cluster.lose(ExecutorId(1), true);
+    let mut deals = BTreeMap::new();
+    while cluster.tasks() != [(Reduce(1), 0)] {
+        let task = cluster.running.values().next().unwrap().clone();
+        deals.insert(task.id, task.stage.inputs.clone());
+        cluster.succeed(&task);
+    }
+    let read = cluster.task(Reduce(1), 0).stage.inputs[0].1.clone();
+    assert!(read.len() == 4 && read.iter().all(|map| deals.get(&map.task) == Some(&deals[&read[0].task])));
+}
+
+#[test]
+fn scenario_23_a_chain_of_indeterminate_stages_reruns_whole_when_the_first_loses_one_output() {
+    let (mut cluster, first) = after_an_indeterminate_shuffle(1);
+    cluster.submit_map(1, &indeterminate(2, 2, &[&indeterminate(1, 2, &[&first])]));
+    [(1, 0), (1, 1), (2, 0)].into_iter().for_each(|(shuffle, map)| cluster.finish(Map(shuffle), map));
+    cluster.fail_fetch(&cluster.task(Map(2), 1), 0);
+    assert_eq!(cluster.finish_all(), [0, 1, 2].map(|shuffle| [(Map(shuffle), 0), (Map(shuffle), 1)]).concat());
 }

@@ -61,7 +61,7 @@ fn a_reader_is_told_the_outputs_in_map_order() {
 }
 
 #[test]
-fn two_paths_to_one_shuffle_give_one_stage_with_the_lowest_id() {
+fn scenario_01_two_paths_to_one_shuffle_give_one_stage_with_the_lowest_id() {
     let mut cluster = Cluster::new(&[4]);
     let root = shuffle(0, 1, &[]);
     cluster.submit(0, 1, &[&shuffle(1, 1, &[&root]), &shuffle(2, 1, &[&root])]);
@@ -131,14 +131,14 @@ fn a_younger_job_gets_the_slots_that_an_older_one_leaves() {
 }
 
 #[test]
-fn a_shared_stage_outlives_a_cancelled_job_and_takes_the_other_jobs_rank() {
+fn scenario_07_a_shared_stage_outlives_a_cancelled_job_and_takes_the_other_jobs_rank() {
     let mut cluster = Cluster::new(&[1]);
     let shared = shuffle(1, 1, &[&shuffle(0, 2, &[])]);
     cluster.submit(0, 1, &[&shared]);
     cluster.submit(1, 1, &[]);
     cluster.submit(2, 1, &[&shared]);
     cluster.cancel(0);
-    assert_eq!(cluster.outcome(0), Some(&JobOutcome::Cancelled));
+    assert_eq!(cluster.outcome(0), Some(&JobOutcome::Cancelled { reason: "Job 0 cancelled".into() }));
     assert_eq!(cluster.tasks(), [(Map(0), 0)]);
     assert_eq!(cluster.finish_all(), [(Map(0), 0), (Reduce(1), 0), (Map(0), 1), (Map(1), 0), (Reduce(2), 0)]);
 }

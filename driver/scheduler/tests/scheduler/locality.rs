@@ -20,13 +20,13 @@ fn with_data(places: &[(&str, &str)], settings: &[(&str, &str)]) -> Cluster {
 const EVERY_LEVEL: &[(&str, &str)] = &[("a", "east"), ("c", "west"), ("b", "east"), ("a", "east")];
 const UNKNOWN_PLACES: &[(&str, &str)] = &[("", ""), ("", "")];
 
-fn submit(cluster: &mut Cluster, preferences: &[Preference]) {
+pub fn submit(cluster: &mut Cluster, preferences: &[Preference]) {
     let mut stage = stage(Reduce(1), preferences.len() as u32, &[]);
     stage.preferences = preferences.to_vec();
     cluster.submit_partitions(1, stage, (0..preferences.len() as u32).collect());
 }
 
-fn levels(cluster: &Cluster) -> Vec<String> {
+pub fn levels(cluster: &Cluster) -> Vec<String> {
     cluster.running.values().map(|task| task.locality.to_string()).collect()
 }
 
@@ -69,7 +69,7 @@ fn tasks_without_a_preference_and_younger_jobs_pass_those_that_wait() {
 }
 
 #[test]
-fn local_launches_do_not_restart_the_wait_while_another_executor_is_idle() {
+fn scenario_33_local_launches_do_not_restart_the_wait_while_another_executor_is_idle() {
     let mut cluster = with_data(UNKNOWN_PLACES, &[]);
     submit(&mut cluster, &[CACHED; 10]);
     for partition in 0..3 {
@@ -117,4 +117,36 @@ fn preferences_go_by_partition_when_a_job_asks_for_only_some() {
     stage.preferences = vec![Preference::None, CACHED];
     cluster.submit_partitions(1, stage, vec![1]);
     assert!(matches!(cluster.log.last(), Some(Action::Launch { executor: ExecutorId(0), partition: 1, .. })));
+}
+
+#[test]
+fn scenario_32_once_the_process_local_tasks_have_launched_the_others_start_without_waiting() {
+    let mut cluster = with_data(EVERY_LEVEL, &[]);
+    submit(&mut cluster, &[Preference::Nodes(["c".to_owned()].into()), CACHED, Preference::None]);
+    assert_eq!(levels(&cluster), ["PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF"]);
+}
+
+#[test]
+fn with_the_legacy_reset_local_launches_keep_an_idle_executor_waiting() {
+    let mut cluster = with_data(UNKNOWN_PLACES, &[("spark.locality.wait.legacyResetOnTaskLaunch", "true")]);
+    submit(&mut cluster, &[CACHED; 10]);
+    for partition in 0..5 {
+        cluster.pass(2);
+        cluster.finish(Reduce(1), partition);
+        assert_eq!(cluster.executors(), [0]);
+    }
+    cluster.pass(3);
+    assert_eq!(cluster.executors(), [0, 1]);
+}
+
+#[test]
+fn nothing_waits_for_an_executor_that_is_decommissioned_and_tasks_follow_their_cache_when_it_moves() {
+    let mut cluster = with_data(UNKNOWN_PLACES, &[]);
+    cluster.decommission(0);
+    submit(&mut cluster, &[CACHED; 3]);
+    assert_eq!(levels(&cluster), ["NO_PREF"]);
+    cluster.finish_moves(true);
+    cluster.add(2, 1);
+    cluster.finish(Reduce(1), 0);
+    assert_eq!((levels(&cluster), cluster.executors()), (vec!["PROCESS_LOCAL".into()], vec![1]));
 }

@@ -1,12 +1,12 @@
 //! Map outputs that are lost.
 
-use ferro_scheduler::{ExecutorId, JobOutcome, Size};
+use ferro_scheduler::{Event, ExecutorId, JobOutcome, Size};
 
 use crate::cluster::Work::{Map, Reduce};
 use crate::cluster::{Cluster, Lineage, shuffle};
 
 /// Two executors, each with the output of the map of its own number, from a job that has ended.
-fn after_a_shuffle(slots: u32) -> (Cluster, Lineage) {
+pub fn after_a_shuffle(slots: u32) -> (Cluster, Lineage) {
     let (mut cluster, input) = (Cluster::new(&[slots, slots]), shuffle(0, 2, &[]));
     cluster.submit_map(0, &input);
     cluster.finish_all();
@@ -37,9 +37,10 @@ fn recovery_reaches_through_shuffles_whose_jobs_have_ended() {
 }
 
 #[test]
-fn recovery_stops_at_a_complete_shuffle() {
+fn scenario_06_recovery_stops_at_a_complete_cache() {
     let (mut cluster, first) = after_a_shuffle(1);
     let second = shuffle(1, 1, &[&first]);
+    cluster.send(Event::ShuffleCached { shuffle: second.id, cached: true });
     cluster.submit_map(1, &second);
     cluster.finish_all();
     cluster.lose(ExecutorId(1), false);
@@ -58,7 +59,7 @@ fn a_rerun_does_not_add_to_the_sizes() {
 }
 
 #[test]
-fn a_running_map_stage_redoes_a_lost_executors_maps_in_the_same_attempt_and_uncounted() {
+fn scenario_18_a_running_map_stage_redoes_a_lost_executors_maps_in_the_same_attempt_and_uncounted() {
     let mut cluster = Cluster::with_conf(&[1, 1], &[("spark.task.maxFailures", "1")]);
     cluster.submit(0, 1, &[&shuffle(0, 2, &[])]);
     cluster.finish(Map(0), 0);
@@ -69,7 +70,7 @@ fn a_running_map_stage_redoes_a_lost_executors_maps_in_the_same_attempt_and_unco
 }
 
 #[test]
-fn a_map_success_from_a_lost_executor_is_not_registered() {
+fn scenario_13_a_map_success_from_a_lost_executor_is_not_registered() {
     let mut cluster = Cluster::new(&[1, 1]);
     cluster.submit(0, 1, &[&shuffle(0, 1, &[])]);
     let late = cluster.task(Map(0), 0);
@@ -79,7 +80,7 @@ fn a_map_success_from_a_lost_executor_is_not_registered() {
 }
 
 #[test]
-fn a_map_success_from_before_its_executor_lost_its_outputs_is_not_registered() {
+fn scenario_13_a_map_success_from_before_its_executor_lost_its_outputs_is_not_registered() {
     let (mut cluster, input) = after_a_shuffle(2);
     cluster.submit_map(1, &shuffle(1, 1, &[]));
     cluster.submit(2, 1, &[&input]);
@@ -101,91 +102,6 @@ fn another_stages_late_fetch_failure_spares_what_the_executor_has_rebuilt() {
     cluster.finish(Map(0), 0);
     cluster.fail_fetch(&cluster.task(Reduce(1), 0), 0);
     assert_eq!(cluster.finish_all(), [(Reduce(0), 0), (Reduce(1), 0)]);
-}
-
-#[test]
-fn ten_fetch_failures_of_one_attempt_are_one_failure_and_one_resubmission() {
-    let (mut cluster, input) = after_a_shuffle(5);
-    cluster.submit(1, 10, &[&input]);
-    (0..10).for_each(|partition| cluster.fail_fetch(&cluster.task(Reduce(1), partition), 0));
-    assert_eq!(cluster.tasks(), [(Map(0), 0)]);
-    cluster.finish(Map(0), 0);
-    assert_eq!(cluster.task(Reduce(1), 9).stage.number, 1);
-}
-
-#[test]
-fn a_second_loss_that_the_failed_attempt_reports_is_repaired_before_the_next() {
-    let (mut cluster, input) = after_a_shuffle(2);
-    cluster.submit(1, 2, &[&input]);
-    cluster.fail_fetch(&cluster.task(Reduce(1), 0), 1);
-    cluster.fail_fetch(&cluster.task(Reduce(1), 1), 0);
-    assert_eq!(cluster.tasks(), [(Map(0), 1), (Map(0), 0)]);
-}
-
-#[test]
-fn a_fetch_failure_from_an_older_attempt_is_ignored() {
-    let (mut cluster, input) = after_a_shuffle(2);
-    cluster.submit(1, 2, &[&input]);
-    let zombie = cluster.task(Reduce(1), 1);
-    cluster.fail_fetch(&cluster.task(Reduce(1), 0), 0);
-    cluster.finish(Map(0), 0);
-    cluster.fail_fetch(&zombie, 1);
-    assert_eq!(cluster.finish_all(), [(Reduce(1), 0), (Reduce(1), 1)]);
-    assert!(cluster.succeeded(1));
-}
-
-#[test]
-fn a_zombie_launches_nothing_and_its_failures_do_not_count() {
-    let mut cluster = Cluster::with_conf(&[2], &[("spark.task.maxFailures", "1")]);
-    cluster.submit(0, 3, &[&shuffle(0, 1, &[])]);
-    cluster.finish(Map(0), 0);
-    cluster.fail_fetch(&cluster.task(Reduce(0), 0), 0);
-    cluster.fail(Reduce(0), 1);
-    assert_eq!((cluster.tasks(), cluster.outcome(0)), (vec![(Map(0), 0)], None));
-}
-
-#[test]
-fn a_zombies_result_counts_and_is_delivered_once() {
-    let (mut cluster, input) = after_a_shuffle(3);
-    cluster.submit(1, 3, &[&input]);
-    let zombies = [cluster.task(Reduce(1), 1), cluster.task(Reduce(1), 2)];
-    cluster.fail_fetch(&cluster.task(Reduce(1), 0), 0);
-    cluster.finish(Map(0), 0);
-    cluster.succeed(&zombies[0]);
-    cluster.finish(Reduce(1), 1);
-    cluster.finish(Reduce(1), 0);
-    assert_eq!(cluster.outcome(1), None);
-    cluster.succeed(&zombies[1]);
-    assert!(cluster.succeeded(1));
-    assert!(cluster.task(Reduce(1), 2).killed);
-}
-
-#[test]
-fn two_attempts_that_cover_a_map_stage_between_them_complete_it() {
-    let (mut cluster, input) = after_a_shuffle(1);
-    cluster.submit(1, 1, &[&shuffle(1, 2, &[&input])]);
-    let zombie = cluster.task(Map(1), 1);
-    cluster.fail_fetch(&cluster.task(Map(1), 0), 0);
-    cluster.finish(Map(0), 0);
-    cluster.succeed(&zombie);
-    assert_eq!(cluster.tasks(), [(Map(1), 0)], "the new attempt has no need to launch the zombie's partition");
-    cluster.finish(Map(1), 0);
-    assert_eq!(cluster.task(Reduce(1), 0).stage.inputs[0].1[1].task, zombie.id);
-}
-
-#[test]
-fn losing_a_spare_copy_of_a_map_output_reruns_nothing() {
-    let (mut cluster, input) = after_a_shuffle(1);
-    cluster.submit(1, 1, &[&shuffle(1, 2, &[&input])]);
-    let zombie = cluster.task(Map(1), 1);
-    cluster.fail_fetch(&cluster.task(Map(1), 0), 0);
-    cluster.finish(Map(0), 0);
-    cluster.add(2, 1);
-    let spare = cluster.task(Map(1), 1);
-    cluster.succeed(&zombie);
-    cluster.succeed(&spare);
-    cluster.lose(spare.executor, true);
-    assert_eq!(cluster.finish_all(), [(Map(1), 0), (Reduce(1), 0)]);
 }
 
 #[test]
@@ -219,7 +135,7 @@ fn an_attempt_that_launched_nothing_does_not_count_as_failed() {
 }
 
 #[test]
-fn four_failed_attempts_abort_the_job_and_the_next_job_starts_afresh() {
+fn scenario_12_four_failed_attempts_abort_the_job_and_the_next_job_starts_afresh() {
     let mut cluster = Cluster::new(&[1]);
     let input = shuffle(0, 1, &[]);
     for (job, failures) in [(0, 4), (1, 3)] {
@@ -245,5 +161,42 @@ fn a_reader_that_keeps_killing_the_executor_with_its_input_does_not_loop_for_eve
         cluster.lose(ExecutorId(executor), true);
         cluster.add(executor + 1, 1);
     }
-    assert!(cluster.failure(0).ends_with("Most recent failure reason: Executor 3 was lost: OOMKilled"));
+    assert!(
+        cluster
+            .failure(0)
+            .ends_with("Most recent failure reason: Shuffle output is missing. Executor 3 was lost: OOMKilled")
+    );
+}
+
+#[test]
+fn scenario_16_one_fetch_failure_unregisters_every_output_of_its_source() {
+    let (mut cluster, input) = after_a_shuffle(1);
+    let other = shuffle(1, 2, &[]);
+    cluster.submit_map(1, &other);
+    cluster.finish_all();
+    cluster.submit(2, 1, &[&input]);
+    cluster.fail_fetch(&cluster.task(Reduce(2), 0), 1);
+    cluster.finish_all();
+    cluster.submit_map(3, &other);
+    assert_eq!(cluster.finish_all(), [(Map(1), 1)]);
+}
+
+#[test]
+fn a_stage_that_keeps_being_needed_again_stops_at_its_limit_of_attempts() {
+    let limits = [("spark.stage.maxAttempts", "3"), ("spark.stage.maxConsecutiveAttempts", "2")];
+    let (mut cluster, input) = (Cluster::with_conf(&[9], &limits), shuffle(0, 1, &[]));
+    (0..3).for_each(|job| cluster.submit(job, 1, &[&input]));
+    cluster.finish(Map(0), 0);
+    for job in 3..6 {
+        cluster.submit(job, 1, &[&input]);
+        cluster.fail_fetch(&cluster.task(Reduce(job), 0), 0);
+        if job < 5 {
+            cluster.finish(Map(0), 0);
+        }
+    }
+    assert!(
+        cluster
+            .failure(5)
+            .contains("ShuffleMapStage 0 has been resubmitted for the maximum allowable number of times: 3")
+    );
 }

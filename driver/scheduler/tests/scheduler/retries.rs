@@ -39,7 +39,7 @@ fn an_error_that_would_come_back_is_not_retried() {
 }
 
 #[test]
-fn an_aborted_stage_fails_every_job_that_shares_it_and_no_other() {
+fn scenario_07_an_aborted_stage_fails_every_job_that_shares_it_and_no_other() {
     let mut cluster = Cluster::with_conf(&[1], &[("spark.task.maxFailures", "1")]);
     let shared = shuffle(0, 1, &[]);
     cluster.submit(0, 1, &[&shared]);
@@ -92,15 +92,16 @@ fn a_waiting_retry_takes_the_executor_it_avoided_once_that_is_the_only_one() {
 }
 
 #[test]
-fn a_kill_or_a_deleted_pod_is_not_the_tasks_failure() {
+fn scenario_36_a_kill_a_denied_commit_or_a_deleted_pod_is_not_the_tasks_failure() {
     let mut cluster = Cluster::new(&[1]);
     cluster.submit(0, 1, &[]);
     (0..3).for_each(|_| cluster.fail(Reduce(0), 0));
     cluster.end(&cluster.task(Reduce(0), 0), TaskOutcome::Killed);
+    cluster.end(&cluster.task(Reduce(0), 0), TaskOutcome::CommitDenied);
     cluster.lose(ExecutorId(0), false);
     cluster.add(1, 1);
     cluster.fail(Reduce(0), 0);
-    assert!(cluster.failure(0).contains("failed 4 times, most recent failure: Lost task 0.5"));
+    assert!(cluster.failure(0).contains("failed 4 times, most recent failure: Lost task 0.6"));
 }
 
 #[test]
@@ -150,4 +151,15 @@ fn reported_sizes_cannot_overflow() {
     cluster.end(&cluster.task(Map(0), 0), TaskOutcome::MapOutput { blocks: vec![huge, huge] });
     let sizes = vec![Size { bytes: u64::MAX, rows: u64::MAX }];
     assert_eq!(cluster.outcome(0), Some(&JobOutcome::MapStageDone { sizes }));
+}
+
+#[test]
+fn scenario_38_a_success_that_comes_after_its_executor_was_lost_changes_nothing() {
+    let mut cluster = Cluster::new(&[1, 1]);
+    cluster.submit(0, 1, &[]);
+    let late = cluster.task(Reduce(0), 0);
+    cluster.lose(late.executor, true);
+    let before = (cluster.log.len(), cluster.scheduler.gauges());
+    cluster.succeed(&late);
+    assert_eq!((cluster.log.len(), cluster.scheduler.gauges()), before);
 }

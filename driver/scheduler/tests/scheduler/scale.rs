@@ -1,16 +1,15 @@
 //! Sizes at which recursion would overflow the stack, and quadratic work would not end.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+#[path = "../../examples/scale/bench.rs"]
+mod bench;
 
-use ferro_conf::Conf;
-use ferro_scheduler::{Action, Event, ExecutorId, JobId, JobOutcome, Placement, Scheduler, TaskOutcome};
+use bench::Bench;
+use ferro_scheduler::{ExecutorId, Size};
 
-use crate::cluster::{Cluster, Work, shuffle, stage};
+use crate::cluster::{Cluster, shuffle};
 
 #[test]
-fn a_deep_lineage_of_diamonds_is_run_recovered_and_dropped() {
+fn scenario_02_a_deep_lineage_of_diamonds_is_listed_run_recovered_and_dropped() {
     const DEPTH: u64 = 5_000;
     let run = || {
         let mut tip = shuffle(0, 1, &[]);
@@ -31,28 +30,13 @@ fn a_deep_lineage_of_diamonds_is_run_recovered_and_dropped() {
 
 #[test]
 fn a_thousand_executors_get_through_a_huge_stage() {
-    let tasks = std::env::var("FERRO_SCALE_TASKS").map_or(100_000, |tasks| tasks.parse().unwrap());
-    let mut scheduler = Scheduler::new(&Conf::default(), Vec::new());
-    let mut handle = |event| scheduler.handle(event, Duration::ZERO);
-    let mut actions = VecDeque::new();
-    for executor in (0..1000).map(ExecutorId) {
-        actions.extend(handle(Event::ExecutorAdded { executor, slots: 4, placement: Placement::default() }));
-    }
-    let started = Instant::now();
-    let stage = Arc::new(stage(Work::Reduce(0), tasks, &[]));
-    actions.extend(handle(Event::JobSubmitted { job: JobId(0), stage, partitions: (0..tasks).collect(), pool: None }));
-    let (mut delivered, mut outcome) = (0, None);
-    while let Some(action) = actions.pop_front() {
-        match action {
-            Action::Launch { task, .. } => {
-                actions.extend(handle(Event::TaskEnded { task, outcome: TaskOutcome::Result(()) }));
-            }
-            Action::PartitionDone { .. } => delivered += 1,
-            Action::JobEnded { outcome: end, .. } => outcome = Some(end),
-            _ => {}
-        }
-    }
-    println!("{:?} a task", started.elapsed() / tasks);
-    assert_eq!((delivered, outcome), (tasks, Some(JobOutcome::Succeeded)));
-    assert!(scheduler.is_empty());
+    let mut bench = Bench::new(&[], 1000);
+    assert_eq!(bench.run_stage(100_000, Vec::new()), 100_000);
+    assert!(bench.scheduler.is_empty());
+}
+
+#[test]
+fn a_dense_shuffle_adds_up_its_sizes() {
+    let sizes = Bench::new(&[], 10).run_dense_shuffle(1001);
+    assert_eq!(sizes, vec![Size { bytes: 1001 * 100, rows: 1001 }; 1001]);
 }

@@ -1,6 +1,6 @@
 //! Second copies of slow tasks.
 
-use ferro_scheduler::{JobOutcome, TaskOutcome};
+use ferro_scheduler::{Action, EndReason, Event, JobOutcome, Notice, TaskOutcome};
 
 use crate::cluster::Work::{Map, Reduce};
 use crate::cluster::{Cluster, Work, shuffle};
@@ -51,18 +51,20 @@ fn nothing_is_copied_below_the_quantile() {
 }
 
 #[test]
-fn the_first_success_kills_the_other_run_whose_own_success_is_then_ignored() {
+fn scenario_44_the_first_success_kills_the_other_run_whose_own_success_is_then_ignored() {
     let mut cluster = with_a_copy(Reduce(0));
     let winner = cluster.task(Reduce(0), 0);
     cluster.succeed(&winner);
-    assert!(cluster.task(Reduce(0), 0).killed);
+    let loser = cluster.task(Reduce(0), 0);
+    assert!(loser.killed);
     cluster.finish_all();
+    assert_eq!(cluster.end_reason(loser.id), Some(&EndReason::Killed { reason: "another attempt succeeded" }));
     assert_eq!(cluster.results.values().next(), Some(&winner.id.0));
     cluster.assert_nothing_is_left();
 }
 
 #[test]
-fn losing_the_executor_of_the_run_that_lost_reruns_nothing() {
+fn scenario_20_losing_the_executor_of_the_run_that_lost_reruns_nothing() {
     let mut cluster = with_a_copy(Map(0));
     cluster.finish(Map(0), 0);
     cluster.lose(cluster.task(Map(0), 0).executor, true);
@@ -78,7 +80,7 @@ fn a_task_is_not_retried_while_its_other_run_goes_on() {
 }
 
 #[test]
-fn a_lone_task_is_copied_after_the_fixed_threshold_but_never_to_its_own_node() {
+fn scenario_45_a_lone_task_is_copied_after_the_fixed_threshold_but_never_to_its_own_node() {
     let mut cluster = Cluster::with_conf(&[2, 2], &[ON, ("spark.speculation.task.duration.threshold", "5s")]);
     cluster.submit(0, 1, &[]);
     cluster.pass(5);
@@ -90,7 +92,7 @@ fn a_lone_task_is_copied_after_the_fixed_threshold_but_never_to_its_own_node() {
 }
 
 #[test]
-fn successes_of_an_older_attempt_give_no_median() {
+fn scenario_43_successes_of_an_older_attempt_give_no_median() {
     let mut cluster = Cluster::with_conf(&[4, 4], &[ON, HALF]);
     cluster.submit(0, 2, &[&shuffle(0, 1, &[])]);
     cluster.finish(Map(0), 0);
@@ -100,4 +102,50 @@ fn successes_of_an_older_attempt_give_no_median() {
     cluster.succeed(&zombie);
     cluster.pass(60);
     assert_eq!(cluster.tasks(), [(Reduce(0), 0), (Reduce(0), 1)]);
+}
+
+#[test]
+fn scenario_08_a_leftover_copy_that_ends_after_its_job_is_announced_and_changes_nothing_else() {
+    let mut cluster = with_a_copy(Reduce(0));
+    assert!(matches!(cluster.log.last(), Some(Action::Launch { speculative: true, index: 0, attempt: 1, .. })));
+    let [original, other, copy] = [0, 1, 2].map(|nth| cluster.running.values().nth(nth).unwrap().clone());
+    [original, other].iter().for_each(|task| cluster.succeed(task));
+    assert!(cluster.succeeded(0));
+    let earlier = cluster.log.len();
+    cluster.succeed(&copy);
+    let news = &cluster.log[earlier..];
+    assert!(matches!(news, [Action::Notice(Notice::TaskEnded { .. }), Action::StageAttemptEnded { .. }]), "{news:?}");
+}
+
+#[test]
+fn scenario_46_a_task_that_cannot_finish_before_its_executor_goes_is_copied_early() {
+    for (interval, runs) in [("5s", 2), ("15s", 1)] {
+        let mut cluster =
+            Cluster::with_conf(&[1, 1], &[ON, HALF, ("spark.executor.decommission.killInterval", interval)]);
+        cluster.submit(0, 3, &[]);
+        cluster.pass(10);
+        (0..2).for_each(|partition| cluster.finish(Reduce(0), partition));
+        cluster.decommission(0);
+        cluster.pass(1);
+        assert_eq!(cluster.tasks(), vec![(Reduce(0), 2); runs]);
+    }
+}
+
+#[test]
+fn a_slow_task_that_reads_as_fast_as_its_peers_is_spared_until_twice_the_threshold() {
+    let off = ("spark.speculation.efficiency.enabled", "false");
+    for (settings, rate, copied_at) in [(&[ON, HALF][..], 75, 7), (&[ON, HALF], 74, 4), (&[ON, HALF, off], 100, 4)] {
+        let mut cluster = Cluster::with_conf(&[1, 1], settings);
+        cluster.submit(0, 2, &[]);
+        let [slow, quick] = [0, 1].map(|partition| cluster.task(Reduce(0), partition));
+        cluster.pass(1);
+        cluster.send(Event::TaskProgress { task: quick.id, records: 100 });
+        cluster.succeed(&quick);
+        for second in 2..=copied_at {
+            assert_eq!(cluster.tasks().len(), 1, "{rate} records a second");
+            cluster.send(Event::TaskProgress { task: slow.id, records: rate * second });
+            cluster.pass(1);
+        }
+        assert_eq!(cluster.tasks().len(), 2, "{rate} records a second");
+    }
 }

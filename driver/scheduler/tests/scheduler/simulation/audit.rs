@@ -1,10 +1,10 @@
-//! Checks that need a run's history: that stale output is never read, and that no two versions of an output meet.
+//! Checks that need a run's history. They go by what really happened, not by the scheduler's own rules.
 
 use std::collections::BTreeMap;
 
-use ferro_scheduler::{Action, ExecutorId, MapLocation, TaskId};
+use ferro_scheduler::{ExecutorId, JobId, MapLocation, StageAttempt, StageId, TaskId};
 
-use crate::cluster::{Task, Work};
+use crate::cluster::{Cluster, Task, Work};
 
 /// For each indeterminate map that something was computed from, which run of it that was.
 type Versions = BTreeMap<(u64, u32), TaskId>;
@@ -15,15 +15,14 @@ fn merge(into: &mut Versions, versions: &Versions) {
     }
 }
 
+/// No two versions of an output meet.
 #[derive(Default)]
-pub struct Audit {
+pub struct VersionAudit {
     by_task: BTreeMap<TaskId, Versions>,
     by_job: BTreeMap<u64, Versions>,
-    /// For each task that was reported: the latest launch at that time.
-    reported_after: BTreeMap<TaskId, TaskId>,
 }
 
-impl Audit {
+impl VersionAudit {
     pub fn note_success(&mut self, task: &Task, determinate: bool) {
         let mut versions = Versions::new();
         for input in task.stage.inputs.iter().flat_map(|(_, locations)| locations) {
@@ -35,33 +34,81 @@ impl Audit {
         self.by_task.insert(task.id, versions);
     }
 
-    pub fn note_report(&mut self, task: TaskId, latest_launch: TaskId) {
-        self.reported_after.entry(task).or_insert(latest_launch);
-    }
-
     pub fn note_delivery(&mut self, job: u64, task: TaskId) {
         merge(self.by_job.entry(job).or_default(), &self.by_task[&task]);
     }
+}
 
-    /// With only determinate stages, a map that runs again shows that its executor's outputs were given up, some time
-    /// after it was reported. Whatever was launched there before that report must not be read from then on.
-    pub fn check_epochs(&self, log: &[Action<Work, u64>]) {
-        let mut read = BTreeMap::<(u64, u32), MapLocation>::new();
-        let mut stale_up_to = BTreeMap::<ExecutorId, TaskId>::new();
-        for action in log {
-            let Action::Launch { stage, partition, .. } = action else { continue };
-            if let Work::Map(shuffle) = stage.payload
-                && let Some(lost) = read.remove(&(shuffle, *partition))
-            {
-                let bound = stale_up_to.entry(lost.executor).or_insert(lost.task);
-                *bound = self.reported_after[&lost.task].max(*bound);
+#[derive(Default)]
+struct Disk {
+    wipes: u32,
+    /// How often the scheduler has been seen to give up its outputs, and the launch that showed the latest time.
+    write_offs: u32,
+    latest_write_off: Option<TaskId>,
+    /// How many wipes came before each output.
+    written_after: BTreeMap<TaskId, u32>,
+}
+
+/// One wipe of a disk costs its outputs once at most, and what it destroyed is not read after that.
+///
+/// A determinate map that runs again after it has been read shows that the scheduler wrote off the disk it was on.
+#[derive(Default)]
+pub struct EpochAudit {
+    disks: BTreeMap<ExecutorId, Disk>,
+    /// By shuffle and map: the latest launch that was told of the output, and where that was.
+    read: BTreeMap<(u64, u32), (TaskId, ExecutorId)>,
+}
+
+impl EpochAudit {
+    pub fn note_wipe(&mut self, executor: ExecutorId) {
+        self.disks.entry(executor).or_default().wipes += 1;
+    }
+
+    pub fn note_write(&mut self, MapLocation { executor, task }: MapLocation) {
+        let disk = self.disks.entry(executor).or_default();
+        disk.written_after.insert(task, disk.wipes);
+    }
+
+    /// If this computes an output again: the latest launch that was told of the old one, and where that was.
+    pub fn take_recomputed(&mut self, work: Work, partition: u32) -> Option<(TaskId, ExecutorId)> {
+        let Work::Map(shuffle) = work else { return None };
+        self.read.remove(&(shuffle, partition))
+    }
+
+    /// Launch `rerun` shows a write-off of `executor` that came after launch `reader`.
+    pub fn note_write_off(&mut self, executor: ExecutorId, reader: TaskId, rerun: TaskId) {
+        let disk = self.disks.entry(executor).or_default();
+        if Some(reader) >= disk.latest_write_off {
+            (disk.write_offs, disk.latest_write_off) = (disk.write_offs + 1, Some(rerun));
+            assert!(disk.write_offs <= disk.wipes, "the intact outputs of executor {executor} were written off");
+        }
+    }
+
+    pub fn note_reader(&mut self, reader: TaskId, stage: &StageAttempt<Work>) {
+        for (shuffle, locations) in &stage.inputs {
+            for (map, input) in (0..).zip(locations) {
+                let disk = &self.disks[&input.executor];
+                assert!(disk.written_after[&input.task] >= disk.write_offs, "{input:?} predates a known loss");
+                self.read.insert((shuffle.0, map), (reader, input.executor));
             }
-            for (shuffle, locations) in &stage.inputs {
-                for (map, input) in (0..).zip(locations) {
-                    assert!(Some(&input.task) > stale_up_to.get(&input.executor), "{input:?} predates a loss");
-                    read.insert((shuffle.0, map), *input);
-                }
-            }
+        }
+    }
+}
+
+/// No partition is committed twice, unless the task that had leave has ended without effect.
+#[derive(Default)]
+pub struct CommitAudit {
+    holders: BTreeMap<(StageId, u32), TaskId>,
+}
+
+impl CommitAudit {
+    pub fn note_grant(&mut self, id: TaskId, cluster: &Cluster) {
+        let task = cluster.running.get(&id).unwrap_or_else(|| panic!("task {id} may commit, but has ended"));
+        let rival = self.holders.insert((task.stage.stage, task.partition), id);
+        assert!(rival.is_none_or(|rival| !cluster.running.contains_key(&rival)), "{rival:?} and {id} may both commit");
+        if let Work::Reduce(job) = task.stage.payload {
+            let is_done = cluster.results.contains_key(&(JobId(job), task.partition));
+            assert!(!is_done && cluster.outcome(job).is_none(), "task {id} may commit what is already settled");
         }
     }
 }

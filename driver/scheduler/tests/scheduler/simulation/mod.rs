@@ -1,61 +1,91 @@
-//! Random DAGs on executors that crash, freeze and lose files, with reports that come late, twice or out of order.
+//! Random DAGs on executors that crash, freeze, lose files, are decommissioned and scale, with reports that come late,
+//! twice or out of order.
 //!
 //! [`Cluster`](crate::cluster::Cluster) checks each action as it comes. The world adds that every job ends with the
-//! right answer, and that nothing is left afterwards.
+//! right answer, that nothing is left afterwards, and the checks of [`audit`].
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "test support")]
 
 mod audit;
+mod cancel;
+mod machines;
 mod program;
 mod setup;
+mod tasks;
 mod world;
 
 use std::collections::BTreeMap;
 
-use ferro_scheduler::{Action, JobOutcome, Locality};
+use ferro_scheduler::{Action, EndReason, JobOutcome, Locality, Notice};
 use world::{World, ZombieFailures};
+
+use crate::cluster::Work;
+
+/// What the runs must reach often, or they prove nothing.
+type Sight = (&'static str, fn(&Action<Work, u64>) -> bool);
+
+macro_rules! sights {
+    ($($name:literal: $pattern:pat $(if $guard:expr)?,)*) => {
+        [$(($name, |action| matches!(action, $pattern $(if $guard)?))),*]
+    };
+}
+
+const SIGHTS: &[Sight] = &sights! {
+    "process-local launch": Action::Launch { locality: Locality::ProcessLocal, .. },
+    "node-local launch": Action::Launch { locality: Locality::NodeLocal, .. },
+    "rack-local launch": Action::Launch { locality: Locality::RackLocal, .. },
+    "remote launch": Action::Launch { locality: Locality::Any, .. },
+    "recovery": Action::Launch { stage, .. } if stage.number > 0,
+    "retry": Action::Launch { attempt: 1.., speculative: false, .. },
+    "speculative copy": Action::Launch { speculative: true, .. },
+    "launch on moved input": Action::Launch { stage, .. } if stage.revision > 0,
+    "denied commit": Action::Notice(Notice::TaskEnded { reason: EndReason::CommitDenied, .. }),
+    "expiry": Action::RemoveExecutor { reason, .. } if reason.contains("heartbeat"),
+    "removed node": Action::RemoveExecutor { reason, .. } if reason.contains("was removed"),
+    "overdue decommissioning": Action::RemoveExecutor { reason, .. } if reason.contains("grace period"),
+    "loss without a reason": Action::Notice(Notice::ExecutorRemoved { reason, .. }) if reason.contains("no reason"),
+    "idle executor": Action::Notice(Notice::ExecutorRemoved { reason, .. }) if reason == "It was idle",
+    "exclusion": Action::Notice(Notice::Excluded { stage: None, .. }),
+    "broken barrier": Action::Notice(Notice::StageCompleted { failure: Some(why), .. }) if why.contains("barrier"),
+    "rollback": Action::Notice(Notice::StageCompleted { failure: Some(why), .. }) if why.contains("indeterminate"),
+    "abort": Action::JobEnded { outcome: JobOutcome::Failed { .. }, .. },
+    "cancellation": Action::JobEnded { outcome: JobOutcome::Cancelled { .. }, .. },
+    "success": Action::JobEnded { outcome: JobOutcome::Succeeded, .. },
+};
+
+/// The log, apart from how tasks ended.
+fn decisions(log: &[Action<Work, u64>]) -> impl Iterator<Item = &Action<Work, u64>> {
+    log.iter().filter(|action| !matches!(action, Action::Notice(Notice::TaskEnded { .. })))
+}
+
+fn run(seed: u64) -> Vec<Action<Work, u64>> {
+    let log = World::run(seed, ZombieFailures::Reported);
+    if seed.is_multiple_of(4) {
+        let other = World::run(seed, ZombieFailures::Hidden);
+        assert!(decisions(&log).eq(decisions(&other)), "it mattered how the tasks of a replaced attempt failed");
+    }
+    log
+}
 
 #[test]
 fn every_job_ends_with_the_right_answer_whatever_fails() {
-    let seeds = std::env::var("FERRO_SIMULATION_SEEDS").map_or(1000, |seeds| seeds.parse().unwrap());
-    let (mut recoveries, mut retries, mut expiries, mut aborts) = (0, 0, 0, 0);
-    let mut levels = BTreeMap::<Locality, u64>::new();
-    for seed in 0..seeds {
-        let log = std::panic::catch_unwind(|| World::run(seed, ZombieFailures::Reported))
-            .unwrap_or_else(|_| panic!("seed {seed} failed"));
-        for action in log {
-            if let Action::Launch { locality, .. } = action {
-                *levels.entry(locality).or_insert(0) += 1;
-            }
-            match action {
-                Action::Launch { stage, .. } if stage.number > 0 => recoveries += 1,
-                Action::Launch { attempt: 1.., .. } => retries += 1,
-                Action::RemoveExecutor { .. } => expiries += 1,
-                Action::JobEnded { outcome: JobOutcome::Failed { .. }, .. } => aborts += 1,
-                _ => {}
-            }
+    let number = |name, default| std::env::var(name).map_or(default, |number| number.parse().unwrap());
+    let (first, seeds) = (number("FERRO_SIMULATION_FIRST_SEED", 0), number("FERRO_SIMULATION_SEEDS", 3000));
+    let mut seen: BTreeMap<_, _> = SIGHTS.iter().map(|(name, _)| (name, 0)).collect();
+    for seed in first..first + seeds {
+        let log = std::panic::catch_unwind(|| run(seed)).unwrap_or_else(|_| panic!("seed {seed} failed"));
+        for (name, is_sight) in SIGHTS {
+            *seen.get_mut(name).unwrap() += u64::from(log.iter().any(is_sight));
         }
     }
-    assert_eq!(levels.len(), 5, "a level of locality was never reached: {levels:?}");
-    let faults = [recoveries, retries, expiries, aborts];
-    assert!(faults.iter().all(|count| *count > seeds / 10), "too few faults to prove anything: {faults:?}");
+    println!("of {seeds} seeds, so many reached each of these: {seen:#?}");
+    assert!(seen.values().all(|count| *count >= seeds / 100), "too little happened to prove anything");
 }
 
 #[test]
 fn the_same_events_give_the_same_actions() {
     for seed in 0..20 {
-        assert_eq!(
-            World::run(seed, ZombieFailures::Reported),
-            World::run(seed, ZombieFailures::Reported),
-            "seed {seed}"
-        );
-    }
-}
-
-#[test]
-fn it_makes_no_difference_how_the_tasks_of_a_replaced_attempt_fail() {
-    for seed in 0..200 {
-        let logs = [ZombieFailures::Reported, ZombieFailures::Hidden].map(|failures| World::run(seed, failures));
-        assert!(logs[0] == logs[1], "seed {seed}");
+        let logs = [(); 2].map(|()| World::run(seed, ZombieFailures::Reported));
+        assert_eq!(logs[0], logs[1], "seed {seed}");
     }
 }

@@ -26,3 +26,31 @@ controller:
   nodeSelector: {}
   tolerations: []
   affinity: {}
+
+# Pods always carry prometheus.io/* annotations. The rest is optional; see docs/metrics.md.
+monitoring:
+  # These two need the Prometheus Operator. Give them the labels that your Prometheus selects by.
+  podMonitor:
+    enabled: false
+    interval: 15s
+    labels: {}
+  rules:
+    enabled: false
+    labels: {}
+  # A ConfigMap that Grafana's sidecar finds by these labels.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+  # Serves the Kafka sink's topic to Prometheus.
+  bridge:
+    enabled: false
+    kafkaBrokers: ""
+    topic: kafka-sink-topic
+    expireAfter: 5m
+    maxSize: 64m
+    # A Secret that is mounted at /etc/ferro/kafka. Its entry "consumer.properties" holds options such as TLS and SASL.
+    existingSecret: ""
+    resources:
+      requests: {cpu: 50m, memory: 192Mi}
+    nodeSelector: {}
+    tolerations: []

@@ -27,4 +27,5 @@ pub use process::Process;
 pub use registry::{
     Counter, Declaration, Family, Gauge, Histogram, Rates, Reading, Registry, Sample, Source, Summary, Timer, Unit,
 };
+pub use resources::resident_memory;
 pub use system::MetricsSystem;

@@ -14,6 +14,11 @@ const MEMORY_SOURCE: &str = "ExecutorMetrics";
 /// Finding descendants reads every process on the machine, so it is done as seldom as Spark does it.
 const TREE_LIFETIME: Duration = Duration::from_secs(10);
 
+/// The bytes of this process that are in memory.
+pub fn resident_memory() -> u64 {
+    Memory::own().resident
+}
+
 pub(crate) fn declare_cpu(registry: &Registry) {
     let metric = registry.source("JVMCPU").metric("jvmCpuTime", "CPU time that the process has used.");
     metric.unit(Unit::Nanoseconds).series("process cpu").monotonic().gauge_with(|| {
@@ -25,7 +30,7 @@ pub(crate) fn declare_cpu(registry: &Registry) {
 pub(crate) fn declare_own_memory(registry: &Registry) {
     let bytes = |name, series, help| registry.source(MEMORY_SOURCE).metric(name, help).series(series).unit(Unit::Bytes);
     bytes("ProcessTreeJVMRSSMemory", "process resident memory", "Resident memory of the process.")
-        .gauge_with(|| Memory::own().resident as f64);
+        .gauge_with(|| resident_memory() as f64);
     bytes("ProcessTreeJVMVMemory", "process virtual memory", "Virtual memory of the process.")
         .gauge_with(|| Memory::own().mapped as f64);
 }

@@ -20,7 +20,8 @@ pub use store::Store;
 
 use crate::kafka::{DEFAULT_TOPIC, topic_name};
 use crate::report::epoch_seconds;
-use crate::{MetricsError, Registry, Unit, http, resources};
+use crate::series::exposition;
+use crate::{MetricsError, Registry, Unit, http, resident_memory};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Options {
@@ -58,9 +59,9 @@ pub async fn run(options: Options) -> Result<(), MetricsError> {
     let reader = reader::Reader::new(&options, store.clone(), &registry)?;
 
     let metrics = http::pages(move |_| {
-        let mut series = store.lock().series(epoch_seconds());
-        series.extend(http::series_of(&registry, &[]));
-        Some(http::metrics_page(series))
+        let bridged = store.lock().exposition(epoch_seconds());
+        let own = exposition(http::series_of(&registry, &[]));
+        Some(bridged.and_then(|bridged| Ok((http::PROMETHEUS_TEXT, bridged + &own?))))
     });
     let router = Router::new().route(http::METRICS_PATH, metrics).route("/healthz", get(async || "ok"));
     let listening = http::serve(router, options.listen).await;
@@ -75,10 +76,11 @@ pub async fn run(options: Options) -> Result<(), MetricsError> {
     }
 }
 
+/// All are named `ferro_bridge_*`, which no record may be.
 fn own_metrics(store: &Arc<Mutex<Store>>) -> Registry {
     let (registry, store) = (Registry::default(), store.clone());
-    resources::declare_cpu(&registry);
-    resources::declare_own_memory(&registry);
+    let memory = registry.source("bridge").metric("residentMemory", "Resident memory of the bridge.");
+    memory.unit(Unit::Bytes).gauge_with(|| resident_memory() as f64);
     let size = registry.source("bridge").metric("size", "How much of --max-size the series take.");
     size.unit(Unit::Bytes).gauge_with(move || store.lock().size() as f64);
     registry

@@ -74,12 +74,8 @@ impl Store {
 
     /// What has not expired, in Prometheus's text format.
     pub fn exposition(&mut self, now: u64) -> Result<String, fmt::Error> {
-        exposition(self.series(now))
-    }
-
-    pub(super) fn series(&mut self, now: u64) -> Vec<Arc<Series>> {
         self.expire(now);
-        self.by_name.values().flat_map(BTreeMap::values).map(|held| held.series.clone()).collect()
+        exposition(self.by_name.values().flat_map(BTreeMap::values).map(|held| held.series.clone()).collect())
     }
 
     fn expire(&mut self, now: u64) {

@@ -28,7 +28,7 @@ pub(super) fn parse(bytes: &[u8], origin: &str) -> Result<Vec<(String, String)>,
         let number = line.line_number();
         if let LineContent::KVPair(key, value) = line.consume_content() {
             // Such a line is not quoted, since it may be the rest of a password or a private key.
-            if value.is_empty() && !key.contains('.') || key.starts_with('-') {
+            if !key.contains('.') && value.trim_matches('=').is_empty() {
                 return Err(unreadable(origin, format!("line {number} is not key=value")));
             }
             pairs.push((key, value.trim().to_owned()));

@@ -5,16 +5,20 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use anyhow::{Context, Result};
 use ferro_conf::Conf;
 use ferro_conf::settings::application::DRIVER_PORT;
+use ferro_conf::settings::metrics::STOP_TIMEOUT;
+use ferro_conf::settings::scheduling::DECOMMISSION_GRACE;
 use ferro_executor::{Identity, Link};
 use ferro_protocol::{TOKEN_VARIABLE, Token};
-use ferro_server::{Clients, Driver};
+use ferro_server::{Clients, Deployment, Driver};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_util::sync::CancellationToken;
 
+use crate::local_cluster::LocalCluster;
 use crate::master::Master;
-use crate::{Ending, Runtimes, local_cluster};
+use crate::{Ending, Runtimes};
 
 const CONNECT_TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 
@@ -23,24 +27,44 @@ pub struct Application {
     pub runtimes: Runtimes,
     /// Each ends once the driver has stopped. If one fails, so does the application.
     executors: JoinSet<Result<()>>,
+    ended: CancellationToken,
 }
 
 impl Application {
     pub async fn start(master: Master, conf: Conf, runtimes: Runtimes) -> Result<Self> {
-        let (driver, mut executors) = (Driver::start(conf.clone())?, JoinSet::new());
-        match master {
-            Master::Local => {
+        let Master { deployment, capacity } = master;
+        let (driver, mut executors, ended) =
+            (Driver::start(conf.clone(), deployment)?, JoinSet::new(), CancellationToken::new());
+        runtimes.queries.spawn(driver.clone().serve_status(deployment)).await??;
+        match deployment {
+            Deployment::Local => {
                 let (outgoing, sent) = mpsc::unbounded_channel();
                 let link = Link { outgoing, incoming: driver.attach(UnboundedReceiverStream::new(sent)) };
-                let identity = Identity { id: 0, node: "localhost".into(), token: Token::generate(), listener: None };
+                let identity = Identity {
+                    id: 0,
+                    node: "localhost".into(),
+                    token: Token::generate(),
+                    listener: None,
+                    registry: Some(driver.registry()),
+                    notice: CancellationToken::new(),
+                };
                 executors.spawn(ferro_executor::run(identity, link, runtimes.workers.clone()));
             }
-            Master::LocalCluster => {
+            Deployment::LocalCluster => {
                 let (listener, token) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Token::generate());
-                executors.spawn(local_cluster::supervise(driver.clone(), listener.local_addr()?, token.clone()));
+                let cluster = LocalCluster {
+                    driver: driver.clone(),
+                    address: listener.local_addr()?,
+                    token: token.clone(),
+                    capacity,
+                    grace: conf.get(&DECOMMISSION_GRACE).0,
+                    last_report: conf.get(&STOP_TIMEOUT),
+                    ended: ended.clone(),
+                };
+                executors.spawn(cluster.supervise());
                 tokio::spawn(driver.clone().serve_cluster(listener, token));
             }
-            Master::Kubernetes => {
+            Deployment::Kubernetes => {
                 let port = conf.get(&DRIVER_PORT);
                 let everywhere = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
                 let listener = TcpListener::bind(&everywhere[..]).await;
@@ -48,7 +72,7 @@ impl Application {
                 tokio::spawn(driver.clone().serve_cluster(listener, application_token()?));
             }
         }
-        Ok(Self { driver, runtimes, executors })
+        Ok(Self { driver, runtimes, executors, ended })
     }
 
     /// Serves Spark Connect on this machine alone, and returns the URL, which holds the token.
@@ -74,7 +98,9 @@ impl Application {
             Some(ended) = self.executors.join_next() => ended?.and(Err(anyhow::anyhow!("the executors have stopped"))),
         };
         self.driver.stop().await;
+        self.ended.cancel();
         self.executors.join_all().await;
+
         ending
     }
 }

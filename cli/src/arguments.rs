@@ -39,6 +39,8 @@ pub enum Command {
         #[arg(long, default_value_t = 15002)]
         port: u16,
     },
+    /// Serve the metrics that applications send to Kafka, for Prometheus to scrape
+    MetricsBridge(ferro_metrics::bridge::Options),
     /// What a driver's pod runs
     #[command(hide = true)]
     Driver {
@@ -120,7 +122,10 @@ impl Settings {
 impl Command {
     /// A pod's log tells what happens; a terminal shows only what is wrong.
     pub fn default_log_filter(&self) -> &'static str {
-        if matches!(self, Self::Driver { .. }) { "warn,ferro=info" } else { "warn" }
+        match self {
+            Self::Driver { .. } | Self::MetricsBridge(_) => "warn,ferro=info",
+            _ => "warn,ferro_metrics::report=info",
+        }
     }
 
     pub fn termination_log(&self) -> Option<&PathBuf> {

@@ -9,6 +9,7 @@ use ferro_conf::settings::application::APP_NAME;
 use ferro_executor::Identity;
 use ferro_server::Clients;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::application::{Application, application_token};
@@ -25,7 +26,7 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
             submit(master, conf, program, false, runtimes, signals).await
         }
         Command::Driver { settings, sql, program, termination_log: _ } => {
-            submit(Master::Kubernetes, settings.into_conf()?, program, sql, runtimes, signals).await
+            submit(Master::KUBERNETES, settings.into_conf()?, program, sql, runtimes, signals).await
         }
         Command::Sql { settings, text, file } => {
             let text = file.as_deref().map(script::read).transpose()?.or(text);
@@ -45,12 +46,15 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
         }
         Command::Executor { driver, id, host, node } => {
             let listener = TcpListener::bind((host, 0)).await.with_context(|| format!("cannot listen on {host}"))?;
-            let identity = Identity { id, node, token: application_token()?, listener: Some(listener) };
-            let serve = async {
-                ferro_executor::run_remote(&driver, identity, runtimes.workers).await.map(|()| Ending::Success)
-            };
-            signals.cut_short(serve).await
+            let (token, notice) = (application_token()?, CancellationToken::new());
+            let identity =
+                Identity { id, node, token, listener: Some(listener), registry: None, notice: notice.clone() };
+            tokio::select! {
+                served = ferro_executor::run_remote(&driver, identity, runtimes.workers) => served.map(|()| Ending::Success),
+                ending = signals.give_notice(notice) => Ok(ending),
+            }
         }
+        Command::MetricsBridge(options) => Ok(ferro_metrics::bridge::run(options).await.map(|()| Ending::Success)?),
     }
 }
 

@@ -5,19 +5,18 @@ use std::num::NonZeroU32;
 use anyhow::{Context, Result};
 use ferro_conf::Conf;
 use ferro_conf::settings::{application, scheduling};
+use ferro_server::Deployment;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-#[derive(Clone, Copy)]
-pub enum Master {
-    /// One executor, in this process.
-    Local,
-    /// Executors in processes of their own.
-    LocalCluster,
-    /// The operator starts the executors.
-    Kubernetes,
+pub struct Master {
+    pub deployment: Deployment,
+    /// The most executors at a time, on this machine.
+    pub capacity: u32,
 }
 
 impl Master {
+    pub const KUBERNETES: Self = Self { deployment: Deployment::Kubernetes, capacity: 0 };
+
     /// Reads `spark.master`, and puts the resources that it names into `conf`.
     pub fn configure(conf: &mut Conf) -> Result<Self> {
         let url = conf.get(&application::MASTER);
@@ -42,28 +41,27 @@ fn parse(url: &str, conf: &Conf) -> Option<(Master, Vec<(&'static str, String)>)
     };
     let numbers = list.split(',').map(number).collect::<Option<Vec<_>>>()?;
     let given_memory = conf.explicit(application::EXECUTOR_MEMORY.key()).map(str::to_owned);
-    let (master, executors, cores, memory, failures) = match (name, numbers.as_slice()) {
+    let (deployment, executors, cores, memory, failures) = match (name, numbers.as_slice()) {
         ("local", [cores, failures @ ..]) if failures.len() <= 1 => {
-            (Master::Local, 1, cores, given_memory.unwrap_or_else(machine_memory), failures.first())
+            (Deployment::Local, 1, cores, given_memory.unwrap_or_else(machine_memory), failures.first())
         }
         ("local-cluster", [executors, cores, memory]) => {
-            (Master::LocalCluster, executors.get(), cores, given_memory.unwrap_or(format!("{memory}m")), None)
+            (Deployment::LocalCluster, executors.get(), cores, given_memory.unwrap_or(format!("{memory}m")), None)
         }
         _ => return None,
     };
-    let mut settings = vec![
-        (application::EXECUTOR_INSTANCES.key(), executors.to_string()),
-        (application::EXECUTOR_CORES.key(), cores.to_string()),
-        (application::EXECUTOR_MEMORY.key(), memory),
-    ];
+    let mut settings =
+        vec![(application::EXECUTOR_CORES.key(), cores.to_string()), (application::EXECUTOR_MEMORY.key(), memory)];
+    let is_elastic = deployment == Deployment::LocalCluster && conf.get(&scheduling::DYNAMIC_ALLOCATION);
+    settings.extend((!is_elastic).then(|| (application::EXECUTOR_INSTANCES.key(), executors.to_string())));
     // As in Spark, a local task fails its job at once unless the master allows more attempts.
-    let once = matches!(master, Master::Local) && conf.explicit(scheduling::TASK_MAX_FAILURES.key()).is_none();
+    let once = deployment == Deployment::Local && conf.explicit(scheduling::TASK_MAX_FAILURES.key()).is_none();
     settings.extend(
         failures
             .or(once.then_some(&NonZeroU32::MIN))
             .map(|failures| (scheduling::TASK_MAX_FAILURES.key(), failures.to_string())),
     );
-    Some((master, settings))
+    Some((Master { deployment, capacity: executors }, settings))
 }
 
 /// Or the container's, if that is less.

@@ -8,6 +8,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::Child;
 use tokio::signal::unix::{self, SignalKind};
 
+use tokio_util::sync::CancellationToken;
+
 use crate::Ending;
 
 /// Catches SIGINT and SIGTERM, from when it is made.
@@ -31,6 +33,14 @@ impl Signals {
         }
     }
 
+    /// SIGTERM only cancels `notice`, however often it comes. SIGINT ends this.
+    pub async fn give_notice(mut self, notice: CancellationToken) -> Ending {
+        while self.next().await == Signal::TERM {
+            notice.cancel();
+        }
+        stopped_by(Signal::INT.as_raw())
+    }
+
     /// Gives up on `work` at the first signal.
     pub async fn cut_short(mut self, work: impl Future<Output = Result<Ending>>) -> Result<Ending> {
         tokio::select! {
@@ -48,6 +58,8 @@ pub fn stopped_by(signal: i32) -> Ending {
 pub async fn terminate(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
     if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id as i32)) {
         kill_process(pid, Signal::TERM)?;
+        // A stopped process would not get to see it.
+        kill_process(pid, Signal::CONT)?;
     }
     if tokio::time::timeout(grace, child.wait()).await.is_err() {
         child.kill().await?;

@@ -1,115 +1,42 @@
-//! The executor's side of its conversation with the driver.
+//! Does what the driver says.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use datafusion::execution::TaskContext;
-use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use ferro_conf::Conf;
-use ferro_conf::settings::application;
-use ferro_protocol::{DefineStage, FromExecutor, Heartbeat, Launch, Register, TaskReport, ToExecutor, Token};
-use ferro_protocol::{from_executor, to_executor};
-use futures::StreamExt;
-use futures::stream::BoxStream;
+use ferro_protocol::{DefineStage, Heartbeat, Launch, TakeOver, TakenOver, from_executor, to_executor};
 use parking_lot::Mutex;
-use tempfile::TempDir;
-use tokio::net::TcpListener;
 use tokio::runtime::Handle;
-use tokio::sync::mpsc::UnboundedSender;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
 
-use crate::Budget;
+use crate::instruments::Instruments;
 use crate::python::{Pool, SharedFiles};
-use crate::shuffle::{self, Fetcher, Store};
+use crate::running::{Outgoing, RunningTask};
+use crate::shuffle::Fetcher;
 use crate::task::{self, Stage};
 
-pub struct Identity {
-    pub id: u32,
-    pub node: String,
-    pub token: Token,
-    /// Where peers fetch shuffle blocks. An executor that is alone needs none.
-    pub listener: Option<TcpListener>,
-}
-
-/// Both directions between an executor and its driver.
-pub struct Link {
-    pub outgoing: UnboundedSender<FromExecutor>,
-    pub incoming: BoxStream<'static, ToExecutor>,
-}
-
-struct Executor {
-    outgoing: UnboundedSender<FromExecutor>,
-    workers: Handle,
-    context: Arc<TaskContext>,
-    fetcher: Arc<Fetcher>,
-    python: Arc<Pool>,
-    stages: HashMap<u64, Arc<Stage>>,
-    running: Arc<Mutex<HashMap<u64, CancellationToken>>>,
-}
-
-/// Serves the driver until it says stop. Tasks run on `workers`.
-pub async fn run(identity: Identity, mut link: Link, workers: Handle) -> Result<()> {
-    let Identity { id, node, token, listener } = identity;
-    let address = listener.as_ref().map(TcpListener::local_addr).transpose()?;
-    let register = Register { executor: id, address: address.map(|at| at.to_string()).unwrap_or_default(), node };
-    send(&link.outgoing, from_executor::Message::Register(register));
-    let conf = match link.incoming.next().await.and_then(|first| first.message) {
-        Some(to_executor::Message::Welcome(welcome)) => Conf::from_pairs(welcome.settings)?,
-        Some(to_executor::Message::Stop(_)) => return Ok(()),
-        _ => bail!("the driver did not accept executor {id}"),
-    };
-
-    let scratch = scratch_folder(&conf)?;
-    let bytes = conf.get(&application::EXECUTOR_MEMORY).0 as f64 * conf.get(&application::MEMORY_FRACTION);
-    let (budget, store) = Budget::with_store(bytes as usize, scratch.path().to_owned());
-    let runtime = RuntimeEnvBuilder::new()
-        .with_memory_pool(budget)
-        .with_temp_file_path(scratch.path())
-        .with_max_temp_directory_size(u64::MAX);
-    let serve = |listener: TcpListener, store: Arc<Store>| -> Result<_> {
-        Ok(AbortOnDropHandle::new(workers.spawn(shuffle::serve(listener.into_std()?, store, token.clone()))))
-    };
-    let _server = listener.map(|listener| serve(listener, store.clone())).transpose()?;
-    let cores = conf.get(&application::EXECUTOR_CORES).get() as usize;
-    let worker_memory_mb = conf.get(&application::PYTHON_WORKER_MEMORY).0 >> 20;
-    let python = Arc::new(Pool::new(scratch.path().to_owned(), cores, worker_memory_mb));
-    let mut executor = Executor {
-        python,
-        outgoing: link.outgoing,
-        context: ferro_engine::run::context(runtime.build_arc()?),
-        fetcher: Arc::new(Fetcher::new(id, address, store, token, application::network_timeout(&conf))),
-        workers,
-        stages: HashMap::new(),
-        running: Arc::default(),
-    };
-
-    let mut heartbeats =
-        tokio::time::interval(conf.get(&application::HEARTBEAT_INTERVAL).max(Duration::from_millis(1)));
-    loop {
-        tokio::select! {
-            _ = heartbeats.tick() => send(&executor.outgoing, from_executor::Message::Heartbeat(Heartbeat {})),
-            received = link.incoming.next() => match received.and_then(|received| received.message) {
-                Some(to_executor::Message::Stop(_)) => return Ok(()),
-                Some(message) => executor.obey(message)?,
-                None => bail!("executor {id} has lost its driver"),
-            },
-        }
-    }
+pub(crate) struct Executor {
+    pub outgoing: Outgoing,
+    pub workers: Handle,
+    pub context: Arc<TaskContext>,
+    pub fetcher: Arc<Fetcher>,
+    pub python: Arc<Pool>,
+    pub instruments: Arc<Instruments>,
+    pub stages: HashMap<u64, Arc<Stage>>,
+    pub running: Arc<Mutex<HashMap<u64, Arc<RunningTask>>>>,
 }
 
 impl Executor {
-    fn obey(&mut self, message: to_executor::Message) -> Result<()> {
+    pub fn obey(&mut self, message: to_executor::Message) -> Result<()> {
         use to_executor::Message;
         match message {
             Message::DefineStage(definition) => self.define(definition),
             Message::Launch(launch) => self.launch(launch)?,
-            Message::KillTask(task) => self.running.lock().get(&task).into_iter().for_each(CancellationToken::cancel),
+            Message::KillTask(task) => self.task(task).into_iter().for_each(|task| task.killed.cancel()),
+            Message::Answer(answer) => self.task(answer.task).into_iter().for_each(|task| task.answer(answer.clone())),
             Message::ForgetStage(stage) => free(&self.workers, self.stages.remove(&stage)),
             Message::ForgetShuffle(shuffle) => free(&self.workers, self.fetcher.store.forget(shuffle)),
+            Message::TakeOver(request) => self.take_over(request),
             Message::Share(file) => {
                 self.shared().put(&file.name, &file.contents).with_context(|| format!("cannot store {}", file.name))?;
             }
@@ -118,9 +45,20 @@ impl Executor {
                 let python = self.python.clone();
                 self.workers.spawn(async move { python.warm().await });
             }
-            Message::Welcome(_) | Message::Stop(_) => bail!("the driver sent a message out of turn"),
+            Message::Welcome(_) | Message::Reconfigure(_) | Message::Stop(_) => {
+                bail!("the driver sent a message out of turn")
+            }
         }
         Ok(())
+    }
+
+    pub fn heartbeat(&self) -> Heartbeat {
+        let records = self.running.lock().iter().map(|(&id, task)| (id, task.records_read())).collect();
+        Heartbeat { records, ..self.instruments.usage() }
+    }
+
+    fn task(&self, id: u64) -> Option<Arc<RunningTask>> {
+        self.running.lock().get(&id).cloned()
     }
 
     fn shared(&self) -> SharedFiles {
@@ -129,25 +67,35 @@ impl Executor {
 
     fn define(&mut self, definition: DefineStage) {
         definition.shuffle.into_iter().for_each(|shuffle| self.fetcher.store.expect(shuffle));
-        self.stages
-            .insert(definition.stage, Arc::new(Stage::new(definition, self.fetcher.clone(), self.python.clone())));
+        let (id, stage) = (definition.stage, Stage::new(definition, self.fetcher.clone(), self.python.clone()));
+        self.stages.insert(id, Arc::new(stage)).into_iter().for_each(|outdated| free(&self.workers, outdated));
     }
 
     fn launch(&self, launch: Launch) -> Result<()> {
         let stage = self.stages.get(&launch.stage).context("the driver launched a task of an unknown stage")?.clone();
-        let killed = self.running.lock().entry(launch.task).or_default().clone();
+        let task = Arc::new(RunningTask::new(launch.task, self.outgoing.clone()));
+        self.running.lock().insert(launch.task, task.clone());
+        self.instruments.task_started();
         let (context, workers, running) = (self.context.clone(), self.workers.clone(), self.running.clone());
-        let (fetcher, outgoing) = (self.fetcher.clone(), self.outgoing.clone());
+        let (instruments, outgoing) = (self.instruments.clone(), self.outgoing.clone());
         // A thread of its own: tasks seldom yield, and two on one worker would leave a core idle.
         self.workers.spawn_blocking(move || {
-            let (outcome, accumulators) = workers.block_on(task::run(&stage, &launch, context, &killed));
+            let report = workers.block_on(task::run(&stage, &launch, context, &task));
             running.lock().remove(&launch.task);
-            let (local_bytes, remote_bytes) = fetcher.take_bytes_read();
-            let report =
-                TaskReport { task: launch.task, outcome: Some(outcome), local_bytes, remote_bytes, accumulators };
-            send(&outgoing, from_executor::Message::Report(report));
+            instruments.task_ended(&report);
+            outgoing.send(from_executor::Message::Report(report));
         });
         Ok(())
+    }
+
+    fn take_over(&self, request: TakeOver) {
+        self.fetcher.store.expect(request.shuffle);
+        let (fetcher, outgoing) = (self.fetcher.clone(), self.outgoing.clone());
+        self.workers.spawn(async move {
+            let copied = fetcher.take_over(&request.address, request.shuffle, &request.tasks).await;
+            let failure = copied.err().map(|error| error.root_cause().to_string());
+            outgoing.send(from_executor::Message::TakenOver(TakenOver { request: Some(request), failure }));
+        });
     }
 }
 
@@ -158,20 +106,6 @@ fn free(workers: &Handle, garbage: impl Send + 'static) {
 
 impl Drop for Executor {
     fn drop(&mut self) {
-        self.running.lock().values().for_each(CancellationToken::cancel);
+        self.running.lock().values().for_each(|task| task.killed.cancel());
     }
-}
-
-/// If the driver has gone, the end of the incoming stream says so.
-fn send(outgoing: &UnboundedSender<FromExecutor>, message: from_executor::Message) {
-    let _ = outgoing.send(FromExecutor { message: Some(message) });
-}
-
-fn scratch_folder(conf: &Conf) -> Result<TempDir> {
-    let configured = std::env::var("SPARK_LOCAL_DIRS").ok().or_else(|| conf.get(&application::LOCAL_DIR));
-    let first =
-        configured.as_deref().and_then(|folders| folders.split(',').map(str::trim).find(|folder| !folder.is_empty()));
-    let parent = first.map_or_else(std::env::temp_dir, PathBuf::from);
-    let create = || std::fs::create_dir_all(&parent).and_then(|()| TempDir::with_prefix_in("ferro-", &parent));
-    create().with_context(|| format!("cannot make a scratch folder in {}", parent.display()))
 }

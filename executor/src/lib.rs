@@ -9,13 +9,16 @@
 //! heartbeat.
 
 mod executor;
+mod instruments;
 mod memory;
 mod python;
 mod remote;
+mod running;
 pub mod shuffle;
+mod start;
 mod task;
 
-pub use executor::{Identity, Link, run};
 pub use memory::Budget;
 pub use python::{default_interpreter, unpack_package};
 pub use remote::run_remote;
+pub use start::{Identity, Link, run};

@@ -23,7 +23,8 @@ const DRIVER_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Serves the driver at HOST:PORT until it says stop.
 pub async fn run_remote(driver: &str, identity: Identity, workers: Handle) -> Result<()> {
-    let channel = connect(driver).await.with_context(|| format!("cannot reach the driver at {driver}"))?;
+    let Some(channel) = identity.notice.run_until_cancelled(connect(driver)).await else { return Ok(()) };
+    let channel = channel.with_context(|| format!("cannot reach the driver at {driver}"))?;
     let mut client =
         ExecutorsClient::with_interceptor(channel, identity.token.send()).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let (outgoing, queued) = mpsc::unbounded_channel();

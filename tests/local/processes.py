@@ -1,5 +1,7 @@
 """Looks at the processes that a test has started."""
 
+import fnmatch
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +16,11 @@ def children(pid: int) -> list[int]:
             if int(parent) == pid and state != "Z":
                 found.append(int(stat.parent.name))
     return sorted(found)
+
+
+def files_in(folder: Path, pattern: str = "*") -> list[str]:
+    """At any depth. Unlike `rglob`, it puts up with folders that vanish while it looks."""
+    return [name for _, _, names in os.walk(folder) for name in fnmatch.filter(names, pattern)]
 
 
 def is_running(pid: int) -> bool:

@@ -1,8 +1,11 @@
 """The Spark Connect endpoint: tokens, sessions and settings."""
 
+import time
+
 import pytest
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 from serving import serve
 
@@ -57,3 +60,18 @@ def test_a_huge_error_message_still_arrives_as_its_exception(server):
 def test_wide_rows_arrive_whole(server):
     lengths = server.spark.range(0, 150, 1, 1).selectExpr("rpad(id, 1000000, 'x') AS s").toPandas().s.map(len)
     assert list(lengths) == [1_000_000] * 150
+
+
+def test_a_client_is_told_of_its_querys_progress(spark):
+    reports = []
+    spark.registerProgressHandler(
+        lambda stages, **_: reports.append([(s.num_completed_tasks, s.num_tasks) for s in stages])
+    )
+    spark.conf.set("spark.connect.progress.reportInterval", "20ms")
+    try:
+        spark.range(0, 6, 1, 6).select(F.udf(lambda _: time.sleep(0.1))("id")).repartition(3).collect()
+    finally:
+        spark.clearProgressHandlers()
+        spark.conf.unset("spark.connect.progress.reportInterval")
+    assert any(0 < stages[0][0] < 6 for stages in reports)
+    assert reports[-1] == [(6, 6), (3, 3)]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from local.processes import children, cpu_ticks, is_idle, is_running, wait_until
+from local.processes import children, cpu_ticks, files_in, is_idle, is_running, wait_until
 from serving import serve
 
 ROWS = 2_000_000
@@ -39,11 +39,11 @@ def test_shuffles_sorts_and_groups_larger_than_memory_spill_and_leave_nothing(fe
     settings = {"spark.local.dir": tmp_path, "spark.sql.adaptive.advisoryPartitionSizeInBytes": "1g"}
     with serve(ferro, "local-cluster[2,1,48]", settings) as server, ThreadPoolExecutor() as threads:
         job = threads.submit(shuffled_totals, server.spark)
-        wait_until(lambda: list(tmp_path.glob("*/shuffle-*")))
+        wait_until(lambda: files_in(tmp_path, "shuffle-*"))
         assert job.result(120) == TOTALS
         scattered = server.spark.range(ROWS).selectExpr(f"id * 7919 % {ROWS} AS n", "id AS a", "-id AS b")
         assert scattered.orderBy("n").toArrow()["n"].to_pylist() == list(range(ROWS))
-        wait_until(lambda: not [path for path in tmp_path.rglob("*") if path.is_file()])
+        wait_until(lambda: not files_in(tmp_path))
 
 
 def test_a_result_past_the_limit_is_refused(ferro):

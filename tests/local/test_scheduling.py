@@ -42,7 +42,7 @@ TWO_JOBS = """
     while not log.exists():
         time.sleep(0.01)
     second = in_pool("heavy", lambda: sc.range(100, numSlices=100).foreach(task))
-    while not sc.statusTracker().getActiveStageIds():
+    while len(sc.statusTracker().getActiveStageIds()) < 2:
         time.sleep(0.01)
     gate.touch()
     first.join(), second.join()
@@ -58,6 +58,13 @@ def test_fair_pools_share_slots_by_weight(submit, given_to):
     starts = submit.output("--master", "local[4]", *flags, submit.write(TWO_JOBS), given_to, *settings)
     assert Counter(starts) == {"heavy": 100, "light": 100}
     # The pool of the older job would otherwise take every slot.
+    assert 54 <= starts[20:100].count("heavy") <= 66
+
+
+def test_a_minimum_share_is_served_before_any_weight(submit):
+    pools = POOLS.replace("<weight>3</weight>", "<weight>1</weight><minShare>3</minShare>")
+    submit.write(pools.replace('"light"><weight>1', '"light"><weight>100'), "pools.xml")
+    starts = submit.output("--master", "local[4]", submit.write(TWO_JOBS), "session", *FAIR)
     assert 54 <= starts[20:100].count("heavy") <= 66
 
 

@@ -13,7 +13,7 @@ from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from local.processes import children, is_running, wait_until
+from local.processes import children, files_in, is_running, wait_until
 from serving import serve
 
 # Workers cannot import this file, so its functions travel whole.
@@ -114,9 +114,9 @@ def test_artifacts_reach_their_own_sessions_functions_and_go_with_it(ferro, tmp_
         assert on_workers(owner, function, tasks=4) == ["imported, looked up"] * 4
         with pytest.raises(PythonException, match="No module named 'added_module'"):
             on_workers(server.spark, function)
-        assert list(scratch.rglob("table.txt"))
+        assert files_in(scratch, "table.txt")
         owner.stop()
-        wait_until(lambda: not list(scratch.rglob("table.txt")))
+        wait_until(lambda: not files_in(scratch, "table.txt"))
 
 
 @pytest.mark.parametrize("name", ["files/../../outside", "files//etc/outside", "files/"])

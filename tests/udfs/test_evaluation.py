@@ -130,7 +130,6 @@ class Nothing:
 
 
 REFUSED = {
-    "barrier": lambda df: df.mapInArrow(lambda batches: batches, "id long", barrier=True),
     "year-month intervals": lambda df: df.select(F.udf(lambda _: "")(F.expr("INTERVAL 1 YEAR"))),
     "repeated field names": lambda df: df.select(F.udf(lambda _: "")(F.struct("id", "id"))),
     "`analyze`": lambda df: F.udtf(Analyzed)(),

@@ -1,6 +1,6 @@
 """A cached DataFrame that is larger than memory lives on disk, and only for as long as it is wanted."""
 
-from local.processes import wait_until
+from local.processes import files_in, wait_until
 from serving import serve
 
 ROWS = 3_000_000
@@ -17,5 +17,5 @@ def test_unpersist_frees_the_rows_even_under_another_cached_frame(ferro, tmp_pat
         assert large.selectExpr("sum(id + a)", "count(*)").first() == (0, ROWS)
         assert stored_bytes() > 2**20
         large.unpersist()
-        wait_until(lambda: not list(tmp_path.glob("*/shuffle-*")))
+        wait_until(lambda: not files_in(tmp_path, "shuffle-*"))
         assert sorted(row.a for row in small.collect()) == [-2, -1, 0]

@@ -18,10 +18,8 @@ impl Planner<'_> {
         let apply = |input: Fragment, phase| -> Result<Fragment> {
             let aggregation = Aggregation { phase, keys: keys.clone(), calls: calls.clone() };
             let schema = aggregation.schema(&input.root.schema)?;
-            let label = self.label(|| {
-                let (keys, calls) = (node.group_expr.iter().join(", "), node.aggr_expr.iter().join(", "));
-                format!("HashAggregate {phase:?} by [{keys}] of [{calls}]")
-            });
+            let (keys, calls) = (node.group_expr.iter().join(", "), node.aggr_expr.iter().join(", "));
+            let label = format!("HashAggregate {phase:?} by [{keys}] of [{calls}]");
             let rows = if keys.is_empty() { input.splits.len() as f64 } else { input.rows };
             Ok(Fragment { rows, ..input.then(Kind::Aggregate(aggregation), schema, label) })
         };

@@ -3,9 +3,13 @@
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
-use ferro_engine::plan::{Dataset, Kind, Lease, Leases, Operator, Partitioning, StagePlan, encode};
+use ferro_engine::plan::{
+    Blocks, Dataset, Kind, Lease, Leases, Operator, OutlineNode, Partitioning, StagePlan, encode,
+};
 use ferro_functions::Result;
 use itertools::Itertools;
+
+use crate::barrier::is_barrier_stage;
 
 /// Runs the stages of one query.
 #[async_trait]
@@ -31,19 +35,24 @@ pub struct Stage {
     pub splits: Vec<Bytes>,
     /// The shuffles that the tasks read.
     pub parents: Leases,
-    /// For each task, the shuffle and the map task that most of its input comes from.
-    pub sources: Vec<Option<(u64, u32)>>,
+    /// For each task, the shuffle and the blocks that most of its input comes from.
+    pub sources: Vec<Option<(u64, Blocks)>>,
     /// Whether a task that runs again gives the same output.
     pub determinate: bool,
+    /// Whether the tasks must all run at once.
+    pub barrier: bool,
+    pub outline: Vec<OutlineNode>,
 }
 
 impl Stage {
     /// Without a `partitioning`, the output goes to the driver.
-    pub fn new(dataset: Dataset, partitioning: Option<Partitioning>) -> Result<Self> {
+    pub fn new(mut dataset: Dataset, partitioning: Option<Partitioning>) -> Result<Self> {
         let varies = |operator: &Operator| matches!(&operator.kind, Kind::Python(python) if !python.deterministic);
         let determinate = !dataset.root.walk().any(varies);
         Ok(Self {
             determinate,
+            barrier: is_barrier_stage(&dataset.root)?,
+            outline: dataset.root.outline(),
             sources: dataset.splits.iter().map(|split| dataset.root.main_source(split)).collect(),
             plan: encode(&StagePlan { root: dataset.root, partitioning })?,
             splits: dataset.splits.iter().map(encode).try_collect()?,

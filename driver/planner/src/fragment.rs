@@ -30,7 +30,7 @@ pub(crate) struct Fragment {
 
 impl Fragment {
     pub fn leaf(kind: Kind, schema: SchemaRef, label: String, splits: Vec<Split>, rows: f64) -> Self {
-        let root = Operator { kind, inputs: Vec::new(), schema: Shape(schema), label };
+        let root = Operator { label, ..Operator::new(kind, Vec::new(), &schema) };
         let schema = Arc::new(DFSchema::empty());
         Self { root, schema, splits, parents: Leases::new(), rows, clustered_by: None, stored: None }
     }
@@ -54,7 +54,7 @@ impl Fragment {
 
     /// Adds an operator on top. If it changes the columns, the caller names them and sees to the clustering.
     pub fn then(self, kind: Kind, schema: SchemaRef, label: String) -> Self {
-        Self { root: Operator { kind, inputs: vec![self.root], schema: Shape(schema), label }, stored: None, ..self }
+        Self { root: Operator { label, ..Operator::new(kind, vec![self.root], &schema) }, stored: None, ..self }
     }
 
     /// Adds an operator that keeps the columns.

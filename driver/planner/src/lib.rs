@@ -9,6 +9,7 @@
 
 mod aggregate;
 mod arrange;
+mod barrier;
 mod cache;
 mod cluster;
 mod estimate;

@@ -36,7 +36,7 @@ impl Planner<'_> {
     pub fn sort_each_task(&self, input: Fragment, keys: &[SortExpr], fetch: Option<usize>) -> Result<Fragment> {
         let order = self.order(keys, &input.schema)?;
         let top = || fetch.map(|rows| format!(", first {rows}")).unwrap_or_default();
-        let label = self.label(|| format!("Sort [{}]{}", keys.iter().join(", "), top()));
+        let label = format!("Sort [{}]{}", keys.iter().join(", "), top());
         Ok(at_most(input.pipe(Kind::Sort { order, fetch }, label), fetch))
     }
 

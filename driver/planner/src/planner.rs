@@ -121,18 +121,13 @@ impl<'a> Planner<'a> {
         Expressions::compile(&exprs, input)
     }
 
-    /// The text is only worth making for `explain`.
-    pub fn label(&self, text: impl FnOnce() -> String) -> String {
-        if self.cluster.is_none() { text() } else { String::new() }
-    }
-
     pub fn filter(&self, mut input: Fragment, predicate: &Expr) -> Result<Fragment> {
-        let label = self.label(|| format!("Filter {predicate}"));
+        let label = format!("Filter {predicate}");
         let predicate = self.compile(std::slice::from_ref(predicate), &input.schema)?;
         input.stored = None;
         if let Kind::Scan(scan) = &mut input.root.kind {
             scan.predicates.extend(predicate, &scan.output)?;
-            input.root.label += &self.label(|| format!(", {label}"));
+            input.root.label += &format!(", {label}");
             return Ok(input);
         }
         let (columns, schema) = ((0..input.schema.fields().len()).collect(), input.root.schema.0.clone());
@@ -147,7 +142,7 @@ impl<'a> Planner<'a> {
         }
         let compiled = self.compile(exprs, &input.schema)?;
         let schema = positional(compiled.types()?);
-        let label = self.label(|| format!("Project {}", exprs.iter().join(", ")));
+        let label = format!("Project {}", exprs.iter().join(", "));
         Ok(input.then(Kind::Project(compiled), schema, label).follow_clustering(&sources))
     }
 }

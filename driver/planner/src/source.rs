@@ -30,7 +30,7 @@ impl Planner<'_> {
         let (schema, rows) = (positional(types(scan.projected_schema.as_arrow())), table_rows(&table));
         match &table.contents {
             Contents::Text(files) => {
-                let label = self.label(|| format!("FileScan text {}", describe(files)));
+                let label = format!("FileScan text {}", describe(files));
                 Ok(Fragment::leaf(Kind::Text, schema, label, self.split_files(files)?, rows))
             }
             Contents::Parquet(set) => {
@@ -43,7 +43,7 @@ impl Planner<'_> {
                 read.key_filters = strongest_first.filter_map(filter).collect();
                 let used = pushed.iter().filter(|pushed| filter(pushed).is_some());
                 let parents = used.map(|pushed| (pushed.shuffle, pushed.lease.clone())).collect();
-                let label = self.label(|| scan_label(&read, &set.files));
+                let label = scan_label(&read, &set.files);
                 let splits = self.split_files(&set.files)?;
                 Ok(Fragment { parents, ..Fragment::leaf(Kind::Scan(Box::new(read)), schema, label, splits, rows) })
             }
@@ -63,8 +63,8 @@ impl Planner<'_> {
                 let root = if splits.is_empty() { Operator::new(Kind::Rows, Vec::new(), &root.schema) } else { root };
                 splits.extend(splits.is_empty().then_some(Split::Rows(Vec::new())));
                 let root = Operator { label: "Scan RDD".into(), ..root };
-                Fragment { root, parents, ..Fragment::leaf(Kind::Rows, schema, String::new(), splits, rows) }
-                    .select(&columns)
+                let rdd = Fragment { root, parents, ..Fragment::leaf(Kind::Rows, schema, String::new(), splits, rows) };
+                self.past_any_barrier(rdd).await?.select(&columns)
             }
             Contents::Cached(cached) => self.cached(cached).await?.select(&columns),
             Contents::Rows(batches) => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ferro_conf::Conf;
 use ferro_conf::settings::application;
 use ferro_engine::source::Files;
+use ferro_metrics::Registry;
 use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, Token};
 use futures::Stream;
 use futures::stream::BoxStream;
@@ -12,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 use crate::backend::{self, Backend};
+use crate::monitoring::Monitoring;
 use crate::rdd::Rdds;
 use crate::{Session, connect};
 
@@ -22,6 +24,17 @@ pub enum Clients {
     OneProgram,
     /// Sessions see nothing of each other, so there are no RDDs.
     Many,
+}
+
+/// Where a driver's executors are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Deployment {
+    /// One, in the driver's process.
+    Local,
+    /// In processes of their own, on the driver's machine.
+    LocalCluster,
+    /// In pods that the operator starts.
+    Kubernetes,
 }
 
 /// Cheap to clone.
@@ -35,12 +48,26 @@ pub struct Driver {
 
 impl Driver {
     /// The scheduler's clock runs on the current runtime.
-    pub fn start(mut conf: Conf) -> anyhow::Result<Self> {
+    pub fn start(mut conf: Conf, deployment: Deployment) -> anyhow::Result<Self> {
         if conf.get(&application::APP_ID).is_none() {
             conf.set(application::APP_ID.key(), format!("ferro-{}", uuid::Uuid::new_v4().simple()))?;
         }
-        let backend = Backend::start(&conf)?;
+        if conf.get(&application::APP_NAME).is_none() {
+            conf.set(application::APP_NAME.key(), "Ferro")?;
+        }
+        let monitoring = Arc::new(Monitoring::start(&mut conf)?);
+        let backend = Backend::start(&conf, deployment, monitoring)?;
         Ok(Self { rdds: Arc::new(Rdds::new(backend.clone())), backend, conf: Arc::new(conf), files: Arc::default() })
+    }
+
+    /// Serves the UI, the status API and the metrics on the current runtime.
+    pub async fn serve_status(self, deployment: Deployment) -> anyhow::Result<()> {
+        self.backend.monitoring.serve(&self.conf, deployment).await
+    }
+
+    /// Where an executor in this process keeps its metrics.
+    pub fn registry(&self) -> Registry {
+        self.backend.monitoring.registry.clone()
     }
 
     pub fn session(&self, clients: Clients) -> Session {
@@ -76,7 +103,7 @@ impl Driver {
         self.backend.observe(state);
     }
 
-    /// Tells the executors to stop, and waits a little for them to do so.
+    /// Tells the executors to stop, and waits a little for them. Ends the event log, and reports the metrics a last time.
     pub async fn stop(&self) {
         self.backend.stop().await;
     }

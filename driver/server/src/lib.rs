@@ -7,12 +7,14 @@
 //! ```
 
 mod backend;
+mod caller;
 mod connect;
 mod driver;
+mod monitoring;
 mod query;
 mod rdd;
 mod session;
 
-pub use driver::{Clients, Driver};
+pub use driver::{Clients, Deployment, Driver};
 pub use ferro_sql::split_statements;
 pub use session::Session;

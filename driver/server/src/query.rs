@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
-use ferro_engine::plan::{Lease, Leases};
+use ferro_engine::plan::{Blocks, Lease, Leases, OutlineNode};
 use ferro_engine::{ipc, result_too_large};
 use ferro_functions::{ErrorKind, Result, SparkError};
 use ferro_planner::{Cluster, Shuffled, Size};
@@ -16,7 +16,7 @@ use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 
-use crate::backend::{Backend, Job, JobContext, Payload, Progress, Tally, TaskResult, Work};
+use crate::backend::{Backend, Job, JobContext, Payload, Progress, TaskResult, Work};
 use crate::session::Batches;
 
 /// Submits the jobs of one query or action.
@@ -31,6 +31,18 @@ pub(crate) struct ShuffleLease {
     backend: Backend,
     is_cache: AtomicBool,
     _parents: Leases,
+}
+
+impl ShuffleLease {
+    /// Where a task that reads these blocks would best run.
+    fn preference(&self, Blocks { partitions, kept }: &Blocks) -> Preference {
+        let (shuffle, map) = (self.shuffle.id, partitions.start);
+        match (kept, self.is_cache.load(Relaxed)) {
+            (true, true) => Preference::Cached { shuffle, map },
+            (true, false) => Preference::Output { shuffle, map },
+            (false, _) => Preference::Reduce { shuffle, partitions: partitions.clone() },
+        }
+    }
 }
 
 impl Drop for ShuffleLease {
@@ -53,9 +65,9 @@ impl Drop for Claim {
 
 impl Run {
     /// A shuffle that is computed when a job first needs it.
-    pub fn define_shuffle(&self, stage: ferro_planner::Stage) -> Arc<ShuffleLease> {
+    pub fn define_shuffle(&self, stage: ferro_planner::Stage, name: &str) -> Arc<ShuffleLease> {
         let id = self.backend.new_shuffle();
-        let (stage, _parents) = self.schedulable(stage, Some(id));
+        let (stage, _parents) = self.schedulable(stage, name, Some(id));
         Arc::new(ShuffleLease {
             shuffle: Arc::new(Shuffle { id, stage }),
             backend: self.backend.clone(),
@@ -67,7 +79,7 @@ impl Run {
     /// The output of all the stage's tasks, in their order, as it comes.
     pub fn results(&self, stage: ferro_planner::Stage) -> Batches {
         let partitions = (0..stage.splits.len() as u32).collect();
-        self.partitions(stage, partitions).0.map_ok(|(_, batch)| batch).boxed()
+        self.partitions(stage, partitions).map_ok(|(_, batch)| batch).boxed()
     }
 
     /// The batches of these distinct partitions, in the order given.
@@ -75,9 +87,8 @@ impl Run {
         &self,
         stage: ferro_planner::Stage,
         partitions: Vec<u32>,
-    ) -> (BoxStream<'static, Result<(u32, RecordBatch)>>, Arc<Tally>) {
-        let (stage, _inputs) = self.schedulable(stage, None);
-        let tally = stage.payload.tally.clone();
+    ) -> BoxStream<'static, Result<(u32, RecordBatch)>> {
+        let (stage, _inputs) = self.schedulable(stage, &self.context.name, None);
         let job = self.backend.submit_result_stage(stage, partitions.clone());
         let (wanted, limit) = (partitions.into_iter(), self.context.max_result_bytes);
         let results = Results { job, wanted, arrived: BTreeMap::new(), bytes: 0, limit, _inputs };
@@ -88,24 +99,40 @@ impl Run {
             let batches = encoded.into_iter().map(ipc::decode).flatten_ok();
             stream::iter(batches.map(move |batch| Ok((partition, batch?))))
         };
-        (encoded.map_ok(decode).try_flatten().boxed(), tally)
+        encoded.map_ok(decode).try_flatten().boxed()
     }
 
-    fn schedulable(&self, stage: ferro_planner::Stage, shuffle: Option<ShuffleId>) -> (Stage<Payload>, Leases) {
-        let ferro_planner::Stage { plan, splits, parents: leases, sources, determinate } = stage;
+    fn schedulable(
+        &self,
+        stage: ferro_planner::Stage,
+        name: &str,
+        shuffle: Option<ShuffleId>,
+    ) -> (Stage<Payload>, Leases) {
+        let ferro_planner::Stage { plan, splits, parents: leases, sources, determinate, barrier, outline } = stage;
         let parent = |id: &u64| leases.get(id)?.downcast_ref::<ShuffleLease>();
         let parents = leases.keys().filter_map(|id| Some(parent(id)?.shuffle.clone())).collect();
-        let preference = |&source: &Option<(u64, u32)>| match source.and_then(|(id, map)| Some((parent(&id)?, map))) {
-            Some((lease, map)) if lease.is_cache.load(Relaxed) => Preference::Cached { shuffle: lease.shuffle.id, map },
-            Some((lease, map)) => Preference::Output { shuffle: lease.shuffle.id, map },
-            None => Preference::None,
+        let preference = |source: &Option<(u64, Blocks)>| {
+            source.as_ref().and_then(|(id, blocks)| Some(parent(id)?.preference(blocks))).unwrap_or(Preference::None)
         };
         let preferences =
             if sources.iter().any(Option::is_some) { sources.iter().map(preference).collect() } else { Vec::new() };
         let tasks = splits.len() as u32;
-        let payload = Arc::new(Work { plan, splits, shuffle, context: self.context.clone(), tally: Arc::default() });
-        (Stage { tasks, parents, payload, determinate, preferences }, leases)
+        let (name, operators, context) = (name.to_owned(), operators(outline), self.context.clone());
+        let payload =
+            Arc::new(Work { name, plan, splits, shuffle, barrier, operators, context, succeeded: Default::default() });
+        (Stage { tasks, parents, payload, determinate, barrier, preferences }, leases)
     }
+}
+
+fn operators(outline: Vec<OutlineNode>) -> Arc<[ferro_status::Operator]> {
+    let mut operators = Vec::<ferro_status::Operator>::new();
+    for OutlineNode { name, detail, consumer, shuffle } in outline {
+        let depth =
+            consumer.and_then(|consumer| operators.get(consumer as usize)).map_or(0, |consumer| consumer.depth + 1);
+        let reads = shuffle.into_iter().map(ShuffleId).collect();
+        operators.push(ferro_status::Operator { depth, name: name.into(), detail, reads });
+    }
+    operators.into()
 }
 
 #[async_trait]
@@ -115,7 +142,7 @@ impl Cluster for Run {
     }
 
     async fn shuffle(&self, stage: ferro_planner::Stage) -> Result<Shuffled> {
-        let lease = self.define_shuffle(stage);
+        let lease = self.define_shuffle(stage, &self.context.name);
         let progress = self.backend.submit_map_stage(lease.shuffle.clone()).progress().await;
         let Progress::Ended(JobOutcome::MapStageDone { sizes }) = progress else { return Err(failure(progress)) };
         let sizes = sizes.iter().map(|size| Size { rows: size.rows, bytes: size.bytes }).collect();
@@ -125,6 +152,7 @@ impl Cluster for Run {
     fn claim_blocks(&self, shuffle: &Lease) -> Lease {
         Arc::new(shuffle.downcast_ref::<ShuffleLease>().map(|lease| {
             lease.is_cache.store(true, Relaxed);
+            self.backend.mark_cached(lease.shuffle.id);
             Claim { backend: self.backend.clone(), shuffle: lease.shuffle.id }
         }))
     }
@@ -167,8 +195,12 @@ impl Results {
 /// As in Spark, an error with a condition of its own reaches the user as it is.
 fn failure(progress: Progress) -> SparkError {
     let aborted = |message: String| SparkError::new(ErrorKind::Spark, "JOB_ABORTED", message);
-    let Progress::Ended(JobOutcome::<TaskResult>::Failed { message, error }) = progress else {
-        return aborted("The job was cancelled.".into());
+    let (message, error) = match progress {
+        Progress::Ended(JobOutcome::<TaskResult>::Failed { message, error }) => (message, error),
+        Progress::Ended(JobOutcome::Cancelled { reason }) => {
+            return SparkError::new(ErrorKind::Spark, "SPARK_JOB_CANCELLED", reason);
+        }
+        _ => return SparkError::internal("A job has ended without its results."),
     };
     match error.and_then(Result::err) {
         Some(error) if error.condition != "INTERNAL_ERROR" => error,

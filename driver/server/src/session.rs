@@ -1,14 +1,12 @@
 //! A user's settings and views, and the way from a resolved statement to its rows.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch, StringViewArray};
 use arrow::datatypes::DataType;
 use bytes::Bytes;
 use datafusion::logical_expr::LogicalPlan;
-use ferro_conf::Conf;
-use ferro_conf::settings::execution::{MAX_RESULT_SIZE, POOL};
+
 use ferro_engine::batch::{assemble, positional};
 use ferro_engine::plan::Dataset;
 use ferro_functions::{Result, SparkError};
@@ -19,14 +17,12 @@ use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
 use uuid::Uuid;
 
-use crate::backend::{Backend, JobContext};
+use crate::backend::Backend;
+use crate::caller::{Caller, RunningQuery};
 use crate::query::Run;
 use crate::rdd::{self, Rdds};
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
-
-/// The local properties of the thread that asked for a job.
-pub(crate) type Properties = HashMap<String, String>;
 
 pub struct Session {
     pub(crate) sql: ferro_sql::Session,
@@ -40,7 +36,7 @@ pub struct Session {
 impl Session {
     pub(crate) fn new(sql: ferro_sql::Session, backend: Backend, rdds: Option<Arc<Rdds>>) -> Self {
         let Some(rdds) = rdds else { return Self { sql, backend, rdds: None, scope: Uuid::new_v4().to_string() } };
-        let (tables, run) = (rdds.clone(), new_run(&backend, &sql.conf(), "", HashMap::new()));
+        let (tables, run) = (rdds.clone(), Caller::default().run(&backend, &sql.conf(), "", None));
         let sql = sql.with_extensions(Arc::new(move |kind, id| match kind {
             rdd::TYPE_URL => tables.table(&run, id),
             other => Err(SparkError::unsupported(format!("the relation extension {other}"))),
@@ -71,15 +67,16 @@ impl Session {
             let line = |row| columns.iter().map(|column| column.value(row)).join("\t") + "\n";
             (0..batch.num_rows()).map(line).collect()
         };
-        Ok(self.execute(output, &Properties::new()).await?.map_ok(lines).boxed())
+        let caller = Caller { statement: Some(statement.trim().to_owned()), ..Caller::default() };
+        Ok(self.execute(output, &caller).await?.map_ok(lines).boxed())
     }
 
     /// The batches have the engine's types. Dropping the stream cancels what is still running.
-    pub(crate) async fn execute(&self, output: Output, properties: &Properties) -> Result<Batches> {
+    pub(crate) async fn execute(&self, output: Output, caller: &Caller) -> Result<Batches> {
         let text = match output {
-            Output::Rows(query) => return self.rows(query, properties).await,
+            Output::Rows(query) => return self.rows(query, caller).await,
             Output::Show { query, format } => {
-                format.render(&self.rows(query, properties).await?.try_collect::<Vec<_>>().await?)?
+                format.render(&self.rows(query, caller).await?.try_collect::<Vec<_>>().await?)?
             }
             Output::Explain { query } => self.explain(query).await?,
         };
@@ -91,17 +88,29 @@ impl Session {
         ferro_planner::explain(query.plan, self.backend.slots(), &self.sql.conf()).await
     }
 
-    async fn rows(&self, query: Query, properties: &Properties) -> Result<Batches> {
-        Ok(self.run(properties).results(Stage::new(self.dataset(query.plan, properties).await?, None)?))
+    async fn rows(&self, query: Query, caller: &Caller) -> Result<Batches> {
+        let mut running = self.start_query(caller)?;
+        let planned = ferro_planner::run(query.plan, &running.run, &self.sql.conf()).await;
+        let last = running.check(planned.and_then(|dataset| Stage::new(dataset, None)))?;
+        let batches = running.run.results(last);
+        Ok(running.until_end_of(batches))
     }
 
     /// Runs every stage of `plan` but the last.
-    pub(crate) async fn dataset(&self, plan: LogicalPlan, properties: &Properties) -> Result<Dataset> {
-        ferro_planner::run(plan, &self.run(properties), &self.sql.conf()).await
+    pub(crate) async fn dataset(&self, plan: LogicalPlan, caller: &Caller) -> Result<Dataset> {
+        let mut running = self.start_query(caller)?;
+        let planned = ferro_planner::run(plan, &running.run, &self.sql.conf()).await;
+        running.check(planned).inspect(|_| running.succeed())
     }
 
-    pub(crate) fn run(&self, properties: &Properties) -> Run {
-        new_run(&self.backend, &self.sql.conf(), &self.scope, properties.clone())
+    fn start_query(&self, caller: &Caller) -> Result<RunningQuery> {
+        let id = self.backend.new_query();
+        Ok(RunningQuery::start(id, caller, self.run(caller, Some(id))?))
+    }
+
+    pub(crate) fn run(&self, caller: &Caller, query: Option<u64>) -> Result<Run> {
+        self.backend.settle()?;
+        Ok(caller.run(&self.backend, &self.sql.conf(), &self.scope, query))
     }
 }
 
@@ -110,14 +119,5 @@ impl Drop for Session {
         if !self.scope.is_empty() {
             self.backend.unshare(&self.scope);
         }
-    }
-}
-
-fn new_run(backend: &Backend, conf: &Conf, scope: &str, properties: Properties) -> Run {
-    let pool = properties.get(POOL.key()).cloned().or_else(|| conf.get(&POOL));
-    let max_result_bytes = Some(conf.get(&MAX_RESULT_SIZE).0).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX);
-    Run {
-        backend: backend.clone(),
-        context: Arc::new(JobContext { max_result_bytes, scope: scope.to_owned(), properties, pool }),
     }
 }

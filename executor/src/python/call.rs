@@ -1,6 +1,6 @@
 //! One run of a Python function on a worker.
 //!
-//! A message is a tag, a big-endian 32-bit length and the bytes. Each side's last one is `END`.
+//! A message is a tag, a big-endian 32-bit length and the bytes. Each side ends its data with `END`.
 
 use std::io;
 use std::sync::Arc;
@@ -13,19 +13,24 @@ use ferro_engine::run::Workers;
 use ferro_functions::{ErrorKind, SparkError};
 use futures::stream::{self, BoxStream};
 use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt};
-use parking_lot::Mutex;
+
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 
-use super::Pool;
 use super::pool::{Process, Worker};
+use super::{Pool, questions};
+use crate::running::RunningTask;
 
 const CALL: u8 = b'C';
 const PAYLOAD: u8 = b'P';
 const DATA: u8 = b'D';
 const ACCUMULATORS: u8 = b'A';
+const QUESTION: u8 = b'Q';
+const ANSWER: u8 = b'R';
 const EXCEPTION: u8 = b'X';
 const END: u8 = b'E';
 
@@ -39,12 +44,13 @@ pub(crate) struct TaskWorkers {
     pub scope: String,
     /// What `TaskContext` tells.
     pub context: Value,
-    pub accumulators: Arc<Mutex<Vec<Bytes>>>,
+    pub running: Arc<RunningTask>,
 }
 
 enum Event {
     Data(Bytes),
     Accumulators(Bytes),
+    Question(Bytes),
     AllRead(Reader),
     /// Without the writer if the worker stopped listening, in which case the reading side says why.
     AllWritten(Option<Writer>),
@@ -53,6 +59,7 @@ enum Event {
 /// Dropped before both sides have ended, it kills the worker.
 struct Call {
     events: BoxStream<'static, Result<Event>>,
+    answers: mpsc::UnboundedSender<Bytes>,
     stop_writing: CancellationToken,
     reader: Option<Reader>,
     writer: Option<Writer>,
@@ -62,26 +69,35 @@ struct Call {
 
 impl Workers for TaskWorkers {
     fn run(&self, python: &Python, partition: u32, input: Frames) -> Frames {
-        let started = self.clone().start(python.spec.clone(), python.payloads.clone(), partition, input);
+        let started =
+            self.clone().start(python.spec.clone(), python.payloads.clone(), python.barrier, partition, input);
         started.map_ok(|call| stream::try_unfold(call, Call::next)).try_flatten_stream().boxed()
     }
 }
 
 impl TaskWorkers {
-    async fn start(self, spec: String, payloads: Vec<Vec<u8>>, partition: u32, input: Frames) -> Result<Call> {
+    async fn start(
+        self,
+        spec: String,
+        payloads: Vec<Vec<u8>>,
+        barrier: bool,
+        partition: u32,
+        input: Frames,
+    ) -> Result<Call> {
         let spec: Value = serde_json::from_str(&spec).map_err(SparkError::internal)?;
         let taken = self.pool.take(&self.scope, spec["module"].as_str().unwrap_or_default()).await;
         let Worker { reader, writer, process } = taken.map_err(|error| {
             SparkError::new(ErrorKind::Runtime, "PYTHON_WORKER_UNAVAILABLE", format!("An executor {error}."))
         })?;
         let shared = self.pool.shared.join(&self.scope).to_string_lossy().into_owned();
-        let call = json!({"spec": spec, "partition": partition, "payloads": payloads.len(), "task": self.context, "shared": shared});
+        let call = json!({"spec": spec, "partition": partition, "payloads": payloads.len(), "task": self.context, "shared": shared, "barrier": barrier});
         let opening =
             std::iter::once((CALL, call.to_string().into())).chain(payloads.into_iter().map(|bytes| (PAYLOAD, bytes)));
         let stop_writing = CancellationToken::new();
-        let writing = write_all(writer, opening.collect(), input, stop_writing.clone()).into_stream();
+        let (answers, to_write) = mpsc::unbounded_channel();
+        let writing = write_all(writer, opening.collect(), input, to_write, stop_writing.clone()).into_stream();
         let events = stream::select(stream::try_unfold(Some(reader), read_event), writing).boxed();
-        Ok(Call { events, stop_writing, reader: None, writer: None, process, task: self })
+        Ok(Call { events, answers, stop_writing, reader: None, writer: None, process, task: self })
     }
 }
 
@@ -90,7 +106,11 @@ impl Call {
         while let Some(event) = self.events.try_next().await? {
             match event {
                 Event::Data(bytes) => return Ok(Some((bytes, self))),
-                Event::Accumulators(updates) => self.task.accumulators.lock().push(updates),
+                Event::Accumulators(updates) => self.task.running.accumulators.lock().push(updates),
+                // No input is written meanwhile, so the worker has little to set aside before the answer.
+                Event::Question(question) => {
+                    drop(self.answers.send(questions::relay(&question, &self.task.running).await?))
+                }
                 Event::AllWritten(writer) => self.writer = writer,
                 Event::AllRead(reader) => {
                     // A function such as `take`'s ends before its input does.
@@ -110,12 +130,14 @@ async fn write_all(
     mut writer: Writer,
     opening: Vec<(u8, Vec<u8>)>,
     input: Frames,
+    answers: mpsc::UnboundedReceiver<Bytes>,
     stop: CancellationToken,
 ) -> Result<Event> {
     let opening = stream::iter(opening).map(|(tag, bytes)| Ok((tag, Bytes::from(bytes))));
-    let data = input.map_ok(|bytes| (DATA, bytes)).take_until(stop.cancelled_owned());
-    let mut messages =
-        std::pin::pin!(opening.chain(data).chain(stream::iter([Ok::<_, DataFusionError>((END, Bytes::new()))])));
+    let data = input.map_ok(|bytes| (DATA, bytes)).take_until(stop.clone().cancelled_owned());
+    let data = opening.chain(data).chain(stream::iter([Ok::<_, DataFusionError>((END, Bytes::new()))]));
+    let answers = UnboundedReceiverStream::new(answers).map(|bytes| Ok((ANSWER, bytes)));
+    let mut messages = std::pin::pin!(stream::select(data, answers.take_until(stop.cancelled_owned())));
     loop {
         let next = match futures::poll!(messages.next()) {
             std::task::Poll::Ready(next) => next,
@@ -143,6 +165,7 @@ async fn read_event(reader: Option<Reader>) -> Result<Option<(Event, Option<Read
     Ok(Some(match read_message(&mut reader).await.map_err(crashed)? {
         (DATA, bytes) => (Event::Data(bytes), Some(reader)),
         (ACCUMULATORS, bytes) => (Event::Accumulators(bytes), Some(reader)),
+        (QUESTION, bytes) => (Event::Question(bytes), Some(reader)),
         (END, _) => (Event::AllRead(reader), None),
         (EXCEPTION, traceback) => {
             return Err(

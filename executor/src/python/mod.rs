@@ -8,6 +8,7 @@
 mod call;
 mod package;
 mod pool;
+mod questions;
 mod shared;
 
 pub(crate) use call::TaskWorkers;

@@ -2,78 +2,30 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Display;
-use std::net::SocketAddr;
+
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::Instant;
 
 use arrow::array::RecordBatch;
 use datafusion::common::internal_err;
 use datafusion::error::{DataFusionError, Result};
 use ferro_engine::plan::Blocks;
-use ferro_engine::run::{Batches, Shuffles};
+use ferro_engine::run::{Batches, Meter, Shuffles};
 use ferro_engine::{batch, ipc};
-use ferro_protocol::shuffles_client::ShufflesClient;
-use ferro_protocol::transport::{self, MAX_MESSAGE_BYTES};
-use ferro_protocol::{Chunk, FetchFailure, FetchRequest, ShuffleInput, Token};
+
+use ferro_protocol::{Chunk, FetchFailure, FetchRequest, ShuffleInput};
 use futures::future::try_join_all;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
-use parking_lot::Mutex;
-use tonic::Streaming;
-use tonic::transport::Channel;
 
-use super::{Piece, Store};
+use tonic::Streaming;
+
+use super::{Fetcher, Piece, Store};
 
 /// Input could not be read, and the driver should have it computed again.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot fetch shuffle {} from executor {}: {}", .0.shuffle, .0.executor, .0.message)]
 pub(crate) struct FetchError(pub FetchFailure);
-
-/// An executor's way to its own blocks and to its peers'.
-pub(crate) struct Fetcher {
-    executor: u32,
-    address: Option<SocketAddr>,
-    pub store: Arc<Store>,
-    token: Token,
-    patience: Duration,
-    channels: Mutex<HashMap<String, Channel>>,
-    local_bytes: AtomicU64,
-    remote_bytes: AtomicU64,
-}
-
-impl Fetcher {
-    pub fn new(
-        executor: u32,
-        address: Option<SocketAddr>,
-        store: Arc<Store>,
-        token: Token,
-        patience: Duration,
-    ) -> Self {
-        let (channels, local_bytes, remote_bytes) = Default::default();
-        Self { executor, address, store, token, patience, channels, local_bytes, remote_bytes }
-    }
-
-    /// The local and the remote bytes read since the last call.
-    pub fn take_bytes_read(&self) -> (u64, u64) {
-        (self.local_bytes.swap(0, Relaxed), self.remote_bytes.swap(0, Relaxed))
-    }
-
-    async fn fetch(&self, address: &str, mut request: FetchRequest) -> anyhow::Result<Streaming<Chunk>> {
-        let known = self.channels.lock().get(address).cloned();
-        let channel = match known {
-            Some(channel) => channel,
-            None => {
-                let channel = transport::endpoint(address, self.patience)?.connect_lazy();
-                self.channels.lock().entry(address.to_owned()).or_insert(channel).clone()
-            }
-        };
-        // Within one machine, copying is cheaper than compressing.
-        request.compress = self.address.map(|own| own.ip()) != Some(address.parse::<SocketAddr>()?.ip());
-        let client = ShufflesClient::with_interceptor(channel, self.token.send());
-        Ok(client.max_decoding_message_size(MAX_MESSAGE_BYTES).fetch(request).await?.into_inner())
-    }
-}
 
 /// Where the inputs of one stage attempt are.
 pub(crate) struct Inputs {
@@ -116,13 +68,15 @@ impl Inputs {
 }
 
 impl Shuffles for Inputs {
-    fn read(&self, shuffle: u64, blocks: &Blocks) -> Batches {
+    fn read(&self, shuffle: u64, blocks: &Blocks, meter: Arc<Meter>) -> Batches {
         let Some(locations) = self.shuffles.get(&shuffle) else {
             return stream::iter([internal_err!("shuffle {shuffle} is not an input of this stage")]).boxed();
         };
         let read_all = |reader| {
             stream::try_unfold(reader, |mut reader: Reader| async {
-                Ok::<_, DataFusionError>(reader.next().await?.map(|batches| (stream::iter(batches).map(Ok), reader)))
+                let batches = reader.next().await?;
+                reader.meter.shuffle_rows.add(batches.iter().flatten().map(RecordBatch::num_rows).sum());
+                Ok::<_, DataFusionError>(batches.map(|batches| (stream::iter(batches).map(Ok), reader)))
             })
         };
         let locations = if blocks.kept {
@@ -132,7 +86,7 @@ impl Shuffles for Inputs {
         } else {
             locations.clone()
         };
-        let reader = Reader::open(self.fetcher.clone(), locations, blocks.partitions.clone());
+        let reader = Reader::open(self.fetcher.clone(), locations, blocks.partitions.clone(), meter);
         reader.map_ok(read_all).try_flatten_stream().try_flatten().boxed()
     }
 }
@@ -142,6 +96,7 @@ struct Reader {
     fetcher: Arc<Fetcher>,
     locations: Arc<Locations>,
     partitions: Range<u32>,
+    meter: Arc<Meter>,
     next_map: usize,
     local: VecDeque<Piece>,
     /// Each peer's stream, and a chunk taken from it that belongs to a later map.
@@ -149,7 +104,12 @@ struct Reader {
 }
 
 impl Reader {
-    async fn open(fetcher: Arc<Fetcher>, locations: Arc<Locations>, partitions: Range<u32>) -> Result<Self> {
+    async fn open(
+        fetcher: Arc<Fetcher>,
+        locations: Arc<Locations>,
+        partitions: Range<u32>,
+        meter: Arc<Meter>,
+    ) -> Result<Self> {
         let mut requests = Vec::new();
         for (&executor, (address, tasks)) in &locations.peers {
             let (shuffle, first_partition, end_partition) = (locations.shuffle, partitions.start, partitions.end);
@@ -158,8 +118,8 @@ impl Reader {
             let opened = fetcher.fetch(address, request).map_ok(move |chunks| (executor, (chunks, None)));
             requests.push(opened.map_err(move |error| lost(shuffle, executor, error.root_cause())));
         }
-        let peers = try_join_all(requests).await?.into_iter().collect();
-        Ok(Self { fetcher, locations, partitions, next_map: 0, local: VecDeque::new(), peers })
+        let peers = waiting(&meter, try_join_all(requests)).await?.into_iter().collect();
+        Ok(Self { fetcher, locations, partitions, meter, next_map: 0, local: VecDeque::new(), peers })
     }
 
     async fn next(&mut self) -> Result<Option<Vec<RecordBatch>>> {
@@ -167,16 +127,20 @@ impl Reader {
         loop {
             if let Some(piece) = self.local.pop_front() {
                 let batches = piece.into_batches().map_err(|error| lost(shuffle, own, error))?;
-                self.fetcher.local_bytes.fetch_add(batches.iter().map(batch::size).sum::<usize>() as u64, Relaxed);
+                self.meter.local_blocks.add(1);
+                self.meter.local_bytes.add(batches.iter().map(batch::size).sum());
                 return Ok(Some(batches));
             }
             let Some(&(executor, task)) = self.locations.maps.get(self.next_map) else { return Ok(None) };
             if let Some((chunks, ahead)) = self.peers.get_mut(&executor) {
                 if ahead.is_none() {
-                    *ahead = chunks.message().await.map_err(|status| lost(shuffle, executor, status.message()))?;
+                    *ahead = waiting(&self.meter, chunks.message())
+                        .await
+                        .map_err(|status| lost(shuffle, executor, status.message()))?;
                 }
                 if let Some(chunk) = ahead.take_if(|chunk| chunk.task == task) {
-                    self.fetcher.remote_bytes.fetch_add(chunk.batch.len() as u64, Relaxed);
+                    self.meter.remote_blocks.add(1);
+                    self.meter.remote_bytes.add(chunk.batch.len());
                     return ipc::decode(chunk.batch).map(Some).map_err(|error| lost(shuffle, executor, error));
                 }
             } else {
@@ -186,6 +150,13 @@ impl Reader {
             self.next_map += 1;
         }
     }
+}
+
+async fn waiting<T>(meter: &Meter, for_peer: impl Future<Output = T>) -> T {
+    let since = Instant::now();
+    let outcome = for_peer.await;
+    meter.fetch_wait_nanos.add(since.elapsed().as_nanos() as usize);
+    outcome
 }
 
 fn lost(shuffle: u64, executor: u32, cause: impl Display) -> DataFusionError {

@@ -14,6 +14,7 @@ use datafusion::execution::memory_pool::MemoryReservation;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::shuffle::Run;
 use ferro_functions::{ErrorKind, SparkError};
+use ferro_metrics::Gauge;
 use tempfile::{NamedTempFile, TempPath};
 
 /// The earlier rows are in the file and the later ones in memory.
@@ -25,6 +26,14 @@ pub(super) struct Output {
     index: Vec<Vec<(u32, Range<u64>)>>,
     runs: Vec<Run>,
     memory: MemoryReservation,
+    usage: Usage,
+}
+
+/// The bytes of all an executor's outputs.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Usage {
+    pub memory: Gauge,
+    pub disk: Gauge,
 }
 
 /// Some rows of an output. It stays readable whatever becomes of the output.
@@ -34,8 +43,8 @@ pub enum Piece {
 }
 
 impl Output {
-    pub fn new(memory: MemoryReservation) -> Self {
-        Self { file: None, file_bytes: 0, index: Vec::new(), runs: Vec::new(), memory }
+    pub fn new(memory: MemoryReservation, usage: Usage) -> Self {
+        Self { file: None, file_bytes: 0, index: Vec::new(), runs: Vec::new(), memory, usage }
     }
 
     pub fn bytes_in_memory(&self) -> usize {
@@ -45,11 +54,26 @@ impl Output {
     /// The caller has made sure that the budget has room, or spills next.
     pub fn push(&mut self, run: Run) {
         self.memory.grow(run.bytes());
+        self.usage.memory.add(run.bytes() as i64);
         self.runs.push(run);
     }
 
     /// Moves the rows in memory to the file. If that fails, they stay where they are.
     pub fn spill(&mut self, folder: &Path) -> Result<()> {
+        let encode = |(partition, rows)| Ok((partition, ipc::encode(&rows, Compression::Lz4)?));
+        let runs = self.runs.clone();
+        self.append(runs.iter().map(|run| run.blocks().map(encode)), folder)?;
+        self.runs.clear();
+        self.usage.memory.add(-(self.memory.free() as i64));
+        Ok(())
+    }
+
+    /// Adds runs of encoded blocks to the file: all of them, or none.
+    pub fn append(
+        &mut self,
+        runs: impl Iterator<Item = impl Iterator<Item = Result<(u32, Bytes)>>>,
+        folder: &Path,
+    ) -> Result<()> {
         let unwritable = |error: io::Error| {
             let message = format!("Cannot write shuffle data in {}: {error}", folder.display());
             SparkError::new(ErrorKind::Spark, "TASK_WRITE_FAILED", message)
@@ -61,10 +85,10 @@ impl Output {
         let file = OpenOptions::new().append(true).open(&*path).map_err(unwritable)?;
         file.set_len(self.file_bytes).map_err(unwritable)?;
         let (mut file, mut end, mut index) = (BufWriter::new(file), self.file_bytes, Vec::new());
-        for run in &self.runs {
+        for run in runs {
             let mut blocks = Vec::new();
-            for (partition, rows) in run.blocks() {
-                let encoded = ipc::encode(&rows, Compression::Lz4)?;
+            for block in run {
+                let (partition, encoded) = block?;
                 file.write_all(&encoded).map_err(unwritable)?;
                 blocks.push((partition, end..end + encoded.len() as u64));
                 end += encoded.len() as u64;
@@ -72,11 +96,22 @@ impl Output {
             index.push(blocks);
         }
         file.flush().map_err(unwritable)?;
+        self.usage.disk.add((end - self.file_bytes) as i64);
         (self.file, self.file_bytes) = (Some(path), end);
         self.index.extend(index);
-        self.runs.clear();
-        self.memory.free();
         Ok(())
+    }
+
+    /// Every block with its partition, run by run.
+    pub fn runs(&self) -> Vec<Vec<(u32, Piece)>> {
+        let on_disk =
+            |(partition, bytes): &(u32, Range<u64>)| Some((*partition, Piece::Disk(self.file.clone()?, bytes.clone())));
+        let earlier = self.index.iter().map(|blocks| blocks.iter().filter_map(on_disk).collect());
+        let later = self
+            .runs
+            .iter()
+            .map(|run| run.blocks().map(|(partition, rows)| (partition, Piece::Memory(rows))).collect());
+        earlier.chain(later).collect()
     }
 
     /// The rows of these partitions, in an order that spilling does not change.
@@ -87,6 +122,13 @@ impl Output {
         });
         let on_disk = blocks.filter_map(|(_, bytes)| Some(Piece::Disk(self.file.clone()?, bytes.clone())));
         on_disk.chain(self.runs.iter().filter_map(|run| run.slice(partitions)).map(Piece::Memory)).collect()
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        self.usage.disk.add(-(self.file_bytes as i64));
+        self.usage.memory.add(-(self.memory.size() as i64));
     }
 }
 

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation};
 use ferro_engine::shuffle::Run;
-use ferro_protocol::MapOutput;
+
+use ferro_protocol::{MapOutput, StoredRun};
 use parking_lot::{Mutex, RwLock};
 
-use super::output::{Output, Piece};
+use super::output::{Output, Piece, Usage};
 
 /// An eviction frees at least this share of the blocks in memory, so that evictions are few.
 const EVICTED_SHARE: usize = 8;
@@ -26,6 +27,7 @@ pub struct Store {
     pool: Arc<dyn MemoryPool>,
     memory: MemoryReservation,
     scratch: PathBuf,
+    usage: Usage,
 }
 
 impl Store {
@@ -35,11 +37,20 @@ impl Store {
             memory: MemoryConsumer::new("ShuffleBlocks").register(&pool),
             pool,
             scratch,
+            usage: Usage::default(),
         }
     }
 
     pub(crate) fn pool(&self) -> &Arc<dyn MemoryPool> {
         &self.pool
+    }
+
+    pub fn bytes_on_disk(&self) -> u64 {
+        self.usage.disk.get() as u64
+    }
+
+    pub fn bytes_in_memory(&self) -> u64 {
+        self.usage.memory.get() as u64
     }
 
     /// Outputs are kept only between `expect` and `forget`, so a task that ends late leaves nothing behind.
@@ -53,7 +64,7 @@ impl Store {
     }
 
     pub fn writer(self: &Arc<Self>, shuffle: u64, task: u64) -> Writer {
-        let output = Arc::new(Mutex::new(Output::new(self.memory.new_empty())));
+        let output = Arc::new(Mutex::new(Output::new(self.memory.new_empty(), self.usage.clone())));
         if let Some(outputs) = self.shuffles.write().get_mut(&shuffle) {
             outputs.insert(task, output.clone());
         }
@@ -62,8 +73,16 @@ impl Store {
 
     /// Unless the output is not here.
     pub fn pieces(&self, shuffle: u64, task: u64, partitions: &Range<u32>) -> Option<Vec<Piece>> {
-        let output = self.shuffles.read().get(&shuffle)?.get(&task)?.clone();
-        Some(output.lock().pieces(partitions))
+        Some(self.output(shuffle, task)?.lock().pieces(partitions))
+    }
+
+    /// The whole output, unless it is not here.
+    pub(super) fn runs(&self, shuffle: u64, task: u64) -> Option<Vec<Vec<(u32, Piece)>>> {
+        Some(self.output(shuffle, task)?.lock().runs())
+    }
+
+    fn output(&self, shuffle: u64, task: u64) -> Option<Arc<Mutex<Output>>> {
+        self.shuffles.read().get(&shuffle)?.get(&task).cloned()
     }
 
     /// Moves the largest outputs to disk, to free `wanted` bytes if it can. Says whether there were any to move.
@@ -109,6 +128,12 @@ impl Writer {
         output.push(run);
         drop(room);
         if fits { Ok(()) } else { output.spill(&self.store.scratch) }
+    }
+
+    /// Adds a run that a peer has handed over. It goes straight to disk, so that it displaces nothing.
+    pub(super) fn push_stored(&mut self, run: StoredRun) -> Result<()> {
+        let blocks = run.partitions.into_iter().zip(run.blocks).map(Ok);
+        self.output.lock().append(std::iter::once(blocks), &self.store.scratch)
     }
 
     pub fn finish(mut self) -> MapOutput {

@@ -13,7 +13,7 @@ use ferro_engine::ipc;
 use ferro_engine::plan::Partitioning;
 use ferro_engine::shuffle::Partitioner;
 use ferro_executor::Budget;
-use ferro_executor::shuffle::{Store, Writer, serve};
+use ferro_executor::shuffle::{Fetcher, Store, Writer, serve};
 use ferro_protocol::shuffles_client::ShufflesClient;
 use ferro_protocol::{FetchRequest, Token, transport};
 use futures::TryStreamExt;
@@ -105,6 +105,28 @@ fn a_failed_task_and_one_that_ends_after_its_shuffle_leave_nothing() {
     fixture.write(1, 50_000).finish();
     assert_eq!((fixture.read(0, 0..1), fixture.read(1, 0..1)), (None, None));
     assert_eq!((fixture.pool.reserved(), fixture.files()), (0, 0));
+}
+
+#[tokio::test]
+async fn a_peer_takes_over_outputs_in_their_order_or_not_at_all() {
+    let (mut rng, token) = (StdRng::seed_from_u64(2), Token::generate());
+    for _ in 0..10 {
+        let (leaving, staying) = (Fixture::new(rng.random_range(0..400_000)), Fixture::new(1 << 20));
+        for (task, rows) in (0..).zip([0, rng.random_range(0..30_000), rng.random_range(0..30_000)]) {
+            leaving.write(task, rows).finish();
+        }
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        tokio::spawn(serve(listener.into_std().unwrap(), leaving.store.clone(), token.clone()));
+        let fetcher = Fetcher::new(2, None, staying.store.clone(), token.clone(), Duration::from_secs(30));
+
+        assert!(fetcher.take_over(&address, SHUFFLE, &[1, 2, 3]).await.is_err());
+        assert_eq!((staying.read(1, 0..1), staying.store.bytes_on_disk(), staying.files()), (None, 0, 0));
+        fetcher.take_over(&address, SHUFFLE, &[0, 1, 2]).await.unwrap();
+        for (task, partitions) in [(0, 0..4), (1, 0..4), (2, 1..3)] {
+            assert_eq!(staying.read(task, partitions.clone()).unwrap(), leaving.read(task, partitions).unwrap());
+        }
+    }
 }
 
 #[tokio::test]

@@ -44,6 +44,7 @@ async fn scan_file(schema: SchemaRef, range: FileRange, task: Task) -> Result<Ba
         let (store, location) = (store.clone(), object.location.clone());
         async move { Ok(store.get_range(&location, start..object.size.min(start + CHUNK_BYTES)).await?) }
     });
+    let chunks = chunks.inspect_ok(move |chunk| task.meter.text_bytes.add(chunk.len()));
     let chunks = codec.convert_stream(chunks.boxed())?.fuse().boxed();
     let lines = Lines { chunks, buffer: Vec::new(), next: 0, searched: 0, offset, owned, ended: false };
     let batches = stream::try_unfold(lines, move |lines| lines.next_batch(schema.clone()));

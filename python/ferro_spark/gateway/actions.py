@@ -9,6 +9,7 @@ from pyspark import RDD, SparkContext
 from pyspark.core.rdd import BoundedFloat
 from pyspark.errors import PySparkRuntimeError
 
+from ferro_spark.gateway import jobs
 from ferro_spark.gateway.functions import chain_on
 from ferro_spark.gateway.patching import replaces
 from ferro_spark.worker.rdd import narrow
@@ -19,7 +20,7 @@ def rows_in(rdd: RDD[Any], partitions: Iterable[int] | None = None) -> list[Any]
     if not rdd.ctx._jsc:
         raise PySparkRuntimeError("Cannot run a job on a stopped SparkContext.")
     wanted = range(rdd.getNumPartitions()) if partitions is None else partitions
-    with closing(rdd.ctx._jsc.jobs.run(rdd._jrdd, wanted)) as frames:
+    with closing(jobs.run(rdd._jrdd, wanted)) as frames:
         return list(load_rows(rdd._jrdd_deserializer, frames))
 
 

@@ -13,12 +13,11 @@ from pyspark import SparkConf, SparkContext
 from pyspark.serializers import AutoBatchedSerializer, BatchedSerializer, CPickleSerializer
 from pyspark.traceback_utils import CallSite
 
-from ferro_spark.gateway import driver, files, lineage, sessions
+from ferro_spark.gateway import driver, files, jobs, lineage, sessions
 from ferro_spark.gateway.broadcasts import Broadcasts
-from ferro_spark.gateway.jobs import Jobs
 from ferro_spark.gateway.parallelize import distribute
 from ferro_spark.gateway.patching import refuse, replaces
-from ferro_spark.gateway.properties import LocalProperties, valid_tag
+from ferro_spark.gateway.properties import LocalProperties, local_properties, valid_tag
 from ferro_spark.gateway.status import Tracker
 from ferro_spark.worker.rdd.frames import dump_rows
 
@@ -37,7 +36,6 @@ class Backend:
     def __init__(self, conf: SparkConf, slots: int) -> None:
         self.settings, self.slots = conf, slots
         self.started = int(time.time() * 1000)
-        self.jobs = Jobs()
         self.broadcasts = Broadcasts()
         self.files = files.AddedFiles()
         self.checkpoint_folder: str | None = None
@@ -46,14 +44,15 @@ class Backend:
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(LocalProperties):
-            return getattr(self.jobs.properties, name)
+            return getattr(local_properties, name)
         return getattr(NoJvm(), name)
 
     def sc(self) -> "Backend":
         return self
 
     def stop(self) -> None:
-        self.jobs.cancel(lambda _: True, "because SparkContext was shut down")
+        jobs.cancel("all")
+        local_properties.values = {}
         sessions.stop_all()
         self.files.withdraw()
         for resource in [*lineage.definitions, *self.broadcasts.all]:
@@ -76,7 +75,8 @@ class Backend:
             return str(os.getuid())
 
     def uiWebUrl(self) -> object:
-        return SimpleNamespace(nonEmpty=lambda: False)
+        url = driver.call("info")[0]["ui"]
+        return SimpleNamespace(nonEmpty=lambda: bool(url), get=lambda: url)
 
     def resources(self) -> dict[str, object]:
         return {}
@@ -105,14 +105,13 @@ class Backend:
         self.files.add_archive(path)
 
     def cancelJobGroup(self, group: str) -> None:
-        self.jobs.cancel(lambda job: job.group == group, f"part of cancelled job group {group}")
+        jobs.cancel({"group": group})
 
     def cancelJobsWithTag(self, tag: str) -> None:
-        valid_tag(tag)
-        self.jobs.cancel(lambda job: tag in job.tags, f"part of cancelled job tag {tag}")
+        jobs.cancel({"tag": valid_tag(tag)})
 
     def cancelAllJobs(self) -> None:
-        self.jobs.cancel(lambda _: True, "as part of cancellation of all jobs")
+        jobs.cancel("all")
 
 
 class NoJvm:
@@ -206,7 +205,7 @@ def addPyFile(self: SparkContext, path: str) -> None:
 
 @replaces(SparkContext)
 def statusTracker(self: SparkContext) -> Tracker:
-    return Tracker(self._jsc.jobs)
+    return Tracker()
 
 
 SparkContext.listFiles = property(lambda self: list(self._jsc.files.files))  # type: ignore[method-assign, assignment]

@@ -14,11 +14,12 @@ from pyspark.sql.connect.plan import LogicalPlan
 from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.types import DataType, StructField, StructType
 
-from ferro_spark.gateway import driver
+from ferro_spark.gateway import driver, jobs
+from ferro_spark.gateway.call_sites import call_site
 from ferro_spark.gateway.functions import as_frames, frames_of
-from ferro_spark.gateway.jobs import fetch_accumulators
 from ferro_spark.gateway.lineage import Definition, Node
 from ferro_spark.gateway.patching import extends, replaces
+from ferro_spark.gateway.properties import local_properties
 from ferro_spark.worker.rdd import arrow
 
 # What PySpark's inference asks of the JVM's settings: by method up to 4.0, by key since.
@@ -35,11 +36,11 @@ def rows_of(frame: DataFrame) -> RDD[Any]:
         context, client = SparkContext.getOrCreate(), frame._session.client
         schema, relation, definition = frame.schema, frame._plan.plan(client).SerializeToString(), Definition()
         # Planning may run the query's earlier stages.
-        with context._jsc.jobs.track() as job:
-            described = {"kind": "dataframe", "properties": context._jsc.jobs.properties.values}
-            request = {"call": "define", "id": definition.id, "node": described}
-            [(answer, _)] = driver.stream(request, [relation], client, job.started)
-            fetch_accumulators()
+        with jobs.action():
+            described = {"kind": "dataframe", "properties": local_properties.for_job()}
+            request = {"call": "define", "id": definition.id, "name": call_site(), "node": described}
+            [(answer, _)] = driver.stream(request, [relation], client)
+            jobs.fetch_accumulators()
         node = Node("dataframe", lambda: int(answer["partitions"]), recipe=None)
         node.definition = definition
         vars(frame)["_rows"] = frames_of(context, node).mapPartitions(partial(arrow.to_rows, schema))

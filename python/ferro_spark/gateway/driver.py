@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ REQUEST_BYTES = 32 << 20
 Header = dict[str, Any]
 Packet = tuple[Header, list[bytes]]
 
-# Of RDDs, stages and broadcasts. The driver outlives a SparkContext, so they are never used twice.
+# Of RDDs and broadcasts. The driver outlives a SparkContext, so they are never used twice.
 fresh_id = itertools.count().__next__
 # What the program no longer refers to. A finalizer may run in the middle of anything, so it only adds to these.
 unused_rdds: deque[int] = deque()
@@ -40,17 +40,13 @@ def stream(
     header: Header,
     frames: Iterable[bytes] = (),
     client: SparkConnectClient | None = None,
-    started: Callable[[Callable[[], object]], None] | None = None,
 ) -> Iterator[Packet]:
-    """`started` is given a function that cancels the call."""
     client = client or own_client()
     request = client._execute_plan_request_with_metadata()
     request.plan.command.extension.type_url = TYPE_URL
     request.plan.command.extension.value = b"".join(with_lengths([json.dumps(header).encode(), *frames]))
     responses = client._stub.ExecutePlan(request, metadata=client._builder.metadata())
     try:
-        if started:
-            started(responses.cancel)
         for response in responses:
             if response.HasField("extension"):
                 first, *rest = read_frames(io.BytesIO(response.extension.value))

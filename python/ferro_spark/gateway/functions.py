@@ -22,7 +22,7 @@ def function_node(rdd: Any, serializer: object, **fields: object) -> Node:
         if len(command) > LARGEST_INLINE_FUNCTION:
             command = pickles.dumps(context.broadcast(command))
     spec = {"module": "rdd", "python": context.pythonVer, "environment": context.environment}
-    return python_node(rdd._prev_jrdd, {"spec": spec, **fields}, command, list(broadcasts))
+    return python_node(rdd._prev_jrdd, {"spec": spec, "barrier": rdd.is_barrier, **fields}, command, list(broadcasts))
 
 
 def node_of(rdd: Any) -> Node:

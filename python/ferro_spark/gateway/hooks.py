@@ -2,22 +2,26 @@
 
 import functools
 import importlib
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
 import pyspark
 import pyspark.util
 from pyspark.errors import PySparkNotImplementedError
+from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
+
+from ferro_spark.gateway.properties import local_properties
 
 NEEDS_FULL_PACKAGE = (
     "SparkContext and RDDs are not in pyspark-client. Run `pip uninstall pyspark-client`, then "
     f"`pip install 'pyspark[connect]=={pyspark.__version__}'`. It needs no Java."
 )
 MODULES = [
-    *("actions", "checkpoints", "context", "dataframes", "saving"),
+    *("actions", "checkpoints", "context", "dataframes", "jobs", "saving"),
     *("sessions", "shuffles", "sources", "threads", "transformations"),
 ]
 
@@ -33,9 +37,25 @@ def lazily(module: str, name: str) -> Callable[..., Any]:
     return lambda *arguments, **options: getattr(load()[module], name)(*arguments, **options)
 
 
+def execute(client: SparkConnectClient, request: Any, *rest: Any, **options: Any) -> Iterator[Any]:
+    """Makes each DataFrame action run in its thread's group and pool, under the name of the line that calls it."""
+    request.user_context.extensions.add(
+        type_url="ferro/properties", value=json.dumps(local_properties.for_job()).encode()
+    )
+    responses = stock_execute(client, request, *rest, **options)
+    if not load.cache_info().currsize or not pyspark.SparkContext._active_spark_context:
+        yield from responses
+        return
+    jobs = load()["jobs"]
+    with jobs.action():
+        yield from responses
+        jobs.fetch_accumulators()
+
+
 def install() -> None:
     hooks: list[tuple[object, str, object]] = [
         (SparkSession, "sparkContext", property(lazily("sessions", "context_of"))),
+        (SparkConnectClient, "_execute_and_fetch_as_iterator", execute),
         (DataFrame, "rdd", property(lazily("dataframes", "rows_of"))),
     ]
     if not pyspark.util.is_remote_only():
@@ -53,4 +73,5 @@ def install() -> None:
         setattr(owner, name, hook)
 
 
+stock_execute = SparkConnectClient._execute_and_fetch_as_iterator
 stock_inheritable_thread_target = pyspark.util.inheritable_thread_target

@@ -9,6 +9,7 @@ from pyspark import StorageLevel
 from pyspark.errors import UnsupportedOperationException
 
 from ferro_spark.gateway import driver
+from ferro_spark.gateway.call_sites import call_site
 
 # From the parents' ids to the fields and frames that define a node.
 Recipe = Callable[[list[int]], driver.Packet]
@@ -40,7 +41,9 @@ class Node:
     ) -> None:
         # `size` counts the partitions. It is a function because files are listed no sooner than they must be.
         self.kind, self.size, self.recipe, self.parents, self.broadcasts = kind, size, recipe, parents, broadcasts
+        self.call_site = call_site()
         self.number = driver.fresh_id()
+        self.is_barrier: bool = kind != "shuffle" and any(parent.is_barrier for parent in parents)
         self.definition: Definition | None = None
         self.label: str | None = None
         self.level = StorageLevel.NONE
@@ -82,7 +85,7 @@ class Node:
         parents = [parent.definition for parent in self.parents if parent.definition]
         fields, frames = self.recipe([parent.id for parent in parents])
         definition = Definition([*parents, *self.broadcasts])
-        driver.call("define", frames, id=definition.id, node={"kind": self.kind, **fields})
+        driver.call("define", frames, id=definition.id, name=self.call_site, node={"kind": self.kind, **fields})
         self.definition, self.recipe = definition, None
         if self.is_persisted:
             self._send_level()
@@ -132,7 +135,7 @@ class Node:
         self.label = name
 
     def isBarrier(self) -> bool:
-        return False
+        return self.is_barrier
 
     def getResourceProfile(self) -> None:
         return None
@@ -165,7 +168,9 @@ def frames_recipe(partitions: list[list[bytes]]) -> driver.Packet:
 
 
 def python_node(parent: Node, fields: driver.Header, command: bytes, broadcasts: Sequence[object]) -> Node:
-    return Node("python", parent.size, lambda ids: ({"parent": ids[0], **fields}, [command]), [parent], broadcasts)
+    node = Node("python", parent.size, lambda ids: ({"parent": ids[0], **fields}, [command]), [parent], broadcasts)
+    node.is_barrier = fields["barrier"]
+    return node
 
 
 def shuffle_node(parent: Node, partitions: int) -> Node:

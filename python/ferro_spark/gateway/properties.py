@@ -4,6 +4,8 @@ import threading
 
 from pyspark.errors import IllegalArgumentException
 
+from ferro_spark.gateway.call_sites import call_site
+
 GROUP = "spark.jobGroup.id"
 TAGS = "spark.job.tags"
 
@@ -13,6 +15,9 @@ class LocalProperties(threading.local):
 
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
+
+    def for_job(self) -> dict[str, str]:
+        return {"callSite.short": call_site()} | self.values
 
     def getLocalProperty(self, key: str) -> str | None:
         return self.values.get(key)
@@ -50,6 +55,9 @@ class LocalProperties(threading.local):
 
     def _set_tags(self, tags: set[str]) -> None:
         self.setLocalProperty(TAGS, ",".join(sorted(tags)) or None)
+
+
+local_properties = LocalProperties()
 
 
 def valid_tag(tag: str) -> str:

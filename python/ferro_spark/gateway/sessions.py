@@ -1,20 +1,14 @@
 """Ties Spark Connect sessions to the SparkContext, as classic sessions are tied to theirs."""
 
-import json
 import os
-import time
-import uuid
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from pyspark import SparkContext
 from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql import SQLContext
-from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.session import SparkSession
 
-from ferro_spark.gateway.jobs import Job, fetch_accumulators
 from ferro_spark.gateway.patching import extends, replaces
 
 
@@ -69,30 +63,3 @@ ClassicSession.__new__ = staticmethod(session_for_context)  # type: ignore[metho
 @replaces(SQLContext)
 def __init__(self: Any, sparkContext: SparkContext, sparkSession: Any = None, jsqlContext: object = None) -> None:
     self._sc, self.sparkSession = sparkContext, sparkSession or ClassicSession.builder.getOrCreate()
-
-
-@extends(SparkConnectClient)
-def _execute_and_fetch_as_iterator(
-    original: Callable[..., Iterator[Any]], self: SparkConnectClient, req: Any, *rest: object, **options: object
-) -> Iterator[Any]:
-    """Makes each DataFrame action a job of the context, in its thread's group and with its tags."""
-    context = SparkContext._active_spark_context
-    if not context:
-        yield from original(self, req, *rest, **options)
-        return
-    req.operation_id = req.operation_id or str(uuid.uuid4())
-    properties = json.dumps(context._jsc.jobs.properties.values).encode()
-    req.user_context.extensions.add(type_url="ferro/properties", value=properties)
-    with context._jsc.jobs.track() as job:
-        job.started(partial(interrupt, self, req.operation_id, job))
-        yield from original(self, req, *rest, **options)
-        fetch_accumulators()
-
-
-def interrupt(client: SparkConnectClient, operation: str, job: Job) -> None:
-    # The request may still be on its way, or may have been answered with nobody reading the answer.
-    deadline = time.monotonic() + 2
-    while job.status == "RUNNING" and time.monotonic() < deadline:
-        if client.is_closed or client.interrupt_operation(operation):
-            return
-        time.sleep(0.01)

@@ -1,45 +1,43 @@
-"""What `SparkContext.statusTracker()` returns."""
+"""What `SparkContext.statusTracker()` returns. Its ids are those of the UI."""
 
+from typing import Any
+
+from pyspark.core import status
 from pyspark.core.status import SparkJobInfo, SparkStageInfo, StatusTracker
 
 from ferro_spark.gateway import driver
-from ferro_spark.gateway.jobs import Jobs
-from ferro_spark.gateway.patching import refuse
 
 
 class Tracker(StatusTracker):
-    def __init__(self, jobs: Jobs) -> None:
-        self.jobs = jobs
+    def __init__(self) -> None:
+        """There is no Java tracker to wrap."""
 
     def getJobIdsForGroup(self, jobGroup: str | None = None) -> list[int]:
-        return [job.id for job in self.jobs.all() if job.group == jobGroup]
+        return sorted((job["id"] for job in known("jobs") if job["group"] == jobGroup), reverse=True)
 
     def getActiveJobsIds(self) -> list[int]:
-        return sorted(job.id for job in self.jobs.running.copy())
+        return sorted(job["id"] for job in known("jobs") if job["status"] == "RUNNING")
 
     def getJobInfo(self, jobId: int) -> SparkJobInfo | None:
-        found = (SparkJobInfo(job.id, list(job.stages), job.status) for job in self.jobs.all() if job.id == jobId)
-        return next(found, None)
+        found = (job for job in known("jobs") if job["id"] == jobId)
+        return next((SparkJobInfo(jobId, job["stages"], job["status"]) for job in found), None)
 
     def getActiveStageIds(self) -> list[int]:
-        active: set[int] = set()
-        for job in self.jobs.running.copy():
-            stages = progress(list(job.stages))
-            unfinished = sorted(stage for stage, tasks in stages.items() if tasks["completed"] < tasks["tasks"])
-            # A job with no task running waits for a slot, in its earliest stage.
-            active.update([stage for stage in unfinished if stages[stage]["active"]] or unfinished[:1])
-        return sorted(active)
+        return sorted(stage["id"] for stage in known("stages") if stage["running"])
 
     def getStageInfo(self, stageId: int) -> SparkStageInfo | None:
-        name = next((job.stages[stageId] for job in self.jobs.all() if stageId in job.stages), None)
-        tasks = progress([stageId]).get(stageId) if name else None
-        if not name or not tasks:
-            return None
-        return SparkStageInfo(stageId, 0, name, tasks["tasks"], tasks["active"], tasks["completed"], tasks["failed"])
+        fields = ("id", "attempt", "name", "tasks", "active", "completed", "failed")
+        found = (stage for stage in known("stages") if stage["id"] == stageId)
+        return next((SparkStageInfo(*map(stage.get, fields)) for stage in found), None)
 
-    def getExecutorInfos(self) -> list:  # type: ignore[type-arg]
-        refuse("StatusTracker.getExecutorInfos")
+    def getExecutorInfos(self) -> list[Any]:
+        def describe(executor: dict[str, Any]) -> Any:
+            host, _, port = executor["address"].rpartition(":")
+            cached = executor["cached_bytes"]
+            return status.SparkExecutorInfo(host, int(port), cached, executor["running_tasks"], 0, cached, 0, 0)
+
+        return list(map(describe, known("executors")))
 
 
-def progress(stages: list[int]) -> dict[int, dict[str, int]]:
-    return {int(stage): tasks for stage, tasks in driver.call("stages", ids=stages)[0]["stages"].items()}
+def known(what: str) -> list[Any]:
+    return list(driver.call("status")[0][what])

@@ -5,22 +5,19 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from pyspark import InheritableThread, SparkContext
+from pyspark import InheritableThread
 
 from ferro_spark.gateway.hooks import stock_inheritable_thread_target
 from ferro_spark.gateway.patching import extends
+from ferro_spark.gateway.properties import local_properties
 
 
 def with_present_properties(function: Callable[..., Any]) -> Callable[..., Any]:
-    context = SparkContext._active_spark_context
-    if not context:
-        return function
-    properties = context._jsc.jobs.properties
-    values = dict(properties.values)
+    values = dict(local_properties.values)
 
     @functools.wraps(function)
     def inheriting(*arguments: object, **options: object) -> Any:
-        properties.values = dict(values)
+        local_properties.values = dict(values)
         return function(*arguments, **options)
 
     return inheriting

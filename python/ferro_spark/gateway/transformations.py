@@ -19,7 +19,6 @@ Function = Callable[[Any], Any]
 # Both sides of a zip are cut into batches of this many rows, so that their frames line up.
 ZIPPED_TOGETHER = 100
 
-refuse_methods(RDD, ["barrier"], "barrier stages yet")
 refuse_methods(RDD, ["withResources"], "resource profiles")
 
 

@@ -2,9 +2,10 @@
 
 import socket
 import struct
+from collections import deque
 from collections.abc import Iterator
 
-CALL, PAYLOAD, DATA, ACCUMULATORS, EXCEPTION, END = b"CPDAXE"
+CALL, PAYLOAD, DATA, ACCUMULATORS, QUESTION, ANSWER, EXCEPTION, END = b"CPDAQRXE"
 HEADER = struct.Struct("!BI")
 BUFFER_BYTES = 64 << 10
 
@@ -20,11 +21,19 @@ class Channel:
         self._reader = connection.makefile("rb", BUFFER_BYTES)
         self._writer = connection.makefile("wb", BUFFER_BYTES)
         self._input_ended = True
+        # Input that came while an answer was awaited.
+        self._set_aside: deque[tuple[int, bytes]] = deque()
 
     def receive(self) -> tuple[int, bytes]:
-        tag, length = HEADER.unpack(self._read(HEADER.size))
+        tag, data = self._set_aside.popleft() if self._set_aside else self._read_message()
         self._input_ended = tag == END
-        return tag, self._read(length)
+        return tag, data
+
+    def ask(self, question: bytes) -> bytes:
+        self.finish(QUESTION, question)
+        while (message := self._read_message())[0] != ANSWER:
+            self._set_aside.append(message)
+        return message[1]
 
     def inputs(self) -> Iterator[bytes]:
         """What is left of the current call's input."""
@@ -40,6 +49,10 @@ class Channel:
     def finish(self, tag: int, data: bytes = b"") -> None:
         self.send(tag, data)
         self._writer.flush()
+
+    def _read_message(self) -> tuple[int, bytes]:
+        tag, length = HEADER.unpack(self._read(HEADER.size))
+        return tag, self._read(length)
 
     def _read(self, count: int) -> bytes:
         data = self._reader.read(count)

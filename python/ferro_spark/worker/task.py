@@ -10,9 +10,8 @@ from typing import Any
 
 from pyspark import cloudpickle
 from pyspark.accumulators import _accumulatorRegistry
-from pyspark.taskcontext import TaskContext
 
-from ferro_spark.worker import shared
+from ferro_spark.worker import context, shared
 from ferro_spark.worker.channel import ACCUMULATORS, DATA, END, EXCEPTION, Channel, Closed
 
 PYTHON = "{}.{}".format(*sys.version_info)
@@ -37,7 +36,7 @@ def run(call: dict[str, Any], channel: Channel) -> None:
             f"[PYTHON_VERSION_MISMATCH] The program runs on Python {spec['python']}, but the executors on {PYTHON} "
             f"({sys.executable}). Install Python {spec['python']} with PySpark there, and name it in PYSPARK_PYTHON."
         )
-    enter_task(call["task"])
+    context.enter(call["task"], call["barrier"], channel)
     shared.expose(Path(call["shared"]))
     _accumulatorRegistry.clear()
 
@@ -50,10 +49,3 @@ def run(call: dict[str, Any], channel: Channel) -> None:
     channel.finish(END)
     for _ in channel.inputs():
         pass
-
-
-def enter_task(task: dict[str, Any]) -> None:
-    context = TaskContext._getOrCreate()
-    context._stageId, context._partitionId = task["stage"], task["partition"]
-    context._attemptNumber, context._taskAttemptId = task["attempt"], task["id"]
-    context._localProperties, context._cpus, context._resources = task["properties"], 1, {}

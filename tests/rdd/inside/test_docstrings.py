@@ -11,9 +11,6 @@ KNOWN_FAILURES = {
     "RDD.stdev",
     # It expects the error to be Py4J's.
     "RDD.persist",
-    # Barrier stages are not supported.
-    "RDDBarrier.mapPartitions",
-    "RDDBarrier.mapPartitionsWithIndex",
     # These need a JVM.
     "RDD.saveAsHadoopDataset",
     "RDD.saveAsHadoopFile",

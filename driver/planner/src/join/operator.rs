@@ -78,7 +78,8 @@ impl Planner<'_> {
             kind: Kind::Join(Box::new(join)),
             inputs: vec![build.root, probe.root],
             schema: Shape(positional(types(schema.as_arrow()))),
-            label: self.label(|| label(&condition, meeting)),
+            label: label(&condition, meeting),
+            number: None,
         };
         let splits = match meeting {
             Meeting::Broadcast => probe.splits,

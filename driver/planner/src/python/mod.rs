@@ -47,12 +47,14 @@ impl Planner<'_> {
             spec: node.spec(&self.python.0),
             payloads: node.calls.iter().map(|(call, _)| call.function.command.to_vec()).collect(),
             deterministic: node.calls.iter().all(|(call, _)| call.function.deterministic),
+            barrier: node.calls.iter().any(|(call, _)| call.function.barrier),
             input: Format::Arrow,
             output: Format::Arrow,
             arguments,
         };
-        let (schema, label) = (positional(types(node.schema.as_arrow())), self.label(|| node.to_string()));
-        Ok(Fragment { clustered_by, ..input.then(Kind::Python(Box::new(python)), schema, label) })
+        let (schema, label) = (positional(types(node.schema.as_arrow())), node.to_string());
+        self.past_any_barrier(Fragment { clustered_by, ..input.then(Kind::Python(Box::new(python)), schema, label) })
+            .await
     }
 
     /// Makes each group a run of rows in one task. The first column is the group's key.

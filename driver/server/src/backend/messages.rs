@@ -10,7 +10,7 @@ use itertools::{Itertools, izip};
 use super::roster::Roster;
 use super::{Payload, TaskResult};
 
-pub(super) fn define(stage: &StageAttempt<Payload>, roster: &Roster) -> DefineStage {
+pub(super) fn define(stage: &StageAttempt<Payload>, roster: &Roster, cpus: u32) -> DefineStage {
     let input = |(shuffle, maps): &(ShuffleId, Vec<MapLocation>)| {
         let (executors, tasks) = maps.iter().map(|map| (map.executor.0, map.task.0)).unzip();
         ShuffleInput { shuffle: shuffle.0, executors, tasks }
@@ -27,6 +27,7 @@ pub(super) fn define(stage: &StageAttempt<Payload>, roster: &Roster) -> DefineSt
         number: stage.stage.0,
         scope: context.scope.clone(),
         properties: context.properties.clone(),
+        cpus,
     }
 }
 
@@ -44,6 +45,7 @@ pub(super) fn outcome(outcome: Option<Outcome>) -> TaskOutcome<TaskResult> {
             TaskOutcome::Failed { error: Err(plan::decode(&error).unwrap_or_else(SparkError::from)), retry }
         }
         Some(Outcome::Killed(_)) => TaskOutcome::Killed,
+        Some(Outcome::CommitDenied(_)) => TaskOutcome::CommitDenied,
         None => TaskOutcome::Failed { error: Err(SparkError::internal("a task's report is empty")), retry: true },
     }
 }

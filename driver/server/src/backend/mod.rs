@@ -1,20 +1,26 @@
 //! Connects the scheduler to the world: jobs and executors' messages go in as events, and actions come out as messages.
 
+mod barrier;
+mod demand;
+mod instruments;
+mod listeners;
 mod messages;
 mod policies;
 mod roster;
 mod service;
+mod settings;
 mod state;
 mod work;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
 use ferro_conf::Conf;
 use ferro_functions::{ErrorKind, SparkError};
 use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, from_executor};
-use ferro_scheduler::{Event, JobId, JobOutcome, Shuffle, ShuffleId, Stage};
+use ferro_scheduler::{Event, JobId, JobOptions, JobOutcome, Shuffle, ShuffleId, Stage};
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use parking_lot::Mutex;
@@ -23,8 +29,12 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::task::TaskTracker;
 
 pub(crate) use service::serve;
+pub(crate) use state::Selection;
 use state::State;
-pub(crate) use work::{JobContext, Payload, Tally, Work};
+pub(crate) use work::{JobContext, Payload, StageProgress, StagesProgress, Work};
+
+use crate::Deployment;
+use crate::monitoring::Monitoring;
 
 const TICK: Duration = Duration::from_millis(100);
 const WAIT_FOR_EXECUTORS_TO_STOP: Duration = Duration::from_secs(2);
@@ -41,6 +51,10 @@ pub(crate) enum Progress {
 #[derive(Clone)]
 pub(crate) struct Backend {
     state: Arc<Mutex<State>>,
+    /// Taken before `state`.
+    settings: Arc<Mutex<settings::Settings>>,
+    pub monitoring: Arc<Monitoring>,
+    queries: Arc<AtomicU64>,
     connections: TaskTracker,
 }
 
@@ -52,25 +66,39 @@ pub(crate) struct Job {
 }
 
 impl Backend {
-    pub fn start(conf: &Conf) -> Result<Self, SparkError> {
-        let state = Arc::new(Mutex::new(State::new(conf)?));
+    pub fn start(conf: &Conf, deployment: Deployment, monitoring: Arc<Monitoring>) -> Result<Self, SparkError> {
+        let state =
+            Arc::new(Mutex::new(State::new(conf, deployment, monitoring.status.clone(), &monitoring.registry)?));
+        instruments::watch(&monitoring.registry, &state);
         let ticking = Arc::downgrade(&state);
         tokio::spawn(async move {
-            while ticking.upgrade().map(|state| state.lock().apply(Event::Tick)).is_some() {
+            while ticking.upgrade().map(|state| state.lock().tick()).is_some() {
                 tokio::time::sleep(TICK).await;
             }
         });
-        Ok(Self { state, connections: TaskTracker::new() })
+        let settings = Arc::new(Mutex::new(settings::Settings::new(conf)));
+        Ok(Self { state, settings, monitoring, queries: Arc::default(), connections: TaskTracker::new() })
     }
 
     /// How many tasks can run at a time, once the executors that were asked for are there.
     pub fn slots(&self) -> usize {
-        self.state.lock().roster.slots()
+        self.state.lock().slots()
     }
 
-    /// Takes those of a program's own settings that are the scheduler's. They count until the first job.
-    pub fn configure(&self, settings: impl IntoIterator<Item = (String, String)>) -> Result<(), SparkError> {
-        self.state.lock().configure(settings)
+    pub fn new_query(&self) -> u64 {
+        self.queries.fetch_add(1, Relaxed)
+    }
+
+    pub fn start_query(&self, query: u64, text: String, context: Arc<JobContext>) {
+        self.state.lock().start_query(query, text, context);
+    }
+
+    pub fn end_query(&self, query: u64, error: Option<String>) {
+        self.state.lock().end_query(query, error);
+    }
+
+    pub fn cancel(&self, selection: Selection) {
+        self.state.lock().cancel(selection);
     }
 
     pub fn new_shuffle(&self) -> ShuffleId {
@@ -78,21 +106,34 @@ impl Backend {
     }
 
     pub fn submit_map_stage(&self, shuffle: Arc<Shuffle<Payload>>) -> Job {
-        let pool = shuffle.stage.payload.context.pool.clone();
-        self.submit(|job| Event::MapStageSubmitted { job, shuffle, pool })
+        self.submit(shuffle.stage.payload.context.clone(), |job, options| Event::MapStageSubmitted {
+            job,
+            shuffle,
+            options,
+        })
     }
 
     pub fn submit_result_stage(&self, stage: Stage<Payload>, partitions: Vec<u32>) -> Job {
-        let pool = stage.payload.context.pool.clone();
-        self.submit(|job| Event::JobSubmitted { job, pool, partitions, stage: Arc::new(stage) })
+        self.submit(stage.payload.context.clone(), |job, options| Event::JobSubmitted {
+            job,
+            options,
+            partitions,
+            stage: Arc::new(stage),
+        })
     }
 
-    fn submit(&self, event: impl FnOnce(JobId) -> Event<Payload, TaskResult>) -> Job {
+    fn submit(
+        &self,
+        context: Arc<JobContext>,
+        event: impl FnOnce(JobId, JobOptions) -> Event<Payload, TaskResult>,
+    ) -> Job {
         let (sender, progress) = mpsc::unbounded_channel();
-        let mut state = self.state.lock();
-        let id = state.new_job(sender);
-        state.apply(event(id));
+        let id = self.state.lock().submit(context, sender, event);
         Job { id, backend: self.clone(), progress }
+    }
+
+    pub fn mark_cached(&self, shuffle: ShuffleId) {
+        self.state.lock().apply(Event::ShuffleCached { shuffle, cached: true });
     }
 
     pub fn release(&self, shuffle: ShuffleId) {
@@ -141,13 +182,13 @@ impl Backend {
             while let Some(message) = messages.next().await {
                 state.lock().receive(executor, message);
             }
-            state.lock().lose(executor, "its connection closed".into(), true);
+            state.lock().disconnect(executor);
         });
         UnboundedReceiverStream::new(outgoing).boxed()
     }
 
     pub fn demand(&self) -> watch::Receiver<Demand> {
-        self.state.lock().roster.demand.subscribe()
+        self.state.lock().demands.subscribe()
     }
 
     pub fn observe(&self, cluster: ClusterState) {
@@ -157,19 +198,26 @@ impl Backend {
     pub async fn stop(&self) {
         self.state.lock().stop();
         self.connections.close();
+        let monitoring = self.monitoring.clone();
+        let reported = tokio::task::spawn_blocking(move || monitoring.stop());
         // An executor that does not answer ends when its connection does.
         let _ = tokio::time::timeout(WAIT_FOR_EXECUTORS_TO_STOP, self.connections.wait()).await;
+        let _ = reported.await;
     }
 }
 
 impl Job {
     pub async fn progress(&mut self) -> Progress {
-        self.progress.recv().await.unwrap_or(Progress::Ended(JobOutcome::Cancelled))
+        self.progress
+            .recv()
+            .await
+            .unwrap_or_else(|| Progress::Ended(JobOutcome::Cancelled { reason: "The job has ended".into() }))
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
         self.backend.state.lock().apply(Event::JobCancelled { job: self.id });
+        self.backend.monitoring.status.clear_progress_bar();
     }
 }

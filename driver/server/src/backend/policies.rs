@@ -1,20 +1,29 @@
 //! Makes the scheduler that the settings ask for.
 
-use ferro_conf::settings::scheduling::{ALLOCATION_FILE, MODE};
+use ferro_conf::settings::scheduling::{ALLOCATION_FILE, DYNAMIC_ALLOCATION, MODE};
 use ferro_conf::{Conf, Pool, SchedulingMode};
 use ferro_functions::{ErrorKind, Result, SparkError};
 use ferro_scheduler::Scheduler;
 
 use super::{Payload, TaskResult};
+use crate::Deployment;
 
-pub(super) fn scheduler(conf: &Conf) -> Result<Scheduler<Payload, TaskResult>> {
-    let invalid = |message| SparkError::new(ErrorKind::IllegalArgument, "INVALID_CONF_VALUE", message);
-    Scheduler::<Payload, TaskResult>::check(conf).map_err(invalid)?;
+/// With the pools of its allocation file.
+pub(super) fn scheduler(conf: &Conf, deployment: Deployment) -> Result<(Scheduler<Payload, TaskResult>, Vec<Pool>)> {
+    let mut conf = conf.clone();
+    if deployment == Deployment::Local {
+        conf.unset(DYNAMIC_ALLOCATION.key());
+    }
+    Scheduler::<Payload, TaskResult>::check(&conf).map_err(invalid)?;
     let pools = match conf.get(&ALLOCATION_FILE).filter(|_| conf.get(&MODE) == SchedulingMode::Fair) {
         Some(path) => read_pools(&path).map_err(|cause| invalid(format!("Cannot use the pools in {path}: {cause}")))?,
         None => Vec::new(),
     };
-    Ok(Scheduler::new(conf, pools))
+    Ok((Scheduler::new(&conf, pools.clone()), pools))
+}
+
+pub(super) fn invalid(cause: impl ToString) -> SparkError {
+    SparkError::new(ErrorKind::IllegalArgument, "INVALID_CONF_VALUE", cause.to_string())
 }
 
 fn read_pools(path: &str) -> Result<Vec<Pool>, String> {

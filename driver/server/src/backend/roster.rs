@@ -1,31 +1,34 @@
-//! The executors: how to reach each, what it has been sent, and how many are wanted.
+//! The executors: how to reach each, and what it has been sent.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use bytes::Bytes;
 
 use ferro_conf::Conf;
-use ferro_conf::settings::application::{EXECUTOR_CORES, EXECUTOR_INSTANCES};
+use ferro_conf::settings::application::{EXECUTOR_CORES, memory_budget};
+use ferro_conf::settings::scheduling::TASK_CPUS;
 use ferro_protocol::to_executor::Message;
-use ferro_protocol::{Demand, Register, SharedFile, Stop, ToExecutor, WarmPython, Welcome};
+use ferro_protocol::{Register, SharedFile, Stop, ToExecutor, WarmPython, Welcome};
 use ferro_scheduler::{ExecutorId, Placement, ShuffleId};
+use ferro_status::{ExecutorGauges, ExecutorInfo};
 use itertools::Itertools;
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::sync::watch;
 
 pub(super) struct Roster {
     welcome: Welcome,
     pub cores: u32,
+    slots_each: usize,
+    memory_each: u64,
     live: HashMap<ExecutorId, Member>,
     /// An id is good for one registration, so reports under it always come from the same process.
     used: HashSet<ExecutorId>,
     /// As the resource manager last told.
     placements: HashMap<ExecutorId, Placement>,
-    pub demand: watch::Sender<Demand>,
+
     /// The files that every executor has, by name.
     shared: BTreeMap<String, Bytes>,
     warm_python: bool,
-    stopping: bool,
+    pub stopping: bool,
 }
 
 struct Member {
@@ -33,7 +36,9 @@ struct Member {
     address: String,
     /// As the executor itself says.
     node: String,
-    stages: HashSet<u64>,
+    /// The revision that it has of each stage attempt.
+    stages: HashMap<u64, u32>,
+    usage: ExecutorGauges,
     shuffles: HashSet<ShuffleId>,
 }
 
@@ -42,37 +47,58 @@ impl Roster {
         Self {
             welcome: Welcome { settings: conf.iter().map(|(key, value)| (key.into(), value.into())).collect() },
             cores: conf.get(&EXECUTOR_CORES).get(),
+            slots_each: (conf.get(&EXECUTOR_CORES).get() / conf.get(&TASK_CPUS).get()) as usize,
+            memory_each: memory_budget(conf),
             live: HashMap::new(),
             used: HashSet::new(),
             placements: HashMap::new(),
-            demand: watch::Sender::new(Demand { executors: conf.get(&EXECUTOR_INSTANCES), remove: Vec::new() }),
+
             shared: BTreeMap::new(),
             warm_python: false,
             stopping: false,
         }
     }
 
-    pub fn slots(&self) -> usize {
-        self.live.len().max(self.demand.borrow().executors as usize) * self.cores as usize
+    /// Once there are at least this many executors.
+    pub fn slots(&self, executors: u32) -> usize {
+        self.live.len().max(executors as usize) * self.slots_each
     }
 
-    /// Says whether the executor is taken on.
-    pub fn admit(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> bool {
+    pub fn live_slots(&self) -> usize {
+        self.slots(0)
+    }
+
+    pub fn memory_budget(&self) -> u64 {
+        self.memory_each.saturating_mul(self.live.len() as u64)
+    }
+
+    /// Over all executors.
+    pub fn usage(&self, part: fn(&ExecutorGauges) -> u64) -> u64 {
+        self.live.values().map(|member| part(&member.usage)).fold(0, u64::saturating_add)
+    }
+
+    pub fn measure(&mut self, executor: ExecutorId, usage: ExecutorGauges) {
+        self.live.entry(executor).and_modify(|member| member.usage = usage);
+    }
+
+    /// Unless the executor is turned away.
+    pub fn admit(&mut self, register: Register, outgoing: UnboundedSender<ToExecutor>) -> Option<ExecutorInfo> {
         let executor = ExecutorId(register.executor);
         let member = Member {
             outgoing,
-            address: register.address,
+            address: if register.address.is_empty() { format!("{}:0", register.node) } else { register.address },
             node: register.node,
-            stages: HashSet::new(),
+            stages: HashMap::new(),
+            usage: ExecutorGauges::default(),
             shuffles: HashSet::new(),
         };
         if self.stopping {
             member.send(Message::Stop(Stop {}));
-            return false;
+            return None;
         }
         if !self.used.insert(executor) {
             tracing::warn!("a second executor with the id {executor} was turned away");
-            return false;
+            return None;
         }
         tracing::info!("executor {executor} has registered");
         member.send(Message::Welcome(self.welcome.clone()));
@@ -82,8 +108,21 @@ impl Roster {
         if self.warm_python {
             member.send(Message::WarmPython(WarmPython {}));
         }
+        let address = member.address.clone();
         self.live.insert(executor, member);
-        true
+        Some(ExecutorInfo {
+            id: executor,
+            address,
+            cores: self.cores,
+            memory: self.memory_each,
+            placement: self.placement(executor),
+        })
+    }
+
+    /// For every executor, present and future.
+    pub fn reconfigure<'a>(&mut self, settings: impl Iterator<Item = (&'a str, &'a str)>) {
+        self.welcome.settings.extend(settings.map(|(key, value)| (key.into(), value.into())));
+        self.send_where(|_| true, &Message::Reconfigure(self.welcome.clone()));
     }
 
     pub fn executors(&self) -> Vec<ExecutorId> {
@@ -111,23 +150,13 @@ impl Roster {
     }
 
     /// Closes the executor's stream. Says whether this is news.
-    pub fn remove(&mut self, executor: ExecutorId, reason: &str) -> bool {
-        let was_live = self.live.remove(&executor).is_some();
-        if was_live && !self.stopping {
-            tracing::warn!("lost executor {executor}: {reason}");
-        }
-        was_live
-    }
-
-    /// For an executor that may still be running: the resource manager ends it and starts another.
-    pub fn give_up_on(&mut self, executor: ExecutorId, reason: &str) {
-        self.remove(executor, reason);
-        self.demand.send_modify(|demand| demand.remove.push(executor.0));
+    pub fn remove(&mut self, executor: ExecutorId) -> bool {
+        self.live.remove(&executor).is_some()
     }
 
     pub fn stop(&mut self) {
         self.stopping = true;
-        self.demand.send_modify(|demand| demand.executors = 0);
+
         self.send_where(|_| true, &Message::Stop(Stop {}));
     }
 
@@ -158,16 +187,17 @@ impl Roster {
         }
     }
 
-    /// Notes that the executor runs this stage attempt, which writes `shuffle`. Says whether it is the first time.
-    pub fn introduce(&mut self, executor: ExecutorId, stage: u64, shuffle: Option<ShuffleId>) -> bool {
-        self.live.get_mut(&executor).is_some_and(|member| {
-            member.shuffles.extend(shuffle);
-            member.stages.insert(stage)
-        })
+    /// Notes that the executor runs this revision of a stage attempt. Says whether it is the first time.
+    pub fn introduce(&mut self, executor: ExecutorId, stage: u64, revision: u32) -> bool {
+        self.live.get_mut(&executor).is_some_and(|member| member.stages.insert(stage, revision) != Some(revision))
+    }
+
+    pub fn note_holder(&mut self, executor: ExecutorId, shuffle: ShuffleId) {
+        self.live.entry(executor).and_modify(|member| member.shuffles.extend([shuffle]));
     }
 
     pub fn forget_stage(&mut self, stage: u64) {
-        self.send_where(|member| member.stages.remove(&stage), &Message::ForgetStage(stage));
+        self.send_where(|member| member.stages.remove(&stage).is_some(), &Message::ForgetStage(stage));
     }
 
     pub fn forget_shuffle(&mut self, shuffle: ShuffleId) {

@@ -1,39 +1,54 @@
 //! What the scheduler carries from a job to its tasks, unopened.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use ferro_scheduler::ShuffleId;
+use ferro_scheduler::{JobOptions, ShuffleId, StageId};
 use parking_lot::Mutex;
 
 pub(crate) type Payload = Arc<Work>;
 
 pub(crate) struct Work {
+    pub name: String,
     pub plan: Bytes,
     pub splits: Vec<Bytes>,
     /// What a map stage writes.
     pub shuffle: Option<ShuffleId>,
+    pub barrier: bool,
+    pub operators: Arc<[ferro_status::Operator]>,
+    /// That of the action which defined the stage. Others may need it later.
     pub context: Arc<JobContext>,
-    pub tally: Arc<Tally>,
+    /// The partitions that have succeeded at least once.
+    pub succeeded: Mutex<HashSet<u32>>,
 }
 
-/// What the stages of one query or action have in common.
+/// What the jobs of one query or action have in common.
 pub(crate) struct JobContext {
+    /// The action and where the program calls it.
+    pub name: String,
+    pub description: Option<String>,
+    pub query: Option<u64>,
+    pub options: JobOptions,
     pub max_result_bytes: u64,
     /// The folder of shared files that Python functions see.
     pub scope: String,
     pub properties: HashMap<String, String>,
-    pub pool: Option<String>,
+    pub progress: Arc<StagesProgress>,
+    /// Why the query's later jobs are not to start.
+    pub cancelled: OnceLock<String>,
 }
 
-pub(crate) type Tally = Mutex<Tasks>;
+/// The stages that one call has run so far.
+pub(crate) type StagesProgress = Mutex<Vec<Arc<Mutex<StageProgress>>>>;
 
-/// How a stage's tasks have fared, over all its attempts.
-#[derive(Default)]
-pub(crate) struct Tasks {
-    pub active: u32,
-    pub failed: u32,
-    /// The partitions that have succeeded at least once.
-    pub completed: HashSet<u32>,
+/// Of one attempt.
+#[derive(Clone, Copy)]
+pub(crate) struct StageProgress {
+    pub stage: StageId,
+    pub tasks: u32,
+    pub running: u32,
+    pub completed: u32,
+    pub input_bytes: u64,
+    pub done: bool,
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 use bytes::Bytes;
+use ferro_conf::settings::execution::PROGRESS_INTERVAL;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::{batch, wire};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
@@ -14,7 +15,7 @@ use ferro_sql::proto::command::CommandType;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
 use ferro_sql::proto::relation::RelType;
-use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointCommandResult};
+use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointCommandResult, Command};
 use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
 use ferro_sql::types::schema_to_proto;
 use ferro_sql::{Output, SqlOutcome};
@@ -24,10 +25,10 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 use uuid::Uuid;
 
-use super::Responses;
 use super::error::{required, status_for, unsupported};
 use super::sessions::{Client, Operation};
-use crate::session::Properties;
+use super::{Responses, progress};
+use crate::caller::{Caller, Properties};
 use crate::{Session, rdd};
 
 /// Well below what clients accept in one message.
@@ -37,18 +38,20 @@ const QUEUED_RESPONSES: usize = 4;
 /// The operation is cancelled when it is interrupted, or when the client stops listening.
 pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Responses {
     let (sender, responses) = mpsc::channel(QUEUED_RESPONSES);
-    let properties = properties(request.user_context.as_ref());
-    let execution = Execution { properties, operation: client.begin(request.operation_id, request.tags), sender };
+    let statement = request.plan.as_ref().and_then(statement).map(str::to_owned);
+    let caller = Caller { statement, ..Caller::with(properties(request.user_context.as_ref())) };
+    let execution = Execution { caller, operation: client.begin(request.operation_id, request.tags), sender };
     tokio::spawn(async move {
         let outcome = tokio::select! {
-            outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
-                outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where.")))
-            }
-            () = execution.operation.interrupted.cancelled() => {
-                Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."))
-            }
-            () = execution.sender.closed() => return,
-        };
+                    outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
+                        outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where.")))
+                    }
+                    () = execution.operation.interrupted.cancelled() => {
+                        Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."))
+                    }
+                    () = execution.sender.closed() => return,
+        () = execution.report_progress() => return,
+                };
         if let Err(error) = outcome {
             let _ = execution.sender.send(Err(status_for(&execution.operation.client, error))).await;
         }
@@ -63,8 +66,27 @@ fn properties(user: Option<&UserContext>) -> Properties {
     sent.and_then(|json| serde_json::from_slice(&json.value).ok()).unwrap_or_default()
 }
 
+/// The SQL text, if the plan is that alone or with the last step of an action such as `show`.
+fn statement(plan: &Plan) -> Option<&str> {
+    let mut relation = match plan.op_type.as_ref()? {
+        OpType::Root(relation) => relation,
+        OpType::Command(Command { command_type: Some(CommandType::SqlCommand(command)) }) => command.input.as_ref()?,
+        _ => return None,
+    };
+    loop {
+        relation = match relation.rel_type.as_ref()? {
+            RelType::Sql(sql) => return Some(sql.query.trim()),
+            RelType::ShowString(show) => show.input.as_ref()?,
+            RelType::HtmlString(show) => show.input.as_ref()?,
+            RelType::Limit(limit) => limit.input.as_ref()?,
+            RelType::WithRelations(with) => with.root.as_ref()?,
+            _ => return None,
+        };
+    }
+}
+
 struct Execution {
-    properties: Properties,
+    caller: Caller,
     operation: Operation,
     sender: mpsc::Sender<Result<ExecutePlanResponse, Status>>,
 }
@@ -97,15 +119,32 @@ impl Execution {
             },
             OpType::CompressedOperation(_) => return Err(SparkError::unsupported("compressed plans")),
         }
+        self.send_progress().await;
         self.send(None, ResponseType::ResultComplete(ResultComplete {})).await;
         Ok(())
+    }
+
+    /// Never ends.
+    async fn report_progress(&self) {
+        let interval = self.session().sql.conf().get(&PROGRESS_INTERVAL);
+        while !interval.is_zero() {
+            tokio::time::sleep(interval).await;
+            self.send_progress().await;
+        }
+        std::future::pending().await
+    }
+
+    async fn send_progress(&self) {
+        if let Some(progress) = progress::of(&self.caller.progress) {
+            self.send(None, ResponseType::ExecutionProgress(progress)).await;
+        }
     }
 
     /// Sends at least one batch, and the schema with the first.
     async fn send_rows(&self, output: Output) -> Result<()> {
         let columns = output.columns();
         let (mut schema, mut sent) = (Some(schema_to_proto(&columns)), 0);
-        let mut batches = self.session().execute(output, &self.properties).await?;
+        let mut batches = self.session().execute(output, &self.caller).await?;
         while let Some(batch) = batches.try_next().await? {
             for slice in slices(&batch) {
                 self.send(schema.take(), arrow_batch(&wire::to_client(&slice, &columns)?, sent)?).await;
@@ -125,7 +164,7 @@ impl Execution {
             SqlOutcome::Done(output) => {
                 let columns = output.columns();
                 local_relation(
-                    &self.session().execute(output, &self.properties).await?.try_collect::<Vec<_>>().await?,
+                    &self.session().execute(output, &self.caller).await?.try_collect::<Vec<_>>().await?,
                     &columns,
                 )?
             }
@@ -137,11 +176,7 @@ impl Execution {
     async fn checkpoint(&self, command: &CheckpointCommand) -> Result<()> {
         let (relation_id, eager) = self.session().sql.checkpoint(command).await?;
         if let Some(query) = eager {
-            self.session()
-                .execute(Output::Rows(query), &self.properties)
-                .await?
-                .try_for_each(|_| async { Ok(()) })
-                .await?;
+            self.session().execute(Output::Rows(query), &self.caller).await?.try_for_each(|_| async { Ok(()) }).await?;
         }
         let relation = Some(CachedRemoteRelation { relation_id });
         self.send(None, ResponseType::CheckpointCommandResult(CheckpointCommandResult { relation })).await;

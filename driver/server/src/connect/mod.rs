@@ -5,6 +5,7 @@ mod artifacts;
 mod config;
 mod error;
 mod execute;
+mod progress;
 mod sessions;
 
 use ferro_functions::{ErrorKind, SparkError};

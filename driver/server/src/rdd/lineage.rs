@@ -10,13 +10,11 @@ use ferro_functions::Result;
 use ferro_planner::{Cluster, Stage};
 use itertools::Itertools;
 
-use super::Rdds;
 use super::node::{Node, Recipe};
 use crate::query::{Run, ShuffleLease};
 
 pub(super) struct Lineage<'a> {
     pub run: &'a Run,
-    pub rdds: &'a Rdds,
 }
 
 impl Lineage<'_> {
@@ -99,10 +97,7 @@ impl Lineage<'_> {
     }
 
     fn shuffle(&self, node: &Node, input: Dataset, partitioning: Partitioning) -> Result<Arc<ShuffleLease>> {
-        let lease = self.run.define_shuffle(Stage::new(input, Some(partitioning))?);
-        let stage = &lease.shuffle.stage;
-        self.rdds.remember_stage(node.id, stage.tasks as usize, stage.payload.tally.clone());
-        Ok(lease)
+        Ok(self.run.define_shuffle(Stage::new(input, Some(partitioning))?, &node.name))
     }
 }
 

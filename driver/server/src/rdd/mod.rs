@@ -19,18 +19,17 @@ use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Session;
-use crate::backend::{Backend, Tally};
+use crate::backend::{Backend, Selection};
+use crate::caller::{Caller, Properties};
 use crate::query::Run;
 use lineage::Lineage;
 use node::{Definition, Node};
 
 /// Marks a Connect command as a call, and a Connect relation as an RDD.
 pub(crate) const TYPE_URL: &str = "ferro/rdd";
-/// As many stages as Spark's status tracker remembers.
-const REMEMBERED_STAGES: usize = 1000;
 
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "lowercase")]
@@ -39,12 +38,13 @@ enum Call {
     Configure { settings: BTreeMap<String, String> },
     Share { name: String, more: bool },
     Unshare { name: String },
-    Define { id: u64, node: Definition },
+    Define { id: u64, name: String, node: Definition },
     Persist { id: u64, on: bool },
     Release { ids: Vec<u64> },
-    Run { id: u64, partitions: Vec<u32>, stage: u64, properties: HashMap<String, String> },
+    Run { id: u64, partitions: Vec<u32>, properties: Properties },
     Accumulators,
-    Stages { ids: Vec<u64> },
+    Cancel { jobs: Selection },
+    Status,
 }
 
 type Packets = BoxStream<'static, Result<Bytes>>;
@@ -54,28 +54,26 @@ pub(crate) struct Rdds {
     nodes: Mutex<HashMap<u64, Arc<Node>>>,
     /// Shared files that have not arrived whole.
     uploads: Mutex<HashMap<String, BytesMut>>,
-    /// The task count and the tally of the latest stages, by the gateway's ids.
-    stages: Mutex<BTreeMap<u64, (usize, Arc<Tally>)>>,
 }
 
 impl Rdds {
     pub fn new(backend: Backend) -> Self {
-        let (nodes, uploads, stages) = Default::default();
-        Self { backend, nodes, uploads, stages }
+        let (nodes, uploads) = Default::default();
+        Self { backend, nodes, uploads }
     }
 
     /// Dropping the answers cancels the call's job.
     pub async fn call(&self, session: &Session, packet: Bytes) -> Result<Packets> {
         let (call, frames) = packet::decode(packet)?;
         let answer = match call {
-            Call::Run { id, partitions, stage, properties } => {
-                return self.run(&session.run(&properties), id, partitions, stage);
+            Call::Run { id, partitions, properties } => {
+                return self.run(&session.run(&Caller::with(properties), None)?, id, partitions);
             }
             Call::Accumulators => return Ok(self.accumulators()),
             Call::Info => {
                 self.backend.warm_python();
                 let conf = session.sql.conf();
-                json!({"slots": self.backend.slots(), "settings": conf.iter().collect::<BTreeMap<_, _>>()})
+                json!({"slots": self.backend.slots(), "ui": self.backend.monitoring.ui_url(), "settings": conf.iter().collect::<BTreeMap<_, _>>()})
             }
             Call::Configure { settings } => {
                 self.backend.configure(settings)?;
@@ -94,8 +92,8 @@ impl Rdds {
                 self.backend.unshare(&name);
                 json!({})
             }
-            Call::Define { id, node } => {
-                let node = Node::new(id, node, frames, session, &|parent| self.node(parent)).await?;
+            Call::Define { id, name, node } => {
+                let node = Node::new(name, node, frames, session, &|parent| self.node(parent)).await?;
                 let answer = json!({"partitions": node.partitions});
                 self.nodes.lock().insert(id, Arc::new(node));
                 answer
@@ -108,7 +106,11 @@ impl Rdds {
                 ids.iter().for_each(|id| drop(self.nodes.lock().remove(id)));
                 json!({})
             }
-            Call::Stages { ids } => self.describe_stages(&ids),
+            Call::Cancel { jobs } => {
+                self.backend.cancel(jobs);
+                json!({})
+            }
+            Call::Status => self.backend.monitoring.status.tracker().await,
         };
         Ok(stream::iter([packet::encode(&answer, &[])]).boxed())
     }
@@ -117,18 +119,17 @@ impl Rdds {
     pub fn table(&self, run: &Run, id: &[u8]) -> Result<(Arc<dyn TableProvider>, Vec<StructField>)> {
         let node = self.node(String::from_utf8_lossy(id).parse().map_err(invalid)?)?;
         let columns = node.columns.clone().ok_or_else(|| invalid("the RDD has no schema"))?;
-        Ok((source::computed(self.lineage(run).dataset(&node)?), columns))
+        Ok((source::computed(Lineage { run }.dataset(&node)?), columns))
     }
 
-    fn run(&self, run: &Run, id: u64, partitions: Vec<u32>, stage: u64) -> Result<Packets> {
+    fn run(&self, run: &Run, id: u64, partitions: Vec<u32>) -> Result<Packets> {
         let node = self.node(id)?;
         if partitions.iter().any(|&partition| partition as usize >= node.partitions) || !partitions.iter().all_unique()
         {
             return Err(invalid(format!("a job must name distinct partitions below {}", node.partitions)));
         }
-        let tasks = partitions.len();
-        let (batches, tally) = run.partitions(Stage::new(self.lineage(run).dataset(&node)?, None)?, partitions);
-        self.remember_stage(stage, tasks, tally);
+        let batches = run.partitions(Stage::new(Lineage { run }.dataset(&node)?, None)?, partitions);
+
         let packets = batches.map(|next| {
             let (partition, batch) = next?;
             Ok::<_, SparkError>(stream::iter(packet::encode_in_parts(
@@ -146,31 +147,8 @@ impl Rdds {
             .boxed()
     }
 
-    fn lineage<'a>(&'a self, run: &'a Run) -> Lineage<'a> {
-        Lineage { run, rdds: self }
-    }
-
     fn node(&self, id: u64) -> Result<Arc<Node>> {
         self.nodes.lock().get(&id).cloned().ok_or_else(|| invalid(format!("there is no RDD {id}")))
-    }
-
-    fn remember_stage(&self, id: u64, tasks: usize, tally: Arc<Tally>) {
-        let mut stages = self.stages.lock();
-        stages.insert(id, (tasks, tally));
-        if stages.len() > REMEMBERED_STAGES {
-            stages.pop_first();
-        }
-    }
-
-    fn describe_stages(&self, ids: &[u64]) -> Value {
-        let stages = self.stages.lock();
-        let describe = |id: &u64| {
-            let (tasks, tally) = stages.get(id)?;
-            let tally = tally.lock();
-            let (active, completed, failed) = (tally.active, tally.completed.len(), tally.failed);
-            Some((id.to_string(), json!({"tasks": tasks, "active": active, "completed": completed, "failed": failed})))
-        };
-        json!({"stages": ids.iter().filter_map(describe).collect::<BTreeMap<_, _>>()})
     }
 }
 

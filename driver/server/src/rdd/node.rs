@@ -18,15 +18,15 @@ use serde::Deserialize;
 use super::invalid;
 use crate::Session;
 
+use crate::caller::{Caller, Properties};
 use crate::query::ShuffleLease;
-use crate::session::Properties;
 
 /// As the gateway sends it, with parents by id.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Definition {
     Frames { counts: Vec<usize> },
-    Python { parent: u64, spec: serde_json::Value, schema: Option<String> },
+    Python { parent: u64, spec: serde_json::Value, schema: Option<String>, barrier: bool },
     Shuffle { parent: u64, partitions: usize },
     Concat { parents: Vec<u64>, partitions: Vec<Vec<(usize, u32)>> },
     Pair { left: u64, right: u64, partitions: Vec<[u32; 2]>, cartesian: bool },
@@ -34,7 +34,8 @@ pub(super) enum Definition {
 }
 
 pub(super) struct Node {
-    pub id: u64,
+    /// The transformation, and where the program calls it.
+    pub name: String,
     pub partitions: usize,
     /// Without columns, the rows are frames.
     pub columns: Option<Vec<StructField>>,
@@ -65,7 +66,7 @@ pub(super) struct Storage {
 
 impl Node {
     pub async fn new(
-        id: u64,
+        name: String,
         definition: Definition,
         frames: Vec<Bytes>,
         session: &Session,
@@ -73,14 +74,21 @@ impl Node {
     ) -> Result<Self> {
         let (partitions, columns, recipe) = match definition {
             Definition::Frames { counts } => (counts.len(), None, Recipe::Ready(parallelize(&counts, &frames)?)),
-            Definition::Python { parent, spec, schema } => {
+            Definition::Python { parent, spec, schema, barrier } => {
                 let (parent, columns) =
                     (find(parent)?, schema.as_deref().map(ferro_sql::types::parse_schema).transpose()?);
                 let format = |columns: &Option<_>| if columns.is_some() { Format::Arrow } else { Format::Frames };
                 let (input, output, payloads) =
                     (format(&parent.columns), format(&columns), frames.into_iter().map_into().collect());
-                let python =
-                    Python { spec: spec.to_string(), payloads, input, output, arguments: None, deterministic: true };
+                let python = Python {
+                    spec: spec.to_string(),
+                    payloads,
+                    input,
+                    output,
+                    arguments: None,
+                    deterministic: true,
+                    barrier,
+                };
                 (parent.partitions, columns, Recipe::Python(parent, python))
             }
             Definition::Shuffle { parent, partitions } => {
@@ -108,12 +116,12 @@ impl Node {
                 let Output::Rows(query) = session.sql.resolve(&relation).await? else {
                     return Err(invalid("the DataFrame holds text"));
                 };
-                let dataset = session.dataset(query.plan, &properties).await?;
+                let dataset = session.dataset(query.plan, &Caller::with(properties)).await?;
                 (dataset.splits.len(), Some(query.columns), Recipe::Ready(dataset))
             }
         };
         checked_task_count(partitions.max(1))?;
-        Ok(Self { id, partitions, columns, recipe, storage: Mutex::default() })
+        Ok(Self { name, partitions, columns, recipe, storage: Mutex::default() })
     }
 
     pub fn persist(&self, wanted: bool) {

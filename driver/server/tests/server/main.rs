@@ -8,7 +8,7 @@ use ferro_protocol::cluster_client::ClusterClient;
 use ferro_protocol::executors_client::ExecutorsClient;
 use ferro_protocol::{ClusterState, Demand, ExecutorExit, FromExecutor, Register, ToExecutor, Token};
 use ferro_protocol::{from_executor, to_executor, transport};
-use ferro_server::Driver;
+use ferro_server::{Deployment, Driver};
 use futures::{StreamExt, stream};
 use tonic::transport::Channel;
 use tonic::{Code, Status, Streaming};
@@ -22,7 +22,8 @@ struct Port {
 impl Port {
     async fn open(heartbeat: &str) -> Self {
         let settings = [("spark.executor.instances", "2"), ("spark.executor.heartbeatInterval", heartbeat)];
-        let (driver, token) = (Driver::start(Conf::from_pairs(settings).unwrap()).unwrap(), Token::generate());
+        let (driver, token) =
+            (Driver::start(Conf::from_pairs(settings).unwrap(), Deployment::Kubernetes).unwrap(), Token::generate());
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let endpoint = transport::endpoint(&listener.local_addr().unwrap().to_string(), Duration::from_secs(30));
         tokio::spawn(driver.clone().serve_cluster(listener, token.clone()));
@@ -49,6 +50,10 @@ impl Port {
     }
 }
 
+async fn next_demand(demands: &mut Streaming<Demand>) -> (u32, Vec<u32>) {
+    demands.message().await.unwrap().map(|demand| (demand.executors, demand.remove)).unwrap()
+}
+
 #[tokio::test]
 async fn both_services_need_the_token() {
     let (port, guess) = (Port::open("10s").await, Token::generate());
@@ -63,7 +68,7 @@ async fn an_executor_that_the_operator_reports_dead_is_dropped_and_its_id_is_spe
     let port = Port::open("10s").await;
     let mut executor = port.welcomed(1).await;
     let exits = vec![ExecutorExit { executor: 1, reason: "OOMKilled".into(), caused_by_application: true }];
-    port.manage(&port.token, ClusterState { placements: Vec::new(), exits }).await.unwrap();
+    port.manage(&port.token, ClusterState { exits, ..ClusterState::default() }).await.unwrap();
     assert_eq!(executor.message().await.unwrap(), None);
     assert_eq!(port.register(&port.token, 1).await.unwrap().message().await.unwrap(), None);
 }
@@ -72,11 +77,11 @@ async fn an_executor_that_the_operator_reports_dead_is_dropped_and_its_id_is_spe
 async fn the_operator_is_asked_to_remove_a_silent_executor_and_at_the_end_all() {
     let port = Port::open("400ms").await;
     let mut demand = port.manage(&port.token, ClusterState::default()).await.unwrap();
-    assert_eq!(demand.message().await.unwrap(), Some(Demand { executors: 2, remove: vec![] }));
+    assert_eq!(next_demand(&mut demand).await, (2, vec![]));
     let _silent = port.welcomed(5).await;
-    assert_eq!(demand.message().await.unwrap(), Some(Demand { executors: 2, remove: vec![5] }));
+    assert_eq!(next_demand(&mut demand).await, (2, vec![5]));
     port.driver.stop().await;
-    assert_eq!(demand.message().await.unwrap(), Some(Demand { executors: 0, remove: vec![5] }));
+    assert_eq!(next_demand(&mut demand).await, (0, vec![5]));
     let late = port.register(&port.token, 6).await.unwrap().message().await.unwrap().unwrap();
     assert!(matches!(late.message, Some(to_executor::Message::Stop(_))));
 }

@@ -27,6 +27,7 @@ pub fn function(message: &proto::CommonInlineUserDefinedFunction, roles: &[Role]
         python: udf.python_ver.clone(),
         returns: from_proto(required(&udf.output_type, "a function's return type")?)?,
         deterministic: message.deterministic,
+        barrier: false,
     };
     in_role(function, roles)
 }
@@ -45,6 +46,7 @@ pub fn table_function(message: &proto::CommonInlineUserDefinedTableFunction) -> 
         python: udtf.python_ver.clone(),
         returns,
         deterministic: message.deterministic,
+        barrier: false,
     };
     in_role(function, &[Role::Table])
 }
@@ -84,6 +86,7 @@ impl<'a> Conversion<'a> {
 }
 
 pub fn map_partitions(map: &proto::MapPartitions) -> Result<Step> {
-    refuse([(map.is_barrier(), "barrier stages"), (map.profile_id.is_some(), "resource profiles")])?;
-    function(required(&map.func, "a function")?, &[Role::Partition]).map(Step::MapPartitions)
+    refuse([ (map.profile_id.is_some(), "resource profiles")])?;
+    let function = Arc::unwrap_or_clone(function(required(&map.func, "a function")?, &[Role::Partition])?);
+Ok(Step::MapPartitions(Arc::new(PythonFunction { barrier: map.is_barrier(), ..function })))
 }

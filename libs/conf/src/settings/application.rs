@@ -46,3 +46,8 @@ pub fn network_timeout(conf: &crate::Conf) -> std::time::Duration {
     let heartbeat = conf.get(&HEARTBEAT_INTERVAL);
     conf.get(&NETWORK_TIMEOUT).map_or(heartbeat * 3, |timeout| timeout.0.max(heartbeat * 2))
 }
+
+/// The bytes that an executor's operators, shuffle blocks and broadcasts may hold.
+pub fn memory_budget(conf: &crate::Conf) -> u64 {
+    (conf.get(&EXECUTOR_MEMORY).0 as f64 * conf.get(&MEMORY_FRACTION)) as u64
+}

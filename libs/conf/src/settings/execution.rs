@@ -17,6 +17,10 @@ settings! {
     MAX_PARTITION_BYTES: ByteSize = "spark.sql.files.maxPartitionBytes", "128m";
     /// The FAIR pool of a session's jobs. A thread's local property of the same name wins over it.
     POOL: Option<String> = "spark.scheduler.pool", "";
+    /// How often a Spark Connect client is told of its query's progress; 0 for only at the end.
+    PROGRESS_INTERVAL: std::time::Duration = "spark.connect.progress.reportInterval", "2s";
+    /// How long the tasks of a barrier stage wait for each other at one barrier.
+    BARRIER_SYNC_TIMEOUT: crate::Seconds = "spark.barrier.sync.timeout", "365d";
     /// The most bytes that one action may bring to the driver; 0 for no limit.
     MAX_RESULT_SIZE: ByteSize = "spark.driver.maxResultSize", "1g";
 }

@@ -25,7 +25,7 @@ use object_store::{ObjectMeta, ObjectStore};
 
 use crate::batch::BATCH_ROWS;
 use crate::plan::FileRange;
-use crate::run::Batches;
+use crate::run::{Batches, Meter};
 use crate::source::listed::{self, unreadable};
 
 pub(crate) struct ParquetFile {
@@ -70,10 +70,12 @@ impl ParquetFile {
         self.footer().row_groups().iter().positions(inside).collect()
     }
 
-    pub fn read(&self, row_group: usize, columns: ProjectionMask, filter: RowFilter) -> Result<Batches> {
+    pub fn read(&self, row_group: usize, columns: ProjectionMask, filter: RowFilter, meter: &Meter) -> Result<Batches> {
         let file = PartitionedFile::from(self.object.clone());
         let factory = DefaultParquetFileReaderFactory::new(self.store.clone());
-        let reader: Box<dyn AsyncFileReader> = factory.create_reader(0, file, None, &ExecutionPlanMetricsSet::new())?;
+        let metrics = ExecutionPlanMetricsSet::new();
+        let reader: Box<dyn AsyncFileReader> = factory.create_reader(0, file, None, &metrics)?;
+        meter.adopt(metrics.clone_inner());
         let builder = ParquetRecordBatchStreamBuilder::new_with_metadata(reader, self.metadata.clone())
             .with_batch_size(BATCH_ROWS)
             .with_row_groups(vec![row_group])

@@ -36,7 +36,7 @@ async fn scan_file(scan: Arc<Scan>, schema: SchemaRef, range: FileRange, task: T
         let (early, late) = tests.divide(&columns);
         let decoded = columns.subset(late.iter().flat_map(|test| &test.columns).chain(&scan.output).copied());
         let early = early.iter().map(|test| test.in_decoder(&columns)).collect();
-        let batches = file.read(row_group, decoded.mask.clone(), RowFilter::new(early))?;
+        let batches = file.read(row_group, decoded.mask.clone(), RowFilter::new(early), &task.meter)?;
         let (scan, schema) = (scan.clone(), schema.clone());
         let finish = move |batch| row_tests::apply(&late, &decoded, decoded.conform(&batch)?, &scan.output, &schema);
         Ok::<_, DataFusionError>(run::map(batches, finish))

@@ -64,7 +64,8 @@ impl RowTests {
         let (mut tests, mut bounds) = (Vec::new(), Vec::new());
         // Key filters cannot fail, so they may run first, and they are the cheapest.
         for &KeyFilter { column, shuffle, key } in &scan.key_filters {
-            let keys = task.shuffles.read(shuffle, &Blocks::ALL).map_ok(|batch| batch.column(key).clone());
+            let keys =
+                task.shuffles.read(shuffle, &Blocks::ALL, task.meter.clone()).map_ok(|batch| batch.column(key).clone());
             let keys = KeySet::new(&keys.try_collect::<Vec<_>>().await?)?;
             reservation.try_grow(keys.bytes())?;
             bounds.extend(key_bounds(column, &keys, scan.columns.field(column).data_type())?);

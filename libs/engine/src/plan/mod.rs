@@ -5,6 +5,7 @@ mod codec;
 mod dataset;
 mod expressions;
 mod join;
+mod outline;
 mod python;
 mod scan;
 mod split;
@@ -22,6 +23,7 @@ pub use dataset::{Dataset, Lease, Leases};
 pub use expressions::Expressions;
 pub(crate) use expressions::{evaluate, renumber};
 pub use join::{Join, Residual};
+pub use outline::OutlineNode;
 pub use python::{Format, Python};
 pub use scan::{KeyFilter, Scan};
 pub use split::{Blocks, FileRange, Split};
@@ -42,6 +44,8 @@ pub struct Operator {
     /// The line that `explain` prints.
     #[serde(skip)]
     pub label: String,
+    /// Its place in the stage's outline, if it has one.
+    pub number: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,12 +148,10 @@ impl Operator {
         std::iter::from_fn(move || pending.pop().inspect(|operator| pending.extend(&operator.inputs)))
     }
 
-    /// The shuffle and the map task that most of a task's input comes from, if one does.
-    pub fn main_source(&self, split: &Split) -> Option<(u64, u32)> {
+    /// The shuffle blocks that most of a task's input comes from, if it comes from any.
+    pub fn main_source(&self, split: &Split) -> Option<(u64, Blocks)> {
         match (&self.kind, split) {
-            (&Kind::ShuffleRead { shuffle }, Split::Blocks(blocks)) => {
-                blocks.kept.then_some((shuffle, blocks.partitions.start))
-            }
+            (&Kind::ShuffleRead { shuffle }, Split::Blocks(blocks)) => Some((shuffle, blocks.clone())),
             (Kind::Concat, Split::Pieces(pieces)) => {
                 pieces.iter().find_map(|(input, _, split)| self.inputs.get(*input)?.main_source(split))
             }
@@ -162,7 +164,7 @@ impl Operator {
     }
 
     pub fn new(kind: Kind, inputs: Vec<Self>, schema: &SchemaRef) -> Self {
-        Self { kind, inputs, schema: Shape(schema.clone()), label: String::new() }
+        Self { kind, inputs, schema: Shape(schema.clone()), label: String::new(), number: None }
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Python {
     pub payloads: Vec<Vec<u8>>,
     /// Whether the same input always gives the same output.
     pub deterministic: bool,
+    /// Whether the stage's tasks must all run at once, so that they can wait for each other.
+    pub barrier: bool,
     pub input: Format,
     pub output: Format,
     /// With these, the worker gets only them, and returns columns to append to the input's, row for row.

@@ -1,6 +1,7 @@
 //! Turns a plan and a split into a stream of batches.
 
 mod join;
+mod meter;
 mod python;
 mod streams;
 
@@ -24,6 +25,7 @@ use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
 use crate::{ipc, parquet, text};
 
+pub use meter::Meter;
 pub use streams::coalesce;
 pub(crate) use streams::{filter, map};
 
@@ -32,7 +34,7 @@ pub type Batches = BoxStream<'static, Result<RecordBatch>>;
 /// Where a stage's input shuffles are read from.
 pub trait Shuffles: Send + Sync {
     /// The rows come in the order of the map tasks. Nothing is fetched until the stream is polled.
-    fn read(&self, shuffle: u64, blocks: &Blocks) -> Batches;
+    fn read(&self, shuffle: u64, blocks: &Blocks, meter: Arc<Meter>) -> Batches;
 }
 
 /// Where a task's Python functions run.
@@ -48,6 +50,9 @@ pub struct Task {
     pub shuffles: Arc<dyn Shuffles>,
     pub workers: Arc<dyn Workers>,
     pub context: Arc<TaskContext>,
+    pub meter: Arc<Meter>,
+    /// The number of the operator that takes the rows being opened.
+    pub consumer: Option<u32>,
 }
 
 /// The context for all tasks of an executor.
@@ -62,6 +67,16 @@ pub fn context(runtime: Arc<RuntimeEnv>) -> Arc<TaskContext> {
 
 /// The output of `operator` for one task. No work is done until the stream is polled.
 pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> {
+    let Some(number) = operator.number else { return open_unmetered(operator, split, task) };
+    let mut batches = open_unmetered(operator, split, &Task { consumer: Some(number), ..task.clone() })?;
+    if matches!(operator.kind, Kind::Scan(_) | Kind::Text | Kind::Range) {
+        let meter = task.meter.clone();
+        batches = batches.inspect_ok(move |batch| meter.input_rows.add(batch.num_rows())).boxed();
+    }
+    Ok(task.meter.clone().watch(batches, number, task.consumer))
+}
+
+fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> {
     let schema = operator.schema.0.clone();
     Ok(match (&operator.kind, operator.inputs.as_slice(), split) {
         (Kind::Scan(scan), [], Split::Files(files)) => streams::yielding(parquet::scan(scan, schema, files, task)),
@@ -77,7 +92,7 @@ pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> 
             stream::iter(batches).flat_map(stream::iter).map(move |batch| relabel(&schema, batch)).boxed()
         }
         (&Kind::ShuffleRead { shuffle }, [], Split::Blocks(blocks)) => {
-            streams::yielding(coalesce(task.shuffles.read(shuffle, blocks)))
+            streams::yielding(coalesce(task.shuffles.read(shuffle, blocks, task.meter.clone())))
         }
         (Kind::Filter { predicate, columns }, [input], _) => {
             let (predicates, columns) = (predicate.bind(task.partition)?, columns.clone());
@@ -124,5 +139,6 @@ fn as_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn Ex
 
 fn execute(plan: &dyn ExecutionPlan, schema: SchemaRef, task: &Task) -> Result<Batches> {
     let batches = plan.execute(0, task.context.clone())?.try_filter(|batch| std::future::ready(batch.num_rows() > 0));
+    plan.metrics().into_iter().for_each(|metrics| task.meter.adopt(metrics));
     Ok(map(batches.boxed(), move |batch| relabel(&schema, batch)))
 }

@@ -16,7 +16,7 @@ pub use node::{Operation, PythonNode};
 use crate::{Result, SparkError, SparkType};
 
 /// A function as a client sent it.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PythonFunction {
     pub name: String,
     pub eval_type: EvalType,
@@ -26,6 +26,8 @@ pub struct PythonFunction {
     pub python: String,
     pub returns: SparkType,
     pub deterministic: bool,
+/// Whether all its tasks run at once.
+pub barrier: bool,
 }
 
 /// The pickle may be large, and the name nearly always tells functions apart.

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from ferro_spark.worker import context
 from ferro_spark.worker.rdd.formats import FRAMES_MARK, open_file
 from ferro_spark.worker.rdd.frames import BatchSizer, dump_rows, with_lengths
 
@@ -20,6 +21,7 @@ def write_attempt(staging: str, ending: str, encode: Encode, rows: Iterable[Any]
     with open_file(path, "xb") as file:
         for data in encode(rows):
             file.write(data)
+    context.claim_commit()
     return [(path, os.path.getsize(path))]
 
 

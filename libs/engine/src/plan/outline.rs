@@ -1,0 +1,61 @@
+//! A stage's operators as people see them.
+
+use super::{Kind, Operator};
+
+/// A filter may list thousands of values.
+const LONGEST_DETAIL: usize = 500;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutlineNode {
+    pub name: &'static str,
+    pub detail: String,
+    /// The number of the operator that takes this one's rows.
+    pub consumer: Option<u32>,
+    /// The shuffle that it reads.
+    pub shuffle: Option<u64>,
+}
+
+impl Operator {
+    /// Numbers the operators that are worth showing, each before its inputs, and lists them in that order.
+    pub fn outline(&mut self) -> Vec<OutlineNode> {
+        let (mut nodes, mut pending) = (Vec::new(), vec![(self, None)]);
+        while let Some((operator, consumer)) = pending.pop() {
+            operator.number = operator.name().map(|name| {
+                let shuffle = if let Kind::ShuffleRead { shuffle } = operator.kind { Some(shuffle) } else { None };
+                let label = if shuffle.is_some() { "" } else { &operator.label };
+                let detail = label.strip_prefix(name).unwrap_or(label).trim_start();
+                let (shown, cut) = detail.split_at(detail.floor_char_boundary(LONGEST_DETAIL));
+                let detail = if cut.is_empty() { shown.to_owned() } else { format!("{shown}…") };
+                nodes.push(OutlineNode { name, detail, consumer, shuffle });
+                nodes.len() as u32 - 1
+            });
+            let consumer = operator.number.or(consumer);
+            pending.extend(operator.inputs.iter_mut().rev().map(|input| (input, consumer)));
+        }
+        nodes
+    }
+
+    fn name(&self) -> Option<&'static str> {
+        Some(match self.kind {
+            // These only drop or reorder columns.
+            Kind::Project(_) if self.label.is_empty() => return None,
+            Kind::Address => return None,
+            Kind::Scan(_) | Kind::Text => "FileScan",
+            Kind::Range => "Range",
+            Kind::Rows => "LocalRows",
+            Kind::ShuffleRead { .. } => "ShuffleRead",
+            Kind::Filter { .. } => "Filter",
+            Kind::Project(_) => "Project",
+            Kind::Aggregate(_) => "HashAggregate",
+            Kind::Join(_) => "Join",
+            Kind::Sort { .. } => "Sort",
+            Kind::Limit { .. } => "Limit",
+            Kind::EveryNth { .. } => "Sample",
+            Kind::Concat if self.inputs.len() == 1 => "Coalesce",
+            Kind::Concat => "Union",
+            Kind::Python(_) => "Python",
+            Kind::Zip => "Zip",
+            Kind::Cartesian => "Cartesian",
+        })
+    }
+}

@@ -4,10 +4,12 @@ mod keys;
 mod options;
 mod properties;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use ferro_conf::Conf;
 use ferro_conf::settings::metrics;
+use parking_lot::Mutex;
 
 pub(crate) use keys::{Instance, sinks_of};
 pub(crate) use options::Options;
@@ -40,7 +42,9 @@ pub fn load_properties(conf: &mut Conf) -> Result<(), MetricsError> {
     let mut ignored = Plan::read(conf, &Process::driver("app"))?.ignored;
     ignored.extend(Plan::read(conf, &Process::executor("app", "1"))?.ignored);
     ignored.extend(keys::ignored_sources(conf)?);
-    for class in ignored {
+    // A program that sets options of its own has its settings loaded again.
+    static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    for class in ignored.into_iter().filter(|class| WARNED.lock().insert(class.clone())) {
         tracing::warn!("The metrics class {class} is ignored, because Ferro has no JVM");
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! The registry, the configuration, the sinks that need no broker, and the bridge's store.
 
+#![allow(clippy::unwrap_used)]
+
 mod bridge;
 mod config;
 mod endpoints;

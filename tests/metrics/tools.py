@@ -1,0 +1,124 @@
+"""Installs Kafka and Prometheus into the cache, and runs servers for a test."""
+
+import hashlib
+import os
+import random
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from e2e.harness import eventually, run
+
+CACHE = Path(os.environ.get("FERRO_CACHE") or Path.home() / ".cache/ferro") / "metrics"
+POM = Path(__file__).with_name("pom.xml")
+T = TypeVar("T")
+
+
+def apt(*arguments: str) -> None:
+    if os.geteuid() == 0:
+        run("apt-get", "update", "-qq")
+    run(*arguments)
+
+
+def need(program: str, package: str) -> str:
+    if not shutil.which(program):
+        apt("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "--no-install-recommends", package)
+    return shutil.which(program) or program
+
+
+def cached(name: str, fill: Callable[[Path], object]) -> Path:
+    """A folder in the cache. It appears only when it is whole."""
+    if not (CACHE / name).exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            fill(Path(scratch, name))
+            Path(scratch, name).rename(CACHE / name)
+    return CACHE / name
+
+
+def kafka_command(main_class: str) -> list[str]:
+    def fetch(folder: Path) -> None:
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+        run(need("mvn", "maven"), "--batch-mode", "--quiet", f"--file={POM}", goal, f"-DoutputDirectory={folder}")
+
+    java = need("java", "default-jre-headless")
+    jars = cached(f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}", fetch)
+    quick = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+    return [java, *quick, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars}/*", main_class]
+
+
+def prometheus_program(name: str) -> str:
+    """Debian's package is unpacked rather than installed, which would also start a service."""
+
+    def fetch(folder: Path) -> None:
+        apt("env", f"--chdir={folder.parent}", "apt-get", "download", "prometheus")
+        run("dpkg-deb", "--extract", str(next(folder.parent.glob("*.deb"))), str(folder))
+
+    return str(cached("prometheus", fetch) / "usr/bin" / name)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Where servers run. Each has a fixed port, below those that the system hands out, so that it can restart."""
+
+    address: str
+    launcher: Sequence[str] = ()
+
+    @staticmethod
+    def loopback() -> "Machine":
+        """This machine, at a loopback address that nothing else is using."""
+        return Machine("127." + ".".join(str(random.SystemRandom().randrange(2, 255)) for _ in range(3)))
+
+    def run(self, *command: str, stdin: str = "") -> str:
+        return run(*self.launcher, *command, stdin=stdin)
+
+    def start(self, command: Sequence[str], log: Path) -> "Daemon":
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*self.launcher, *command],
+                cwd=log.parent,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        return Daemon(process, log)
+
+    def listens(self, port: int) -> bool:
+        probe = [*self.launcher, "bash", "-c", ': </dev/tcp/"$0"/"$1"', self.address, str(port)]
+        return subprocess.run(probe, capture_output=True, check=False).returncode == 0
+
+
+@dataclass(frozen=True)
+class Daemon:
+    process: "subprocess.Popen[bytes]"
+    log: Path
+
+    def output(self) -> str:
+        return self.log.read_text(errors="replace")
+
+    def wait_for(self, what: str, probe: Callable[[], T | None]) -> T:
+        def while_running() -> T | None:
+            has_ended, value = self.process.poll() is not None, probe()
+            assert value or not has_ended, f"waited for {what}, but the process ended:\n{self.output()[-4000:]}"
+            return value
+
+        return eventually(what, while_running)
+
+    def stop(self, how: signal.Signals = signal.SIGKILL) -> int:
+        if self.process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, how)
+        return self.process.wait(120)
+
+    def __enter__(self) -> "Daemon":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
+from e2e.harness import eventually
+from metrics.kafka import Kafka
 from metrics.tools import Daemon, Machine
 
 ROUNDS = Path(__file__).parent / "programs/rounds.py"
@@ -50,9 +51,14 @@ class Rounds:
             "executor.shuffleRecordsRead": rows,
         }
 
-    def totals(self, latest: dict[str, Any]) -> dict[str, int]:
-        """The same, from values by their full names."""
-        return {name: sum(latest[key] for key in latest if key.endswith(f".{name}")) for name in self.expected()}
+    def wait_for_counts(self, kafka: Kafka) -> None:
+        application, expected = self.application(), self.expected()
+
+        def totals() -> dict[str, int]:
+            latest = kafka.latest(application)
+            return {name: sum(latest[key] for key in latest if key.endswith(f".{name}")) for name in expected}
+
+        eventually(f"{expected} in Kafka", lambda: totals() == expected)
 
 
 def start_rounds(ferro: Path, folder: Path, master: str, settings: dict[str, str]) -> Daemon:

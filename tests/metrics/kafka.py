@@ -11,6 +11,8 @@ from metrics.tools import Daemon, Machine, kafka_command, need
 PLAIN_PORT, SECURE_PORT, CONTROLLER_PORT = 19092, 19093, 19094
 USER, PASSWORD = "ferro", "correct-horse-battery"
 SINK = "spark.metrics.conf.*.sink.kafka"
+# At exit, wait for the last report as long as a busy machine may need.
+PATIENT = {"spark.ferro.metrics.stopTimeout": "60s"}
 SEPARATOR = "\x1f"
 
 
@@ -29,12 +31,11 @@ class Kafka:
         self.daemons: list[Daemon] = []
 
     def sink(self) -> dict[str, str]:
-        """The settings of a sink that writes here, and at exit waits as long as a busy machine may need."""
+        """The settings of a sink that writes here."""
         return {
             f"{SINK}.class": "org.apache.spark.metrics.sink.MyKafkaSink",
             f"{SINK}.kafka-brokers": self.address,
-            "spark.ferro.metrics.stopTimeout": "60s",
-        }
+        } | PATIENT
 
     def secure_client(self) -> dict[str, str]:
         """The options of a client of `secure_address`, but for its password."""

@@ -8,7 +8,7 @@ import pytest
 
 from e2e.harness import eventually
 from metrics.jobs import ROUNDS, Rounds, driver_address, fetch, flags, start_rounds
-from metrics.kafka import PASSWORD, SINK
+from metrics.kafka import PASSWORD, PATIENT, SINK
 from submitting import CLUSTER
 
 DROPPING = "is dropping records"
@@ -19,17 +19,12 @@ def finished(done):
     return Rounds(lambda: done.stdout)
 
 
-def wait_for_counts(kafka, rounds):
-    expected = rounds.expected()
-    eventually(f"{expected} in Kafka", lambda: rounds.totals(kafka.latest(rounds.application())) == expected)
-
-
 def test_two_lines_in_metrics_properties_report_a_short_job(kafka, submit):
     lines = f"{SINK}.class=org.apache.spark.metrics.sink.MyKafkaSink\n{SINK}.kafka-brokers={kafka.address}\n"
     folder = submit.write(lines, "conf/metrics.properties").parent
     began = int(time.time())
-    rounds = finished(submit("--conf=spark.ferro.metrics.stopTimeout=60s", ROUNDS, SPARK_CONF_DIR=str(folder)))
-    wait_for_counts(kafka, rounds)
+    rounds = finished(submit(*flags(PATIENT), ROUNDS, SPARK_CONF_DIR=str(folder)))
+    rounds.wait_for_counts(kafka)
 
     application = rounds.application()
     timer = f"{application}.driver.DAGScheduler.messageProcessingTime"
@@ -57,7 +52,7 @@ def test_the_last_counts_of_driver_and_executors_are_what_the_job_did(kafka, sub
         "spark.metrics.namespace": "team-${spark.app.name}",
     }
     rounds = finished(submit("--master", CLUSTER, "--name=rounds", *flags(settings), ROUNDS))
-    wait_for_counts(kafka, rounds)
+    rounds.wait_for_counts(kafka)
     records = kafka.records(rounds.application())
     assert all(record.key.startswith(f"team-rounds.{record.headers['executor_id']}.") for record in records)
     assert "team-rounds.driver.executor.succeededTasks" not in {record.key for record in records}
@@ -67,15 +62,15 @@ def test_the_last_counts_of_driver_and_executors_are_what_the_job_did(kafka, sub
 @pytest.mark.parametrize("master", ["local[2]", CLUSTER])
 def test_a_program_can_configure_the_sink_itself(kafka, submit, master):
     program = ROUNDS.read_text().replace(".getOrCreate()", f".config(map={kafka.sink()!r}).getOrCreate()")
-    rounds = finished(submit("--master", master, "--conf=spark.ferro.metrics.stopTimeout=60s", submit.write(program)))
-    wait_for_counts(kafka, rounds)
+    rounds = finished(submit("--master", master, *flags(PATIENT), submit.write(program)))
+    rounds.wait_for_counts(kafka)
 
 
 def test_producer_options_reach_a_broker_that_needs_tls_and_sasl_and_are_never_shown(kafka, submit):
     client = kafka.secure_client() | {"sasl.password": "${env:KAFKA_PASSWORD}", "compression.type": "zstd"}
     settings = kafka.sink() | {f"{SINK}.producer.{option}": value for option, value in client.items()}
     settings[f"{SINK}.kafka-brokers"] = kafka.secure_address
-    wait_for_counts(kafka, finished(submit("--master", CLUSTER, *flags(settings), ROUNDS, KAFKA_PASSWORD=PASSWORD)))
+    finished(submit("--master", CLUSTER, *flags(settings), ROUNDS, KAFKA_PASSWORD=PASSWORD)).wait_for_counts(kafka)
 
     # Each record waits long enough for the refusal to be known, and the log is as full as it can be.
     wrong = "not-the-real-one"
@@ -138,7 +133,7 @@ def test_a_job_outlives_the_broker_and_sending_resumes(kafka, ferro, tmp_path):
 
         (tmp_path / "stop").touch()
         job.wait_for("the last round", rounds.count)
-        wait_for_counts(kafka, rounds)
+        rounds.wait_for_counts(kafka)
         job.wait_for("the drops to be reported", lambda: kafka.latest(application)[dropped] > before[dropped])
         (tmp_path / "end").touch()
         assert job.process.wait(120) == 0

@@ -1,6 +1,7 @@
 """The configuration, and the sinks that need no server, as a user meets them."""
 
 from metrics.jobs import ROUNDS, TASKS, flags
+from metrics.kafka import PATIENT
 from submitting import CLUSTER
 
 PACKAGE = "org.apache.spark.metrics.sink"
@@ -17,8 +18,8 @@ def test_console_log_and_csv_get_a_last_report_and_a_jvm_sink_a_warning(submit):
     classes = {"console": "ConsoleSink", "log": "Slf4jSink", "csv": "CsvSink", "jmx": "JmxSink"}
     lines = [f"*.sink.{name}.class={PACKAGE}.{sink}" for name, sink in classes.items()] + ["*.sink.csv.directory=csv"]
     home = submit.write("\n".join(lines), "spark/conf/metrics.properties").parents[1]
-    settings = {"spark.metrics.namespace": "n", "spark.ferro.metrics.stopTimeout": "60s"}
-    done = submit(*flags(settings), ROUNDS, SPARK_CONF_DIR=str(home / "conf"))
+    settings = {"spark.metrics.namespace": "n"} | PATIENT
+    done = submit(*flags(settings), ROUNDS, SPARK_HOME=str(home))
     assert done.returncode == 0 and len(done.stdout.splitlines()) == 2, done.stderr
 
     name = "n.driver.executor.succeededTasks"

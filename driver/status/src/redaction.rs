@@ -39,7 +39,7 @@ fn built_in(pattern: &str) -> Regex {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Redactor {
+pub struct Redactor {
     setting: Option<Regex>,
     texts: Vec<Regex>,
 }

@@ -5,8 +5,9 @@ const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSigni
 const three = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
 export const count = (number) => whole.format(number);
-export const compact = (number) => (number < 10000 ? count(number) : short.format(number));
+
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const rows = (number) => (number < 10000 ? plural(number, "row") : `${short.format(number)} rows`);
 export const percent = (part, all) => `${all ? Math.min(100, (100 * part) / all) : 0}%`;
 export const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
 
@@ -15,7 +16,7 @@ export const words = (name) => name[0] + name.slice(1).toLowerCase().replace("_"
 
 export function bytes(size) {
   let unit = 0;
-  for (; size >= 1000 && unit < 5; unit++) size /= 1024;
+  for (; size >= 1024 && unit < 5; unit++) size /= 1024;
   return `${three.format(size)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][unit]}`;
 }
 

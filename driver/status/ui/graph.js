@@ -7,6 +7,9 @@ const GAP = 20;
 const LAYER_GAP = 56;
 /** The room of an edge that passes through a layer. */
 const LANE = 4;
+/** A graph shrinks this far to fit the page, and beyond that it scrolls. */
+const SMALLEST_ZOOM = 0.7;
+const MARGINS = 92;
 
 /** Layer 0 holds the results, and each node lies one layer beyond its farthest reader. */
 function assignLayers(nodes) {
@@ -33,8 +36,10 @@ function assignLayers(nodes) {
   return { layers, edges };
 }
 
-/** Puts each item as near to the middle of its readers as its neighbours allow. */
-function spread(layer) {
+const breadthOf = (layer) => sum(layer, (item) => item.breadth + GAP) - GAP;
+
+/** Puts each item as near to the middle of its readers as its neighbours and the graph's `breadth` allow. */
+function spread(layer, breadth) {
   for (const item of layer) item.wish = sum(item.anchors, (anchor) => anchor.middle) / (item.anchors.length || 1);
   layer.sort((a, b) => a.wish - b.wish);
   let edge = -Infinity;
@@ -43,7 +48,12 @@ function spread(layer) {
     edge = item.middle + item.breadth / 2 + GAP;
   }
   const drift = sum(layer, (item) => item.middle - item.wish) / layer.length;
-  for (const item of layer) item.middle -= drift;
+  let [before, after] = [-breadth / 2, breadth / 2 - breadthOf(layer)];
+  for (const item of layer) {
+    item.middle = Math.min(Math.max(item.middle - drift - item.breadth / 2, before), after) + item.breadth / 2;
+    before += item.breadth + GAP;
+    after += item.breadth + GAP;
+  }
 }
 
 /**
@@ -58,16 +68,15 @@ export function graph(boxes, { upward }) {
     return { ...box, length, breadth };
   });
   const { layers, edges } = assignLayers(nodes);
+  const breadth = Math.max(...layers.map(breadthOf));
   let length = -LAYER_GAP;
   for (const layer of layers) {
-    spread(layer);
+    spread(layer, breadth);
     const start = length + LAYER_GAP;
     length = start + Math.max(...layer.map((item) => item.length));
     for (const item of layer) Object.assign(item, { start, layerEnd: length });
   }
-  const first = Math.min(...layers.flat().map((item) => item.middle - item.breadth / 2));
-  const breadth = Math.max(...layers.flat().map((item) => item.middle + item.breadth / 2)) - first;
-  const point = (along, across) => turn(upward ? along : length - along, across - first);
+  const point = (along, across) => turn(upward ? along : length - along, across + breadth / 2);
 
   const drawEdge = ([source, ...path]) => {
     const reader = path.at(-1);
@@ -96,5 +105,7 @@ export function graph(boxes, { upward }) {
   };
   const [width, height] = turn(length, breadth);
   const lines = svg("svg", { width, height }, edges.map(drawEdge), nodes.map(drawLabel));
-  return h("div.scroll.canvas", h("div.graph", { style: { width: `${width}px`, height: `${height}px` } }, lines, nodes.map(drawNode)));
+  const zoom = Math.min(1, Math.max(SMALLEST_ZOOM, (document.querySelector("main").clientWidth - MARGINS) / width));
+  const style = { width: `${width}px`, height: `${height}px`, zoom };
+  return h("div.scroll.canvas", h("div.graph", { style }, lines, nodes.map(drawNode)));
 }

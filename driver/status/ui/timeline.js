@@ -11,7 +11,7 @@ const MARKS = { retry: "Retry or speculative copy", straggler: "Over 3× the med
 function parse([executor, start, micros, status, locality, [stage, stageAttempt, index, attempt, speculative]], medians) {
   const median = medians[`${stage}.${stageAttempt}`];
   const marks = [(attempt > 0 || speculative) && "retry", isStraggler(micros, median) && "straggler"].filter(Boolean);
-  const copy = speculative ? ", speculative" : attempt ? `, attempt ${attempt + 1}` : "";
+  const copy = speculative ? ", speculative" : attempt ? `, retry ${attempt}` : "";
   const ratio = marks.includes("straggler") ? ` (${count(Math.round(micros / median))}× the median)` : "";
   const tip = `Stage ${stage}, task ${index}${copy}\n${words(status)}: ${duration(micros)}${ratio}\n${words(locality)}`;
   return { executor, start, end: start + micros, kind: status === "SUCCESS" ? locality : status, marks, tip };
@@ -32,7 +32,7 @@ function ticks(span) {
   const scale = 10 ** Math.floor(Math.log10(span / 8));
   const round = span > 160e6 ? [30, 60, 120, 300, 600, 1800, 3600, 10800].map((seconds) => seconds * 1e6) : [];
   const step = [...round, ...[1, 2, 5, 10].map((digit) => digit * scale)].find((size) => size >= span / 8);
-  return Array.from({ length: Math.ceil((span * 0.96) / step) }, (_, place) => place * step);
+  return Array.from({ length: Math.ceil((span * 0.93) / step) }, (_, place) => place * step);
 }
 
 function legend(tasks) {

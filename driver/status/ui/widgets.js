@@ -1,7 +1,7 @@
 // The pieces that pages are made of.
 
 import { h } from "./dom.js";
-import { bytes, compact, count, duration, percent, plural, words } from "./format.js";
+import { bytes, count, duration, percent, plural, rows, words } from "./format.js";
 import { here, route } from "./route.js";
 
 const TONES = {
@@ -38,7 +38,8 @@ export function tiles(...items) {
 
 /** The tiles of any sum of tasks. */
 export function workTiles(work) {
-  const volume = (label, [size, rows]) => (size > 0 || rows > 0) && [label, size ? bytes(size) : "–", plural(rows, "row")];
+  const volume = (label, [size, records]) =>
+    size > 0 ? [label, bytes(size), records > 0 && plural(records, "row")] : records > 0 && [label, rows(records)];
   return [
     ["Task time", duration(work.time), work.cpu > 0 && `${duration(work.cpu)} on CPU`],
     volume("Input", work.input),
@@ -50,14 +51,25 @@ export function workTiles(work) {
 }
 
 /** The columns of any table whose rows have `work`. Those that would be empty are left out. */
-export function workColumns(rows) {
+export function workColumns(items) {
   const volume = ([size, records]) =>
-    size || records ? h("span", { "data-tip": plural(records, "row") }, size ? bytes(size) : `${compact(records)} rows`) : none();
+    size || records ? h("span", { "data-tip": plural(records, "row") }, size ? bytes(size) : rows(records)) : none();
   const volumes = Object.entries({ input: "Input", read: "Shuffle read", written: "Shuffle write", output: "Output" });
-  const used = volumes.filter(([key]) => rows.some((row) => row.work[key].some(Boolean)));
+  const used = volumes.filter(([key]) => items.some((row) => row.work[key].some(Boolean)));
   return [
     ...used.map(([key, title]) => [title, (row) => volume(row.work[key]), "number"]),
-    rows.some((row) => row.work.spilled) && ["Spilled", (row) => (row.work.spilled ? bytes(row.work.spilled) : none()), "number"],
+    items.some((row) => row.work.spilled) && ["Spilled", (row) => (row.work.spilled ? bytes(row.work.spilled) : none()), "number"],
+  ];
+}
+
+export function outcomeColumns(items) {
+  const column = (title, key, selector) =>
+    items.some(({ work }) => work[key]) && [title, ({ work }) => (work[key] ? h(selector, count(work[key])) : none()), "number"];
+  return [
+    ["Tasks", ({ work }) => count(work.succeeded), "number"],
+    column("Failed", "failed", "span.bad.text"),
+    column("Killed", "killed", "span.muted"),
+    ["Task time", ({ work }) => duration(work.time), "number"],
   ];
 }
 
@@ -82,11 +94,11 @@ export function twoLines(first, second) {
 }
 
 /** Each column is a title, a function from a row to its cell, and perhaps a class. */
-export function table(rows, columns, emptyText) {
-  if (!rows.length) return h("p.empty", emptyText);
+export function table(items, columns, emptyText) {
+  if (!items.length) return h("p.empty", emptyText);
   const shown = columns.filter(Boolean);
   const head = h("tr", shown.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)));
-  const body = rows.map((row) => h("tr", shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row)))));
+  const body = items.map((row) => h("tr", shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row)))));
   return h("div.scroll", h("table", h("thead", head), h("tbody", body)));
 }
 

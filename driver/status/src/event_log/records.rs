@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Record, sql};
 use crate::bus::Posted;
 use crate::store::{Executor, Job, Stage, Store, executor_name};
-use crate::{Event, JobInfo, SPARK_VERSION};
+use crate::{Event, SPARK_VERSION};
 
 pub(super) fn header(store: &Store) -> Vec<Record> {
     let request = |name, amount| json!({"Resource Name": name, "Amount": amount, "Discovery Script": "", "Vendor": ""});
@@ -66,7 +66,7 @@ pub(super) fn after(store: &Store, posted: &Posted) -> Vec<Record> {
         }
         Event::ExecutorRemoved { executor, reason } => Some(executor_removed(*executor, reason, time)),
         Event::QueryStarted { query, .. } => store.queries.get(query).map(|query| sql::start(query)),
-        Event::JobStarted(info) => store.jobs.get(&info.id).map(|job| job_start(store, job, info)),
+        Event::JobStarted(info) => store.jobs.get(&info.id).map(|job| job_start(store, job)),
         Event::JobEnded { job, error } => {
             let failure =
                 |message| json!({"Result": "JobFailed", "Exception": {"Message": message, "Stack Trace": []}});
@@ -144,12 +144,10 @@ fn exclusion(event: &Event, time: u64) -> Option<Record> {
     })
 }
 
-/// Skipped stages are left out. They have the ids under which they ran, whereas Spark gives them new ones, and so the
-/// History Server would overwrite their record with an empty one.
-fn job_start(store: &Store, job: &Job, info: &JobInfo) -> Record {
-    let needed = info.stages.iter().filter(|(_, skipped)| !skipped);
-    let stages: BTreeMap<_, _> =
-        needed.filter_map(|(stage, _)| Some((stage.id, store.latest_attempt(stage.id)?))).collect();
+/// A stage that has already run under its id is left out, or the History Server would replace it with an empty one.
+fn job_start(store: &Store, job: &Job) -> Record {
+    let stages = job.stages.iter().filter_map(|stage| Some((stage.id, store.latest_attempt(stage.id)?)));
+    let stages: BTreeMap<_, _> = stages.filter(|(_, stage)| stage.completed.is_none()).collect();
     let infos = stages.values().map(|stage| stage_info(stage, |parent| stages.contains_key(&parent)));
     let properties = properties([
         ("spark.job.description", job.description.clone()),

@@ -111,7 +111,7 @@ impl Store {
             work: Work::default(),
         };
         for (stage, skipped) in &info.stages {
-            let state = if *skipped { StageState::Skipped } else { self.expect_stage(stage, &job) };
+            let state = if *skipped { self.list_skipped(stage, &job) } else { self.expect_stage(stage, &job) };
             job.stages.push(JobStage { id: stage.id, tasks: stage.tasks, state });
         }
         job.stages.sort_by_key(|stage| stage.id);

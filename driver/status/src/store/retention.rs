@@ -9,7 +9,7 @@ use ferro_conf::settings::status::{
     RETAINED_DEAD_EXECUTORS, RETAINED_JOBS, RETAINED_QUERIES, RETAINED_STAGES, RETAINED_TASKS,
 };
 
-use super::{Store, Task};
+use super::{Stage, StageState, Store, Task};
 
 /// The most bytes that are kept of a statement, description or error.
 const LONGEST_TEXT: usize = 16 << 10;
@@ -134,8 +134,18 @@ impl Task {
 }
 
 impl Store {
+    /// Skipped stages are counted apart, or one job with a long lineage would push out all that really ran.
     pub(super) fn forget_stages(&mut self) {
-        let forgotten = forget_oldest(&mut self.stages, self.limits.stages, |stage| stage.is_over());
+        if self.stages.len() <= self.limits.stages {
+            return;
+        }
+        let is_skipped = |stage: &Stage| stage.state == StageState::Skipped;
+        let skipped = self.stages.values().filter(|stage| is_skipped(stage)).count();
+        let others = self.stages.len() - skipped;
+        let mut forgotten =
+            forget_oldest(&mut self.stages, self.limits.stages + skipped, |it| it.is_over() && !is_skipped(it));
+        let limit = self.limits.stages + others - forgotten.len();
+        forgotten.extend(forget_oldest(&mut self.stages, limit, is_skipped));
         self.retained_tasks -= forgotten.iter().map(|stage| stage.finished.len()).sum::<usize>();
     }
 

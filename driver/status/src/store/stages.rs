@@ -114,12 +114,20 @@ impl Store {
                 update(&mut self.stages, &(info.id, attempt), |stage| stage.jobs.push(job.id));
                 return state;
             }
-            Some((attempt, StageState::Skipped)) => attempt,
             Some((attempt, _)) => attempt.saturating_add(1),
             None => 0,
         };
         self.stages.insert((info.id, attempt), Arc::new(Stage::pending(info, attempt, job)));
         StageState::Pending
+    }
+
+    /// A skipped stage has an id of its own, unless it ran for a job that is still running.
+    pub(super) fn list_skipped(&mut self, info: &Arc<StageInfo>, job: &Job) -> StageState {
+        let state = StageState::Skipped;
+        if self.latest_attempt(info.id).is_none() {
+            self.stages.insert((info.id, 0), Arc::new(Stage { state, ..Stage::pending(info, 0, job) }));
+        }
+        state
     }
 
     /// Gives up on a pending stage, unless another job waits for it.
@@ -144,7 +152,7 @@ impl Store {
             update(&mut self.jobs, job, |job| job.set_state(id, StageState::Active));
         }
         // The number of a pending attempt was only a guess.
-        if let Some(guess) = self.latest_attempt(id).filter(|stage| stage.submitted.is_none()).map(|it| it.attempt) {
+        if let Some(guess) = self.latest_attempt(id).filter(|it| it.state == StageState::Pending).map(|it| it.attempt) {
             self.stages.remove(&(id, guess));
         }
         let replaced = self.stages.insert((id, attempt), Arc::new(stage));

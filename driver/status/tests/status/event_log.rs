@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ferro_metrics::Registry;
-use ferro_status::{Event, JobInfo, Operator, StageInfo, Status};
+use ferro_scheduler::{ExecutorId, ShuffleId, StageId};
+use ferro_status::{Event, JobInfo, Operator, StageInfo, Status, TaskFailure};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -61,6 +62,46 @@ fn by_default_it_rolls_is_compressed_and_is_closed_to_others() {
     assert_eq!(of_class(&folder, "TaskEnd")[2]["Task Metrics"]["Input Metrics"]["Bytes Read"], 3);
     let root = &of_class(&folder, "AdaptiveExecutionUpdate")[0]["sparkPlanInfo"]["children"][0];
     assert_eq!(root["children"][0]["children"][0]["children"][0]["nodeName"], "Stage 0");
+}
+
+#[test]
+fn every_way_for_a_task_or_an_executor_to_go_wrong_has_sparks_name() {
+    let (folder, executor, text) = (tempdir().unwrap(), ExecutorId(1), || "why".to_owned());
+    let rig = Rig::new(&settings(&folder, &[]));
+    rig.start_job(job(0, &[&stage(0, 1, &[])], &[]));
+    rig.submit(0, 0, 1);
+    for failure in [
+        TaskFailure::Error { class: text(), message: text() },
+        TaskFailure::FetchFailed { shuffle: ShuffleId(3), executor, message: text() },
+        TaskFailure::ExecutorLost { reason: text(), caused_by_application: false },
+        TaskFailure::Killed { reason: text() },
+        TaskFailure::CommitDenied,
+    ] {
+        rig.run(rig.task(0, 0, 0), 1, Some(failure));
+    }
+    rig.status.post(Event::ExecutorExcludedForStage { executor, stage: StageId(0), attempt: 0 });
+    for excluded in [true, false] {
+        rig.status.post(Event::ExecutorExcluded { executor, excluded });
+        rig.status.post(Event::NodeExcluded { node: "node-1".to_owned(), excluded });
+    }
+    rig.status.post(Event::ExecutorRemoved { executor, reason: text() });
+    rig.status.stop();
+    let describe = |end: &Value| json!([end["Task End Reason"]["Reason"], end["Task Info"]["Failed"]]);
+    assert_eq!(
+        Value::from_iter(of_class(&folder, "TaskEnd").as_array().unwrap().iter().map(describe)),
+        json!([
+            ["ExceptionFailure", true],
+            ["FetchFailed", true],
+            ["ExecutorLostFailure", true],
+            ["TaskKilled", false],
+            ["TaskCommitDenied", false]
+        ])
+    );
+    for class in ["ExecutorExcludedForStage", "ExecutorExcluded", "ExecutorUnexcluded"] {
+        assert_eq!(columns(&of_class(&folder, class), &["executorId"]), json!([["1"]]));
+    }
+    assert_eq!(columns(&of_class(&folder, "NodeUnexcluded"), &["hostId"]), json!([["node-1"]]));
+    assert_eq!(columns(&of_class(&folder, "ExecutorRemoved"), &["Removed Reason"]), json!([["why"]]));
 }
 
 #[test]

@@ -71,6 +71,19 @@ fn only_what_is_over_is_forgotten() {
 }
 
 #[test]
+fn a_long_lineage_of_skipped_stages_does_not_push_out_those_that_ran() {
+    let rig = Rig::new(&[("spark.ui.retainedStages", "2")]);
+    let skipped: Vec<_> = (1..10).map(|id| stage(id, 1, &[])).collect();
+    rig.run_job(job(0, &[&stage(0, 1, &[])], &[]));
+    rig.run_job(job(1, &[&stage(10, 1, &[9])], &Vec::from_iter(&skipped)));
+    assert_eq!(
+        columns(&rig.api("/stages"), &["stageId", "status"]),
+        json!([[10, "COMPLETE"], [9, "SKIPPED"], [8, "SKIPPED"], [0, "COMPLETE"]])
+    );
+    assert_eq!(rig.api("/jobs/1")["numSkippedStages"], 9);
+}
+
+#[test]
 fn a_long_statement_is_cut_between_words() {
     let rig = Rig::new(&[]);
     rig.status.post(Event::QueryStarted { query: 0, text: "é, ".repeat(1 << 20), plan: String::new() });

@@ -1,5 +1,5 @@
 use ferro_metrics::Registry;
-use ferro_status::{Event, JobInfo, Status};
+use ferro_status::{Event, JobInfo, Status, TaskFailure};
 
 use crate::event_log::events;
 use crate::rig::{Rig, conf, error, job, stage};
@@ -32,6 +32,7 @@ fn no_secret_reaches_a_page_the_api_or_the_event_log() {
     rig.start_job(JobInfo { description: Some(TEXT.to_owned()), ..job(2, &[&stage(2, 1, &[])], &[]) });
     rig.submit(2, 0, 1);
     rig.run(rig.task(2, 0, 0), 1, error(TEXT));
+    rig.run(rig.task(2, 0, 0), 1, Some(TaskFailure::Killed { reason: TEXT.to_owned() }));
     rig.complete(2, 0, Some(TEXT));
     rig.end_job(2, Some(TEXT));
     rig.status.stop();

@@ -1,8 +1,8 @@
 // Executors, by rack and node.
 
 import { h } from "../dom.js";
-import { bytes, clock, count, duration, plural, sum } from "../format.js";
-import { badge, card, meter, none, setbacks, table, tiles, twoLines, workColumns } from "../widgets.js";
+import { bytes, clock, count, plural, sum } from "../format.js";
+import { badge, card, meter, none, outcomeColumns, table, tiles, twoLines, workColumns } from "../widgets.js";
 
 function groups(items, keyOf) {
   const found = new Map();
@@ -42,8 +42,7 @@ export function executorsPage({ app, executors, excludedNodes }) {
     ["Node", (executor) => twoLines(executor.node, executor.address)],
     executors.some((executor) => executor.rack) && ["Rack", (executor) => twoLines(executor.rack, executor.zone)],
     ["Added", (executor) => clock(executor.started), "number"],
-    ["Tasks", ({ work }) => [count(work.succeeded), setbacks(work)], "number"],
-    ["Task time", ({ work }) => duration(work.time), "number"],
+    ...outcomeColumns(executors),
   ];
   const present = [
     ...workColumns(living),

@@ -42,10 +42,10 @@ function stageBox(stage, now) {
   const isSkipped = stage.status === "SKIPPED";
   const content = h(
     `a.stage.${tone(stage.status)}`,
-    { href: `#/stages/${stage.id}/${stage.attempt}`, "data-tip": `${stage.name}\n${flow}` },
+    { href: `#/stages/${stage.ranAs ?? `${stage.id}/${stage.attempt}`}`, "data-tip": `${stage.name}\n${flow}` },
     h("header", h("strong", `Stage ${stage.id}`), h("small.muted", isSkipped ? "" : elapsed(stage, now)), badge(stage.status)),
     h("div.flow", h("span", stage.name), h("small.muted", flow)),
-    isSkipped ? h("small.muted", `${plural(stage.tasks, "task")} not run`) : progress(stage),
+    isSkipped ? h("small.muted", stage.ranAs == null ? `${plural(stage.tasks, "task")} not run` : `Reuses the output of stage ${stage.ranAs}`) : progress(stage),
   );
   return { id: stage.id, parents: stage.parents, width: 250, height: 122, content };
 }

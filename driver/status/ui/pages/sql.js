@@ -1,7 +1,7 @@
 // The list of SQL queries, and one query with its plan.
 
 import { h } from "../dom.js";
-import { bytes, clock, compact, count, duration, elapsed, percent, plural } from "../format.js";
+import { bytes, clock, count, duration, elapsed, percent, plural, rows } from "../format.js";
 import { graph } from "../graph.js";
 import { badge, card, errorBox, heading, link, pager, statusFilter, table, tone, twoLines } from "../widgets.js";
 import { jobTable } from "./jobs.js";
@@ -40,18 +40,21 @@ function indents(operators) {
   return nodes;
 }
 
+const withoutFolders = (text) => text.replace(/(?<=^| )\S*\/\S*\/(?=\S)/g, "…/");
+
 function stageBox({ id, stage, operators }, slowest, now) {
   const tree = indents(operators);
   const row = (operator, place) => {
     const source = operator.reads.length > 0 && `from stage ${operator.reads.join(", ")}`;
+    const note = [source, withoutFolders(operator.detail)].filter(Boolean).join(" · ");
     const tip = [operator.name, operator.detail, `${plural(operator.rows, "row")} in ${duration(operator.time)}`];
-    const style = { paddingLeft: `${Math.min(tree[place].indent, 6) * 14}px` };
+    const style = { marginLeft: `${Math.min(tree[place].indent, 6) * 14}px` };
     return h(
       "div.operator",
       { "data-tip": tip.filter(Boolean).join("\n") },
       h("i", { style: { width: percent(operator.time, slowest) } }),
-      h("div", { style, class: tree[place].isBranch && "branch" }, h("strong", operator.name), h("small.muted", [source, operator.detail].filter(Boolean).join(" · "))),
-      h("div.figures", h("span", `${compact(operator.rows)} ${operator.rows === 1 ? "row" : "rows"}`), h("small.muted", duration(operator.time))),
+      h("div", { style, class: tree[place].isBranch && "branch" }, h("strong", operator.name), h("small.muted", note)),
+      h("div.figures", h("span", rows(operator.rows)), h("small.muted", duration(operator.time))),
     );
   };
   const summary = stage && `${plural(stage.tasks, "task")} · ${elapsed(stage, now) || "waiting"}`;
@@ -59,7 +62,7 @@ function stageBox({ id, stage, operators }, slowest, now) {
   const content = h(`div.plan.${tone(stage?.status)}`, h("header", title, h("small.muted", summary), stage && badge(stage.status)), operators.map(row));
   const parents = operators.flatMap((operator) => operator.reads);
   const label = stage?.work.written[0] > 0 && bytes(stage.work.written[0]);
-  return { id, parents, label, content, width: 330, height: HEADER_HEIGHT + ROW_HEIGHT * operators.length + 2 };
+  return { id, parents, label, content, width: 312, height: HEADER_HEIGHT + ROW_HEIGHT * operators.length + 2 };
 }
 
 export function queryPage({ app, query, text, error, plan, graph: nodes, jobs }) {

@@ -5,7 +5,7 @@ import { bytes, clock, count, duration, elapsed, percent, plural, sum, words } f
 import { here } from "../route.js";
 import { timeline } from "../timeline.js";
 import { badge, card, errorBox, heading, isStraggler, link, meter, none, pager, progress, setbacks } from "../widgets.js";
-import { skew, statusFilter, table, tiles, twoLines, workColumns, workTiles } from "../widgets.js";
+import { outcomeColumns, skew, statusFilter, table, tiles, twoLines, workColumns, workTiles } from "../widgets.js";
 
 const nanos = (value) => duration(value / 1000);
 const MEASURES = {
@@ -45,7 +45,7 @@ export function stagesPage({ app, stages }) {
 }
 
 function spreadCard(keys, quantiles, succeeded, isExact) {
-  const titles = ["Min", "25%", "Median", "75%", "95%", "99%", "Max"];
+  const titles = ["Min", "25%", "Median", "75%", "95%", "Max"];
   const column = (title, place) => [title, (key) => MEASURES[key][1](quantiles[key][place]), "number"];
   const note = `Of ${plural(succeeded, "successful task")}${isExact ? "" : ", to within 1%"}`;
   const columns = [["Per task", (key) => MEASURES[key][0]], ...titles.map(column)];
@@ -73,10 +73,9 @@ function executorCard(executors, localities) {
     h("span", { "data-tip": plural(number, "task") }, h(`i.swatch.${name}`), `${words(name)} ${Math.round(parseFloat(percent(number, tasks)))}%`);
   const columns = [
     ["Executor", (executor) => [executor.id, " ", executor.excluded && badge("EXCLUDED")], "id"],
-    ["Node", (executor) => executor.host, "wide"],
-    ["Tasks", ({ work }) => [count(work.succeeded), setbacks(work)], "number"],
-    ["Task time", ({ work }) => duration(work.time), "number"],
-    ["", ({ work }) => meter(time, ["busy", work.time]), "bar"],
+    ["Node", (executor) => executor.host],
+    ...outcomeColumns(executors),
+    ["Share of task time", ({ work }) => meter(time, ["busy", work.time]), "third"],
     ...workColumns(executors),
   ];
   return card("By executor", h("div.legend", shares.map(share)), table(executors, columns, "No task has ended yet."));
@@ -91,7 +90,7 @@ function taskCard(tasks, keys, median, order) {
   const error = (task) => task.error && h("details", h("summary.clip", task.error.trim().split("\n").at(-1)), h("pre", task.error));
   const columns = [
     [sortable("index", "Task"), (task) => h("span", { "data-tip": `Task id ${task.id}` }, task.index), "id"],
-    ["Attempt", (task) => `${task.attempt + 1}${task.speculative ? " (speculative)" : ""}`],
+    ["Attempt", (task) => `${task.attempt}${task.speculative ? " (speculative)" : ""}`],
     ["Status", (task) => badge(task.status)],
     ["Executor", (task) => h("span", { "data-tip": task.host }, task.executor)],
     ["Locality", (task) => words(task.locality)],

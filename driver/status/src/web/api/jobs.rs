@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::merged;
+use super::{kill_summary, merged};
 use crate::Timestamp;
 use crate::store::{Job, StageState, Store};
 use crate::web::request::{Answer, Request};
@@ -26,7 +26,7 @@ fn describe(store: &Store, job: &Job) -> Value {
         "stageIds": job.stage_ids(), "status": job.outcome.job_status(),
         "numTasks": job.tasks(), "numActiveTasks": store.running_tasks_of(job), "numCompletedTasks": job.work.succeeded,
         "numSkippedTasks": skipped_tasks, "numFailedTasks": job.work.failed, "numKilledTasks": job.work.killed,
-        "numCompletedIndices": job.done, "killedTasksSummary": job.work.kill_reasons,
+        "numCompletedIndices": job.done, "killedTasksSummary": kill_summary(store, &job.work),
         "numActiveStages": active_stages, "numCompletedStages": job.count(StageState::Complete).0,
         "numSkippedStages": skipped_stages, "numFailedStages": job.failed_stages,
     })])

@@ -9,12 +9,15 @@ mod stages;
 mod summaries;
 mod tasks;
 
+use std::collections::BTreeMap;
+
 use axum::Router;
 use serde_json::{Value, json};
 
 use super::Source;
 use super::request::{json, not_found, route, streamed};
 use crate::SPARK_VERSION;
+use crate::store::{Store, Work};
 
 const NANOS_PER_MILLI: u64 = 1_000_000;
 
@@ -55,6 +58,17 @@ fn merged<const N: usize>(objects: [Value; N]) -> Value {
     let fields =
         objects.into_iter().filter_map(|object| if let Value::Object(fields) = object { Some(fields) } else { None });
     fields.flatten().filter(|(_, value)| !value.is_null()).collect()
+}
+
+/// The reasons are keys, which `Request::encode` does not redact.
+fn kill_summary(store: &Store, work: &Work) -> Value {
+    let mut summary = BTreeMap::<_, u64>::new();
+    for (reason, count) in &work.kill_reasons {
+        let mut reason = reason.clone();
+        store.redactor.text(&mut reason);
+        *summary.entry(reason).or_default() += count;
+    }
+    Value::from_iter(summary)
 }
 
 /// An object in which each of these names has the same value.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{NANOS_PER_MILLI, all, merged, summaries, tasks};
+use super::{NANOS_PER_MILLI, all, kill_summary, merged, summaries, tasks};
 use crate::Timestamp;
 use crate::store::{Stage, StageState, Work, executor_name};
 use crate::web::request::{Answer, Pieces, Request, enclose};
@@ -76,6 +76,7 @@ fn pieces(request: &Request, stage: &Stage, options: &Options) -> Pieces {
         })
     });
     let mut fields = merged([describe(stage), sums(&stage.work), all(JVM_FIELDS, &json!(0)), summaries.into()]);
+    fields["killedTasksSummary"] = kill_summary(&request.store, &stage.work);
     let Some(statuses) = &options.tasks else { return Box::new(iter::once(request.encode(fields))) };
     fields["executorSummary"] = executor_summaries(stage);
     let mut open = request.encode(fields);
@@ -101,7 +102,6 @@ fn sums(work: &Work) -> Value {
     let metrics = &work.metrics;
     let own = json!({
         "numCompleteTasks": work.succeeded, "numFailedTasks": work.failed, "numKilledTasks": work.killed,
-        "killedTasksSummary": work.kill_reasons,
         "executorDeserializeTime": metrics.deserialize_nanos / NANOS_PER_MILLI,
         "executorRunTime": metrics.run_nanos / NANOS_PER_MILLI, "executorCpuTime": metrics.cpu_nanos,
         "resultSize": metrics.result_bytes, "peakExecutionMemory": metrics.peak_memory,

@@ -33,6 +33,8 @@ pub(super) fn one(request: &Request) -> Answer {
     let (store, job) = (&request.store, request.job()?);
     let attempts: Vec<_> = store.attempts_of(job).map(|stage| &**stage).collect();
     let own: BTreeMap<_, _> = attempts.iter().map(|stage| (stage.info.id, *stage)).collect();
+    let complete = store.stages.values().filter(|stage| stage.state == StageState::Complete);
+    let writers: BTreeMap<_, _> = complete.filter_map(|stage| Some((stage.info.writes?, stage.info.id.0))).collect();
     let nodes = job.stages.iter().rev().take(MOST_NODES).filter_map(|seen| {
         let stage = own.get(&seen.id).copied().or_else(|| store.latest_attempt(seen.id).map(|stage| &**stage))?;
         let mut node = stages::row(request, stage);
@@ -40,12 +42,13 @@ pub(super) fn one(request: &Request) -> Answer {
         node["operators"] = stage.info.operators.iter().take(20).map(|operator| &*operator.name).collect();
         if seen.state == StageState::Skipped {
             node["status"] = seen.state.name().into();
+            node["ranAs"] = stage.info.writes.and_then(|shuffle| writers.get(&shuffle).copied()).into();
         }
         Some(node)
     });
     Ok(json!({
         "job": row(request, job), "error": job.outcome.error(), "graph": Value::from_iter(nodes),
         "timeline": timeline::of(request, &attempts)?,
-        "stages": page_of(request, attempts.iter().rev().collect(), |stage| stages::row(request, stage))?,
+        "stages": page_of(request, attempts.iter().rev().filter(|stage| stage.state != StageState::Skipped).collect(), |stage| stages::row(request, stage))?,
     }))
 }

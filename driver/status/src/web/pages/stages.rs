@@ -9,7 +9,7 @@ use super::{excerpt, page_of, queries, timeline, work};
 use crate::store::{Measure, Stage, StageState, Task, executor_name};
 use crate::web::request::{Answer, Request, bad_value};
 
-const QUANTILES: [f64; 7] = [0.0, 0.25, 0.5, 0.75, 0.95, 0.99, 1.0];
+const QUANTILES: [f64; 6] = [0.0, 0.25, 0.5, 0.75, 0.95, 1.0];
 const LOCALITIES: [Locality; 5] =
     [Locality::ProcessLocal, Locality::NodeLocal, Locality::NoPref, Locality::RackLocal, Locality::Any];
 const MEASURES: &[(&str, Measure)] = &[
@@ -31,17 +31,20 @@ pub(super) fn list(request: &Request) -> Answer {
     let statuses = request.choices("status", &StageState::ALL.map(StageState::name))?;
     let stages = request.store.stages.values().rev().filter(|stage| statuses.contains(&stage.state.name()));
     let mut stages: Vec<_> = stages.collect();
-    stages.sort_by_key(|stage| (stage.is_over(), stage.state != StageState::Active));
+    stages
+        .sort_by_key(|stage| (stage.state == StageState::Skipped, stage.is_over(), stage.state != StageState::Active));
     Ok(json!({"stages": page_of(request, stages, |stage| row(request, stage))?}))
 }
 
 pub(super) fn row(request: &Request, stage: &Stage) -> Value {
+    let running = stage.running_tasks(request.now).map(|task| task.micros());
+    let slowest = running.fold(stage.estimate(Measure::Duration, 1.0) / 1000, u64::max);
     json!({
         "id": stage.info.id.0, "attempt": stage.attempt, "name": excerpt(request, &stage.info.name),
         "description": stage.description.as_ref().map(|text| excerpt(request, text)), "status": stage.state.name(),
         "pool": stage.pool, "barrier": stage.info.barrier, "started": stage.submitted, "ended": stage.completed,
         "tasks": stage.tasks, "done": stage.done, "running": stage.running.len(), "work": work(&stage.work),
-        "median": stage.estimate(Measure::Duration, 0.5) / 1000, "slowest": stage.estimate(Measure::Duration, 1.0) / 1000,
+        "median": stage.estimate(Measure::Duration, 0.5) / 1000, "slowest": slowest,
     })
 }
 

@@ -22,4 +22,6 @@ def test_in_a_program(submit, file):
         f"--confcutdir={INSIDE}",
     ]
     basetemp = f"--basetemp={submit.folder / 'tests'}"
-    assert " passed" in submit.output("--master", CLUSTER, submit.write(PYTEST), *options, basetemp, INSIDE / file)[-1]
+    # Some docstrings have barrier stages of four tasks.
+    master = "local-cluster[2,2,1024]" if file == "test_docstrings.py" else CLUSTER
+    assert " passed" in submit.output("--master", master, submit.write(PYTEST), *options, basetemp, INSIDE / file)[-1]

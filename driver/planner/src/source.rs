@@ -43,7 +43,7 @@ impl Planner<'_> {
                 read.key_filters = strongest_first.filter_map(filter).collect();
                 let used = pushed.iter().filter(|pushed| filter(pushed).is_some());
                 let parents = used.map(|pushed| (pushed.shuffle, pushed.lease.clone())).collect();
-                let label = scan_label(&read, &set.files);
+                let label = scan_label(&read, &set.files, self.cluster.is_none());
                 let splits = self.split_files(&set.files)?;
                 Ok(Fragment { parents, ..Fragment::leaf(Kind::Scan(Box::new(read)), schema, label, splits, rows) })
             }
@@ -144,12 +144,14 @@ fn describe(files: &[FileRange]) -> String {
     }
 }
 
-fn scan_label(scan: &Scan, files: &[FileRange]) -> String {
+/// Only under `explain` is a shuffle's id the number of its stage.
+fn scan_label(scan: &Scan, files: &[FileRange], explains: bool) -> String {
     let name = |column: usize| scan.columns.field(column).name();
     let columns = scan.output.iter().map(|&column| name(column)).join(", ");
     let mut label = format!("FileScan parquet {} [{columns}]", describe(files));
     for filter in &scan.key_filters {
-        label += &format!(", {} among the keys of stage {}", name(filter.column), filter.shuffle);
+        let stage = if explains { format!("stage {}", filter.shuffle) } else { "another stage".into() };
+        label += &format!(", {} among the keys of {stage}", name(filter.column));
     }
     label
 }

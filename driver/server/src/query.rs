@@ -117,6 +117,12 @@ impl Run {
         let preferences =
             if sources.iter().any(Option::is_some) { sources.iter().map(preference).collect() } else { Vec::new() };
         let tasks = splits.len() as u32;
+        if barrier && tasks as usize > self.backend.slots() {
+            tracing::warn!(
+                "the barrier stage of {name} waits for {tasks} slots, and there are {}",
+                self.backend.slots()
+            );
+        }
         let (name, operators, context) = (name.to_owned(), operators(outline), self.context.clone());
         let payload =
             Arc::new(Work { name, plan, splits, shuffle, barrier, operators, context, succeeded: Default::default() });
@@ -126,10 +132,10 @@ impl Run {
 
 fn operators(outline: Vec<OutlineNode>) -> Arc<[ferro_status::Operator]> {
     let mut operators = Vec::<ferro_status::Operator>::new();
-    for OutlineNode { name, detail, consumer, shuffle } in outline {
+    for OutlineNode { name, detail, consumer, shuffles } in outline {
         let depth =
             consumer.and_then(|consumer| operators.get(consumer as usize)).map_or(0, |consumer| consumer.depth + 1);
-        let reads = shuffle.into_iter().map(ShuffleId).collect();
+        let reads = shuffles.into_iter().map(ShuffleId).collect();
         operators.push(ferro_status::Operator { depth, name: name.into(), detail, reads });
     }
     operators.into()

@@ -10,9 +10,9 @@ use std::time::Instant;
 use arrow::array::RecordBatch;
 use datafusion::common::internal_err;
 use datafusion::error::{DataFusionError, Result};
+use ferro_engine::ipc;
 use ferro_engine::plan::Blocks;
 use ferro_engine::run::{Batches, Meter, Shuffles};
-use ferro_engine::{batch, ipc};
 
 use ferro_protocol::{Chunk, FetchFailure, FetchRequest, ShuffleInput};
 use futures::future::try_join_all;
@@ -126,10 +126,9 @@ impl Reader {
         let (shuffle, own) = (self.locations.shuffle, self.fetcher.executor);
         loop {
             if let Some(piece) = self.local.pop_front() {
-                let batches = piece.into_batches().map_err(|error| lost(shuffle, own, error))?;
                 self.meter.local_blocks.add(1);
-                self.meter.local_bytes.add(batches.iter().map(batch::size).sum());
-                return Ok(Some(batches));
+                self.meter.local_bytes.add(piece.size() as usize);
+                return piece.into_batches().map(Some).map_err(|error| lost(shuffle, own, error));
             }
             let Some(&(executor, task)) = self.locations.maps.get(self.next_map) else { return Ok(None) };
             if let Some((chunks, ahead)) = self.peers.get_mut(&executor) {
@@ -140,7 +139,7 @@ impl Reader {
                 }
                 if let Some(chunk) = ahead.take_if(|chunk| chunk.task == task) {
                     self.meter.remote_blocks.add(1);
-                    self.meter.remote_bytes.add(chunk.batch.len());
+                    self.meter.remote_bytes.add(chunk.size as usize);
                     return ipc::decode(chunk.batch).map(Some).map_err(|error| lost(shuffle, executor, error));
                 }
             } else {

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::MemoryReservation;
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::shuffle::Run;
+use ferro_engine::shuffle::{Block, Run};
 use ferro_functions::{ErrorKind, SparkError};
 use ferro_metrics::Gauge;
 use tempfile::{NamedTempFile, TempPath};
@@ -23,11 +23,21 @@ pub(super) struct Output {
     file: Option<Arc<TempPath>>,
     file_bytes: u64,
     /// For each run in the file, its partitions in ascending order and where their blocks are.
-    index: Vec<Vec<(u32, Range<u64>)>>,
+    index: Vec<Vec<Entry>>,
     runs: Vec<Run>,
     memory: MemoryReservation,
     usage: Usage,
 }
+
+#[derive(Debug)]
+struct Entry {
+    partition: u32,
+    place: Range<u64>,
+    size: u64,
+}
+
+/// An encoded block: its partition, its size as its writer counted it, and its bytes.
+pub(super) type Encoded = (u32, u64, Bytes);
 
 /// The bytes of all an executor's outputs.
 #[derive(Clone, Debug, Default)]
@@ -38,8 +48,8 @@ pub(super) struct Usage {
 
 /// Some rows of an output. It stays readable whatever becomes of the output.
 pub enum Piece {
-    Memory(RecordBatch),
-    Disk(Arc<TempPath>, Range<u64>),
+    Memory(Block),
+    Disk { file: Arc<TempPath>, place: Range<u64>, size: u64 },
 }
 
 impl Output {
@@ -60,7 +70,9 @@ impl Output {
 
     /// Moves the rows in memory to the file. If that fails, they stay where they are.
     pub fn spill(&mut self, folder: &Path) -> Result<()> {
-        let encode = |(partition, rows)| Ok((partition, ipc::encode(&rows, Compression::Lz4)?));
+        let encode = |(partition, block): (u32, Block)| {
+            Ok((partition, block.bytes, ipc::encode(&block.batch, Compression::Lz4)?))
+        };
         let runs = self.runs.clone();
         self.append(runs.iter().map(|run| run.blocks().map(encode)), folder)?;
         self.runs.clear();
@@ -71,7 +83,7 @@ impl Output {
     /// Adds runs of encoded blocks to the file: all of them, or none.
     pub fn append(
         &mut self,
-        runs: impl Iterator<Item = impl Iterator<Item = Result<(u32, Bytes)>>>,
+        runs: impl Iterator<Item = impl Iterator<Item = Result<Encoded>>>,
         folder: &Path,
     ) -> Result<()> {
         let unwritable = |error: io::Error| {
@@ -88,9 +100,9 @@ impl Output {
         for run in runs {
             let mut blocks = Vec::new();
             for block in run {
-                let (partition, encoded) = block?;
+                let (partition, size, encoded) = block?;
                 file.write_all(&encoded).map_err(unwritable)?;
-                blocks.push((partition, end..end + encoded.len() as u64));
+                blocks.push(Entry { partition, place: end..end + encoded.len() as u64, size });
                 end += encoded.len() as u64;
             }
             index.push(blocks);
@@ -104,8 +116,7 @@ impl Output {
 
     /// Every block with its partition, run by run.
     pub fn runs(&self) -> Vec<Vec<(u32, Piece)>> {
-        let on_disk =
-            |(partition, bytes): &(u32, Range<u64>)| Some((*partition, Piece::Disk(self.file.clone()?, bytes.clone())));
+        let on_disk = |entry: &Entry| Some((entry.partition, self.on_disk(entry)?));
         let earlier = self.index.iter().map(|blocks| blocks.iter().filter_map(on_disk).collect());
         let later = self
             .runs
@@ -114,13 +125,17 @@ impl Output {
         earlier.chain(later).collect()
     }
 
+    fn on_disk(&self, entry: &Entry) -> Option<Piece> {
+        Some(Piece::Disk { file: self.file.clone()?, place: entry.place.clone(), size: entry.size })
+    }
+
     /// The rows of these partitions, in an order that spilling does not change.
     pub fn pieces(&self, partitions: &Range<u32>) -> Vec<Piece> {
         let blocks = self.index.iter().flat_map(|blocks| {
-            let position = |bound| blocks.partition_point(|(partition, _)| *partition < bound);
+            let position = |bound| blocks.partition_point(|entry| entry.partition < bound);
             blocks.get(position(partitions.start)..position(partitions.end)).unwrap_or_default()
         });
-        let on_disk = blocks.filter_map(|(_, bytes)| Some(Piece::Disk(self.file.clone()?, bytes.clone())));
+        let on_disk = blocks.filter_map(|entry| self.on_disk(entry));
         on_disk.chain(self.runs.iter().filter_map(|run| run.slice(partitions)).map(Piece::Memory)).collect()
     }
 }
@@ -133,9 +148,17 @@ impl Drop for Output {
 }
 
 impl Piece {
+    /// As its writer counted it, so that what is read of a shuffle adds up to what was written.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Memory(block) => block.bytes,
+            Self::Disk { size, .. } => *size,
+        }
+    }
+
     pub fn into_batches(self) -> Result<Vec<RecordBatch>> {
         match self {
-            Self::Memory(batch) => Ok(vec![batch]),
+            Self::Memory(block) => Ok(vec![block.batch]),
             on_disk => ipc::decode(on_disk.into_bytes(Compression::None)?),
         }
     }
@@ -143,8 +166,8 @@ impl Piece {
     /// A block on disk is sent as it is.
     pub fn into_bytes(self, compression: Compression) -> Result<Bytes> {
         match self {
-            Self::Memory(batch) => ipc::encode(&batch, compression),
-            Self::Disk(path, range) => {
+            Self::Memory(block) => ipc::encode(&block.batch, compression),
+            Self::Disk { file: path, place: range, .. } => {
                 let mut bytes = vec![0; (range.end - range.start) as usize];
                 File::open(&*path)?.read_exact_at(&mut bytes, range.start)?;
                 Ok(bytes.into())

@@ -31,7 +31,8 @@ impl Shuffles for Service {
         let chunks_of = move |task: u64| {
             let pieces = store.pieces(shuffle, task, &(first_partition..end_partition)).ok_or_else(|| gone(task))?;
             Ok::<_, Status>(
-                stream::iter(pieces).map(move |piece| Ok(Chunk { task, batch: encoded(piece, compression)? })),
+                stream::iter(pieces)
+                    .map(move |piece| Ok(Chunk { task, size: piece.size(), batch: encoded(piece, compression)? })),
             )
         };
         Ok(Response::new(stream::iter(tasks).map(chunks_of).try_flatten().boxed()))
@@ -43,8 +44,9 @@ impl Shuffles for Service {
             let runs = store.runs(shuffle, task).ok_or_else(|| gone(task))?;
             Ok::<_, Status>(stream::iter(runs).map(move |run| {
                 let (partitions, pieces): (_, Vec<_>) = run.into_iter().unzip();
+                let sizes = pieces.iter().map(Piece::size).collect();
                 let blocks = pieces.into_iter().map(|piece| encoded(piece, Compression::Lz4));
-                Ok(StoredRun { task, partitions, blocks: blocks.collect::<Result<_, _>>()? })
+                Ok(StoredRun { task, partitions, sizes, blocks: blocks.collect::<Result<_, _>>()? })
             }))
         };
         Ok(Response::new(stream::iter(tasks).map(runs_of).try_flatten().boxed()))

@@ -132,7 +132,12 @@ impl Writer {
 
     /// Adds a run that a peer has handed over. It goes straight to disk, so that it displaces nothing.
     pub(super) fn push_stored(&mut self, run: StoredRun) -> Result<()> {
-        let blocks = run.partitions.into_iter().zip(run.blocks).map(Ok);
+        let blocks = run
+            .partitions
+            .into_iter()
+            .zip(run.sizes)
+            .zip(run.blocks)
+            .map(|((partition, size), bytes)| Ok((partition, size, bytes)));
         self.output.lock().append(std::iter::once(blocks), &self.store.scratch)
     }
 

@@ -10,6 +10,7 @@ import pyspark
 import ferro_spark
 
 LIBRARIES = (*(package.__path__[0] + os.sep for package in (pyspark, ferro_spark)), contextlib.__file__)
+WRAPPERS = ("replacement", "wrapped", "wrapper")
 
 
 def call_site() -> str:
@@ -19,6 +20,6 @@ def call_site() -> str:
     while frame.f_back and frame.f_code.co_filename.startswith(LIBRARIES):
         # Wrappers and hooks have no name that the program knows.
         name = frame.f_code.co_name
-        method = method if name.startswith(("<", "_")) or name in ("wrapped", "wrapper") else name.rstrip("_")
+        method = method if name.startswith(("<", "_")) or name in WRAPPERS else name.rstrip("_")
         frame = frame.f_back
     return f"{method} at {os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"

@@ -8,7 +8,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from pyspark import SparkFiles, TaskContext
+from ferro_spark.worker import context
+from pyspark import RDD, SparkFiles, TaskContext
 from pyspark.errors import IllegalArgumentException, PythonException
 
 MIXED = "\ufeffone\r\n\r\ntwo é\rthree\n\n\r\ufefffour\x0c\u2028five\r\nlast".encode()
@@ -96,7 +97,7 @@ def test_a_failed_save_leaves_nothing(sc, tmp_path):
     assert not os.listdir(tmp_path)
 
 
-def test_a_save_fails_where_the_executors_see_another_folder(sc, tmp_path):
+def test_a_save_fails_where_the_executors_see_another_folder(sc, tmp_path, monkeypatch):
     def hide(rows):
         for staging in Path(tmp_path, "out").iterdir():
             shutil.rmtree(staging)
@@ -105,15 +106,14 @@ def test_a_save_fails_where_the_executors_see_another_folder(sc, tmp_path):
     with pytest.raises(PythonException, match="do not see the same folder"):
         sc.range(1, numSlices=1).mapPartitions(hide).saveAsTextFile(f"{tmp_path}/out")
 
-    def lose_first_file(partition, rows):
-        yield from rows
-        if partition == 1:
-            while len(files := list(Path(tmp_path, "out").glob("*/*"))) < 2 or not any(map(os.path.getsize, files)):
-                pass
-            os.remove(max(files, key=os.path.getsize))
+    def collect_and_lose_a_file(rdd, collect=RDD.collect):
+        written = collect(rdd)
+        os.remove(written[0][0])
+        return written
 
+    monkeypatch.setattr(RDD, "collect", collect_and_lose_a_file)
     with pytest.raises(OSError, match="do not see the same folder"):
-        sc.range(2, numSlices=2).mapPartitionsWithIndex(lose_first_file).saveAsTextFile(f"{tmp_path}/out")
+        sc.range(2, numSlices=2).saveAsTextFile(f"{tmp_path}/out")
     assert not os.listdir(tmp_path)
 
 
@@ -141,3 +141,13 @@ def test_added_files_folders_modules_and_archives_reach_tasks(sc, tmp_path):
     (tmp_path / "folder/shout.sh").touch()
     with pytest.raises(IllegalArgumentException, match="same name"):
         sc.addFile(f"{tmp_path}/folder/shout.sh")
+
+
+def test_the_right_to_commit_passes_on_when_its_holder_fails(sc):
+    def commit_then_fail_once(rows):
+        context.claim_commit()
+        if TaskContext.get().attemptNumber() == 0:
+            raise OSError("the commit failed")
+        return rows
+
+    assert sc.range(3, numSlices=1).mapPartitions(commit_then_fail_once).collect() == [0, 1, 2]

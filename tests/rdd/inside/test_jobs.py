@@ -58,4 +58,5 @@ def test_the_tracker_counts_the_tasks_of_each_stage(sc, stages_of):
         (3, 3, 0),
         (2, 2, 0),
     ]
+    assert [stage.name.partition(":")[0] for stage in stages] == ["distinct at test_jobs.py", "count at conftest.py"]
     assert sc.statusTracker().getJobInfo(10**6) is None

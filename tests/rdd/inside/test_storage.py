@@ -83,10 +83,11 @@ def test_a_broadcast_lasts_as_long_as_something_may_read_it(sc):
         using(value).collect()
 
 
-def test_the_driver_forgets_an_rdd_that_the_program_has_dropped(sc, stages_of):
+def test_the_driver_forgets_an_rdd_that_the_program_has_dropped(sc):
     shuffled = sc.range(10).distinct()
-    shuffle = stages_of(shuffled.count)[0].stageId
-    assert driver.call("stages", ids=[shuffle])[0]["stages"]
+    shuffled.count()
+    shuffle = next(node.definition.id for node in shuffled._jrdd.lineage() if node.kind == "shuffle")
+    driver.call("persist", id=shuffle, on=False)
     del shuffled
     sc.range(1).count()
     with pytest.raises(Exception, match=str(shuffle)):

@@ -75,10 +75,11 @@ impl Planner<'_> {
             first: Arc::default(),
         };
         let root = Operator {
+            label: label(&join, &condition),
             kind: Kind::Join(Box::new(join)),
             inputs: vec![build.root, probe.root],
             schema: Shape(positional(types(schema.as_arrow()))),
-            label: label(&condition, meeting),
+
             number: None,
         };
         let splits = match meeting {
@@ -121,10 +122,8 @@ fn field(side: &Fragment, index: usize) -> Named {
     (table.cloned(), field.clone())
 }
 
-fn label(condition: &Condition, meeting: Meeting) -> String {
-    let how = if meeting == Meeting::Broadcast { "Broadcast" } else { "Shuffled" };
-    let method = if condition.keys.is_empty() { "NestedLoop" } else { "Hash" };
+fn label(join: &Join, condition: &Condition) -> String {
     let keys = condition.keys.iter().map(|(build, probe)| format!("{build} = {probe}"));
     let conditions = keys.chain(condition.residual.iter().map(Expr::to_string)).join(", ");
-    format!("{how}{method}Join {} on [{conditions}]", condition.join_type)
+    format!("{} {} on [{conditions}]", join.name(), condition.join_type)
 }

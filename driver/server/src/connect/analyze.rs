@@ -6,12 +6,12 @@ use ferro_sql::proto::analyze_plan_response::{self as response, Result as Answer
 use ferro_sql::proto::relation::RelType;
 use ferro_sql::proto::{Plan, Relation, plan};
 use ferro_sql::{Output, types};
+use ferro_status::SPARK_VERSION;
 
 use super::error::{required, unsupported};
 use crate::Session;
 
 /// The version of Spark whose behaviour Ferro follows.
-const SPARK_VERSION: &str = "4.2.1";
 
 pub(super) async fn answer(session: &Session, question: Option<Analyze>) -> Result<Answer> {
     Ok(match required(question, "question")? {

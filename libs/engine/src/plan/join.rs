@@ -37,3 +37,14 @@ pub struct Residual {
     pub build_columns: Vec<usize>,
     pub probe_columns: Vec<usize>,
 }
+
+impl Join {
+    pub fn name(&self) -> &'static str {
+        match (self.broadcast, self.build_keys.is_empty()) {
+            (true, false) => "BroadcastHashJoin",
+            (false, false) => "ShuffledHashJoin",
+            (true, true) => "BroadcastNestedLoopJoin",
+            (false, true) => "ShuffledNestedLoopJoin",
+        }
+    }
+}

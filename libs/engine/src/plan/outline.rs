@@ -11,8 +11,8 @@ pub struct OutlineNode {
     pub detail: String,
     /// The number of the operator that takes this one's rows.
     pub consumer: Option<u32>,
-    /// The shuffle that it reads.
-    pub shuffle: Option<u64>,
+    /// The shuffles that it reads, for rows or for keys to filter by.
+    pub shuffles: Vec<u64>,
 }
 
 impl Operator {
@@ -21,12 +21,17 @@ impl Operator {
         let (mut nodes, mut pending) = (Vec::new(), vec![(self, None)]);
         while let Some((operator, consumer)) = pending.pop() {
             operator.number = operator.name().map(|name| {
-                let shuffle = if let Kind::ShuffleRead { shuffle } = operator.kind { Some(shuffle) } else { None };
-                let label = if shuffle.is_some() { "" } else { &operator.label };
+                let (label, shuffles) = match &operator.kind {
+                    Kind::ShuffleRead { shuffle } => ("", vec![*shuffle]),
+                    Kind::Scan(scan) => {
+                        (operator.label.as_str(), scan.key_filters.iter().map(|filter| filter.shuffle).collect())
+                    }
+                    _ => (operator.label.as_str(), Vec::new()),
+                };
                 let detail = label.strip_prefix(name).unwrap_or(label).trim_start();
                 let (shown, cut) = detail.split_at(detail.floor_char_boundary(LONGEST_DETAIL));
                 let detail = if cut.is_empty() { shown.to_owned() } else { format!("{shown}…") };
-                nodes.push(OutlineNode { name, detail, consumer, shuffle });
+                nodes.push(OutlineNode { name, detail, consumer, shuffles });
                 nodes.len() as u32 - 1
             });
             let consumer = operator.number.or(consumer);
@@ -36,7 +41,7 @@ impl Operator {
     }
 
     fn name(&self) -> Option<&'static str> {
-        Some(match self.kind {
+        Some(match &self.kind {
             // These only drop or reorder columns.
             Kind::Project(_) if self.label.is_empty() => return None,
             Kind::Address => return None,
@@ -47,7 +52,7 @@ impl Operator {
             Kind::Filter { .. } => "Filter",
             Kind::Project(_) => "Project",
             Kind::Aggregate(_) => "HashAggregate",
-            Kind::Join(_) => "Join",
+            Kind::Join(join) => join.name(),
             Kind::Sort { .. } => "Sort",
             Kind::Limit { .. } => "Limit",
             Kind::EveryNth { .. } => "Sample",

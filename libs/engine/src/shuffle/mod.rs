@@ -26,6 +26,12 @@ pub struct Run {
     bytes: usize,
 }
 
+/// Some rows of a run, and their share of its bytes.
+pub struct Block {
+    pub batch: RecordBatch,
+    pub bytes: u64,
+}
+
 impl Run {
     fn new(batch: &RecordBatch, ends: Vec<(u32, usize)>) -> Result<Self> {
         let batch = batch::compact(batch)?;
@@ -38,13 +44,22 @@ impl Run {
 
     /// Each partition that has rows, with their count and their share of the bytes.
     pub fn sizes(&self) -> impl Iterator<Item = (u32, u64, u64)> {
-        let share = |rows: u64| self.bytes as u64 * rows / self.batch.num_rows() as u64;
-        self.spans().map(move |(partition, rows)| (partition, rows.len() as u64, share(rows.len() as u64)))
+        self.spans().map(move |(partition, rows)| (partition, rows.len() as u64, self.share(&rows)))
     }
 
     /// Each partition that has rows, with them.
-    pub fn blocks(&self) -> impl Iterator<Item = (u32, RecordBatch)> {
-        self.spans().map(|(partition, rows)| (partition, self.batch.slice(rows.start, rows.len())))
+    pub fn blocks(&self) -> impl Iterator<Item = (u32, Block)> {
+        self.spans().map(|(partition, rows)| (partition, self.block(rows)))
+    }
+
+    fn block(&self, rows: Range<usize>) -> Block {
+        Block { batch: self.batch.slice(rows.start, rows.len()), bytes: self.share(&rows) }
+    }
+
+    /// Shares add up exactly, however the rows are grouped.
+    fn share(&self, rows: &Range<usize>) -> u64 {
+        let before = |row: usize| self.bytes as u64 * row as u64 / self.batch.num_rows() as u64;
+        before(rows.end) - before(rows.start)
     }
 
     fn spans(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
@@ -53,13 +68,13 @@ impl Run {
     }
 
     /// The rows of these partitions, if there are any.
-    pub fn slice(&self, partitions: &Range<u32>) -> Option<RecordBatch> {
+    pub fn slice(&self, partitions: &Range<u32>) -> Option<Block> {
         let row_of = |bound: u32| {
             let before = self.ends.partition_point(|&(partition, _)| partition < bound);
             before.checked_sub(1).map_or(0, |last| self.ends[last].1)
         };
         let (start, end) = (row_of(partitions.start), row_of(partitions.end));
-        (start < end).then(|| self.batch.slice(start, end - start))
+        (start < end).then(|| self.block(start..end))
     }
 }
 

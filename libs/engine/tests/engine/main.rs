@@ -50,7 +50,7 @@ fn partition(partitioning: &Partitioning, task: u32, rows: &[Row], batch_rows: u
     let mut blocks: HashMap<u32, Vec<Row>> = HashMap::new();
     for run in runs {
         for (partition, rows, _) in run.sizes() {
-            let block = to_rows(&run.slice(&(partition..partition + 1)).unwrap());
+            let block = to_rows(&run.slice(&(partition..partition + 1)).unwrap().batch);
             assert_eq!(block.len() as u64, rows);
             blocks.entry(partition).or_default().extend(block);
         }

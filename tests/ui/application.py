@@ -58,6 +58,7 @@ def eventful(ferro: Path, folder: Path, *settings: str) -> Iterator[Running]:
             assert len(words) == 2, "the program failed"
             running = Running(words[0], words[1], folder, process)
             wait_until(lambda: [job["numCompletedTasks"] for job in running.api("/jobs?status=running")] == [2], 120)
+            wait_until(lambda: len(running.api("/executors")) == 3, 120)
             yield running
         finally:
             process.terminate()

@@ -1,13 +1,17 @@
 """A browser clicks through the UI while a job runs."""
 
+import os
 import re
+import signal
 import threading
 import urllib.request
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 from playwright.sync_api import expect
 
+from local.processes import children
 from ui.application import MARKUP
 
 PREFIX = "/api/v1/namespaces/jobs/pods/driver:4040/proxy/"
@@ -109,6 +113,25 @@ def test_every_page_shows_a_running_application_and_follows_it(running, page, er
     expect(page.locator("main")).to_contain_text("unknown job: 999")
     running.end()
     expect(page.locator(".pulse")).to_have_text("Driver unreachable")
+
+
+def test_a_lost_executor_shows_on_the_timeline_and_among_the_executors(running, page, errors):
+    def is_executor(pid):
+        return b"executor" in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+
+    executors = list(filter(is_executor, children(running.process.pid)))
+    assert len(executors) == 2
+    for pid in executors:
+        os.kill(pid, signal.SIGKILL)
+    page.goto(running.url)
+    page.get_by_role("link", name=MARKUP).click()
+    expect(page.locator(".task.FAILED").first).to_be_attached()
+    expect(page.locator(".task.RUNNING.retry")).to_have_count(1)
+    expect(page.locator(".gone").first).to_contain_text("Removed: ")
+    open_tab(page, "Executors")
+    expect(card(page, "Removed executors").locator("td.id")).to_have_text(["2", "1"])
+    running.finish_job()
+    assert errors == []
 
 
 @contextmanager

@@ -23,5 +23,7 @@ pub(crate) fn describe(store: &Store) -> Value {
             "running_tasks": running.get(&executor.info.id).unwrap_or(&0),
         })
     });
-    json!({"jobs": Value::from_iter(jobs), "stages": Value::from_iter(stages), "executors": Value::from_iter(executors)})
+    json!({
+        "jobs": Value::from_iter(jobs), "stages": Value::from_iter(stages), "executors": Value::from_iter(executors),
+    })
 }

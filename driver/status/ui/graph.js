@@ -82,7 +82,8 @@ export function graph(boxes, { upward }) {
     const reader = path.at(-1);
     const siblings = edges.filter((edge) => edge.at(-1) === reader).map((edge) => edge.at(-2));
     const place = siblings.sort((a, b) => a.middle - b.middle).indexOf(path.at(-2) ?? source);
-    const port = reader.middle + (place - (siblings.length - 1) / 2) * Math.min(28, reader.breadth / (siblings.length + 1));
+    const port =
+      reader.middle + (place - (siblings.length - 1) / 2) * Math.min(28, reader.breadth / (siblings.length + 1));
     let [line, from] = [`M${point(source.start, source.middle)}`, source];
     for (const item of path) {
       const [across, bend] = [item === reader ? port : item.middle, item.layerEnd + LAYER_GAP / 2];

@@ -72,7 +72,9 @@ async function refresh() {
   }
   update(main, draw());
   main.dataset.path = target.path;
-  document.title = [`${SECTIONS.get(name)?.title ?? ""} ${id ?? ""}`.trim(), app?.name, "Ferro"].filter(Boolean).join(" · ");
+  document.title = [`${SECTIONS.get(name)?.title ?? ""} ${id ?? ""}`.trim(), app?.name, "Ferro"]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 addEventListener("hashchange", refresh);

@@ -23,13 +23,19 @@ function selected({ clientX }) {
 function showSelection(event) {
   const [left, right] = selected(event);
   const { top, height } = drag.box;
-  Object.assign(selection.style, { left: `${left}px`, width: `${right - left}px`, top: `${top}px`, height: `${height}px` });
+  Object.assign(selection.style, {
+    left: `${left}px`,
+    width: `${right - left}px`,
+    top: `${top}px`,
+    height: `${height}px`,
+  });
   selection.hidden = false;
 }
 
 function startDrag({ target, clientX, button }) {
   const plot = button === 0 && target.closest?.("[data-from]");
-  if (plot) drag = { box: plot.getBoundingClientRect(), start: clientX, from: +plot.dataset.from, to: +plot.dataset.to };
+  if (plot)
+    drag = { box: plot.getBoundingClientRect(), start: clientX, from: +plot.dataset.from, to: +plot.dataset.to };
 }
 
 function endDrag(event) {

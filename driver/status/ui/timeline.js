@@ -8,7 +8,10 @@ import { card, isStraggler } from "./widgets.js";
 const KINDS = ["PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "RACK_LOCAL", "ANY", "RUNNING", "FAILED", "KILLED"];
 const MARKS = { retry: "Retry or speculative copy", straggler: "Over 3× the median" };
 
-function parse([executor, start, micros, status, locality, [stage, stageAttempt, index, attempt, speculative]], medians) {
+function parse(
+  [executor, start, micros, status, locality, [stage, stageAttempt, index, attempt, speculative]],
+  medians,
+) {
   const median = medians[`${stage}.${stageAttempt}`];
   const marks = [(attempt > 0 || speculative) && "retry", isStraggler(micros, median) && "straggler"].filter(Boolean);
   const copy = speculative ? ", speculative" : attempt ? `, retry ${attempt}` : "";
@@ -47,7 +50,9 @@ function legend(tasks) {
 export function timeline({ executors, bars, medians, isSample }, parameters) {
   const tasks = bars.map((bar) => parse(bar, medians));
   const isZoomed = parameters.has("from") && parameters.has("to");
-  const zoom = isZoomed ? h("a", { href: here({ from: null, to: null }) }, "Zoom out") : h("span.muted", "Drag to zoom");
+  const zoom = isZoomed
+    ? h("a", { href: here({ from: null, to: null }) }, "Zoom out")
+    : h("span.muted", "Drag to zoom");
   if (!tasks.length) return card("Task timeline", isZoomed && zoom, h("p.empty", "No tasks to show."));
   const from = isZoomed ? +parameters.get("from") : Math.min(...tasks.map((task) => task.start));
   const to = Math.max(from + 10, isZoomed ? +parameters.get("to") : Math.max(...tasks.map((task) => task.end)));
@@ -58,15 +63,19 @@ export function timeline({ executors, bars, medians, isSample }, parameters) {
     const lanes = assignLanes(own);
     const pitch = Math.max(4, Math.min(22, Math.floor(140 / lanes)));
     const drawTask = (task) => {
-      const [left, width] = [`${at(task.start)}%`, `${at(task.end) - at(task.start)}%`];
+      const [left, width] = [`${at(task.start)}%`, `calc(${at(task.end) - at(task.start)}% - 1px)`];
       const style = { left, width, top: `${8 + task.lane * pitch}px`, height: `${Math.ceil(pitch * 0.75)}px` };
       return h(["i.task", task.kind, ...task.marks].join("."), { style, "data-tip": task.tip });
     };
     const [removed, reason] = executor.removed ?? [];
     const style = { height: `${Math.max(44, lanes * pitch + 11)}px` };
     const name = executor.id === "driver" ? "Driver" : `Executor ${executor.id}`;
-    const gone = removed < to && h("span.gone", { style: { left: `${at(removed)}%` }, "data-tip": reason }, `Removed: ${reason}`);
-    return [h("div", { style }, h("strong", name), h("small.muted", executor.host)), h("div.band", { style }, gone, own.map(drawTask))];
+    const gone =
+      removed < to && h("span.gone", { style: { left: `${at(removed)}%` }, "data-tip": reason }, `Removed: ${reason}`);
+    return [
+      h("div", { style }, h("strong", name), h("small.muted", executor.host)),
+      h("div.band", { style }, gone, own.map(drawTask)),
+    ];
   });
   const axis = ticks(to - from).map((offset) =>
     h("span.tick", { style: { left: `${at(from + offset)}%` } }, offset ? `+${duration(offset)}` : clock(from)),
@@ -77,8 +86,16 @@ export function timeline({ executors, bars, medians, isSample }, parameters) {
     [legend(tasks), zoom],
     h(
       "div.timeline",
-      h("div.names", bands.map(([name]) => name)),
-      h("div.plot", { "data-from": from, "data-to": to }, h("div", axis), bands.map(([, band]) => band)),
+      h(
+        "div.names",
+        bands.map(([name]) => name),
+      ),
+      h(
+        "div.plot",
+        { "data-from": from, "data-to": to },
+        h("div", axis),
+        bands.map(([, band]) => band),
+      ),
     ),
     isSample && h("footer", h("span.muted", sample)),
   );

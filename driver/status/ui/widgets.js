@@ -27,7 +27,10 @@ export function heading(title, status, subtitle, facts) {
   return h(
     "div.heading",
     h("div.title", h("h1", title), status && badge(status), h("span.subtitle", subtitle)),
-    h("dl", known.map(([label, value]) => h("div", h("dt", label), h("dd", value)))),
+    h(
+      "dl",
+      known.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+    ),
   );
 }
 
@@ -58,13 +61,21 @@ export function workColumns(items) {
   const used = volumes.filter(([key]) => items.some((row) => row.work[key].some(Boolean)));
   return [
     ...used.map(([key, title]) => [title, (row) => volume(row.work[key]), "number"]),
-    items.some((row) => row.work.spilled) && ["Spilled", (row) => (row.work.spilled ? bytes(row.work.spilled) : none()), "number"],
+    items.some((row) => row.work.spilled) && [
+      "Spilled",
+      (row) => (row.work.spilled ? bytes(row.work.spilled) : none()),
+      "number",
+    ],
   ];
 }
 
 export function outcomeColumns(items) {
   const column = (title, key, selector) =>
-    items.some(({ work }) => work[key]) && [title, ({ work }) => (work[key] ? h(selector, count(work[key])) : none()), "number"];
+    items.some(({ work }) => work[key]) && [
+      title,
+      ({ work }) => (work[key] ? h(selector, count(work[key])) : none()),
+      "number",
+    ];
   return [
     ["Tasks", ({ work }) => count(work.succeeded), "number"],
     column("Failed", "failed", "span.bad.text"),
@@ -75,16 +86,25 @@ export function outcomeColumns(items) {
 
 /** `parts` are pairs of a class and an amount. */
 export function meter(all, ...parts) {
-  return h("div.meter", parts.map(([kind, amount]) => h(`i.${kind}`, { style: { width: percent(amount, all) } })));
+  return h(
+    "div.meter",
+    parts.map(([kind, amount]) => h(`i.${kind}`, { style: { width: percent(amount, all) } })),
+  );
 }
 
 export function setbacks({ failed, killed }) {
-  return [failed > 0 && h("span.bad.text", ` ${count(failed)} failed`), killed > 0 && h("span.muted", ` ${count(killed)} killed`)];
+  return [
+    failed > 0 && h("span.bad.text", ` ${count(failed)} failed`),
+    killed > 0 && h("span.muted", ` ${count(killed)} killed`),
+  ];
 }
 
 /** Of a job or a stage. */
 export function progress({ tasks, done, running, work, status }) {
-  const label = [h("span", `${count(Math.min(done, tasks))} / ${count(tasks)}`), running > 0 && h("span.busy.text", ` ${count(running)} running`)];
+  const label = [
+    h("span", `${count(Math.min(done, tasks))} / ${count(tasks)}`),
+    running > 0 && h("span.busy.text", ` ${count(running)} running`),
+  ];
   const bar = meter(tasks, [status === "FAILED" ? "bad" : "good", done], ["busy", running]);
   return h("div.progress", bar, h("small", label, setbacks(work)));
 }
@@ -97,14 +117,23 @@ export function twoLines(first, second) {
 export function table(items, columns, emptyText) {
   if (!items.length) return h("p.empty", emptyText);
   const shown = columns.filter(Boolean);
-  const head = h("tr", shown.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)));
-  const body = items.map((row) => h("tr", shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row)))));
+  const head = h(
+    "tr",
+    shown.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)),
+  );
+  const body = items.map((row) =>
+    h(
+      "tr",
+      shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+    ),
+  );
   return h("div.scroll", h("table", h("thead", head), h("tbody", body)));
 }
 
 export function pager({ total, offset, length }) {
   if (total <= length) return null;
-  const step = (label, to, isPossible) => (isPossible ? h("a", { href: here({ offset: to }) }, label) : h("span.faint", label));
+  const step = (label, to, isPossible) =>
+    isPossible ? h("a", { href: here({ offset: to }) }, label) : h("span.faint", label);
   return h(
     "footer",
     h("span.muted", `${count(offset + 1)}–${count(Math.min(total, offset + length))} of ${count(total)}`),
@@ -116,7 +145,11 @@ export function pager({ total, offset, length }) {
 export function statusFilter(statuses) {
   const current = route().parameters.get("status");
   const choice = (status) =>
-    h("a", { href: here({ status, offset: null }), "aria-current": status === current && "true" }, words(status ?? "ALL"));
+    h(
+      "a",
+      { href: here({ status, offset: null }), "aria-current": status === current && "true" },
+      words(status ?? "ALL"),
+    );
   return h("div.choices", [null, ...statuses].map(choice));
 }
 

@@ -58,7 +58,8 @@ fn reason(store: &Store, task: &TaskInfo, failure: &TaskFailure) -> Value {
             "Full Stack Trace": failure.to_string(), "Accumulator Updates": [],
         }),
         TaskFailure::FetchFailed { shuffle, executor, message } => json!({
-            "Reason": "FetchFailed", "Shuffle ID": shuffle.0, "Map ID": -1, "Map Index": -1, "Reduce ID": task.partition,
+            "Reason": "FetchFailed", "Shuffle ID": shuffle.0, "Map ID": -1, "Map Index": -1,
+            "Reduce ID": task.partition,
             "Block Manager Address": store.executors.get(executor).map(|it| block_manager(it)), "Message": message,
         }),
         TaskFailure::ExecutorLost { reason, caused_by_application } => json!({

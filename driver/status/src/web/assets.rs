@@ -19,7 +19,8 @@ const FILES: &[&[(&str, &str, &str)]] = &[
     files!("text/css; charset=utf-8": "base.css", "widgets.css", "charts.css"),
     files!("text/javascript; charset=utf-8":
         "main.js", "dom.js", "format.js", "route.js", "widgets.js", "graph.js", "timeline.js", "pointer.js",
-        "pages/jobs.js", "pages/stages.js", "pages/executors.js", "pages/pools.js", "pages/sql.js", "pages/settings.js"),
+        "pages/jobs.js", "pages/stages.js", "pages/executors.js", "pages/pools.js",
+        "pages/sql.js", "pages/settings.js"),
 ];
 
 pub(super) fn router() -> Router<Source> {

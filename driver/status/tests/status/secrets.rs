@@ -20,8 +20,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("spark.redaction.string.regex", "card-[a-z0-9]+"),
 ];
 
-const TEXT: &str = "OPTIONS (password 'hunter2', 'secret.key' = \"a hunter2\", url 'jdbc:x://ann:p@hunter2@db?pwd=hunter2&a=1') \
-    card-hunter2\nSET my.token = hunter2";
+const TEXT: &str = "OPTIONS (password 'hunter2', 'secret.key' = \"a hunter2\", \
+    url 'jdbc:x://ann:p@hunter2@db?pwd=hunter2&a=1') card-hunter2\nSET my.token = hunter2";
 
 #[test]
 fn no_secret_reaches_a_page_the_api_or_the_event_log() {

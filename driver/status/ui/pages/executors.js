@@ -17,7 +17,11 @@ function executorBox(executor) {
   return h(
     "div.executor",
     { "data-tip": tip },
-    h("header", h("strong", executor.id === "driver" ? "Driver" : `Executor ${executor.id}`), executor.status !== "ALIVE" && badge(executor.status)),
+    h(
+      "header",
+      h("strong", executor.id === "driver" ? "Driver" : `Executor ${executor.id}`),
+      executor.status !== "ALIVE" && badge(executor.status),
+    ),
     h("div.slots", lights),
     meter(memory, ["heat", execution], ["good", storage]),
     h("small.muted", `${bytes(execution + storage)} of ${bytes(memory)}`),
@@ -27,9 +31,14 @@ function executorBox(executor) {
 function topology(executors, excludedNodes) {
   if (!executors.length) return h("p.empty", "No executor is running.");
   const node = ([name, own]) =>
-    h("div.host", h("header", h("strong", name), excludedNodes.includes(name) && badge("EXCLUDED")), h("div.row", own.map(executorBox)));
+    h(
+      "div.host",
+      h("header", h("strong", name), excludedNodes.includes(name) && badge("EXCLUDED")),
+      h("div.row", own.map(executorBox)),
+    );
   const place = ({ rack, zone }) => [zone && `Zone ${zone}`, rack && `Rack ${rack}`].filter(Boolean).join(" · ");
-  const rack = ([name, own]) => h("div.rack", h("h3", name || "No rack"), h("div.row", groups(own, (it) => it.node).map(node)));
+  const rack = ([name, own]) =>
+    h("div.rack", h("h3", name || "No rack"), h("div.row", groups(own, (it) => it.node).map(node)));
   return h("div.row.topology", groups(executors, place).map(rack));
 }
 
@@ -50,9 +59,17 @@ export function executorsPage({ app, executors, excludedNodes }) {
     ["Process memory", size("resident"), "number"],
     ["Status", (executor) => badge(executor.status)],
   ];
-  const past = [["Removed", (it) => clock(it.removed[0]), "number"], ["Reason", (it) => it.removed[1], "wide wrap"]];
+  const past = [
+    ["Removed", (it) => clock(it.removed[0]), "number"],
+    ["Reason", (it) => it.removed[1], "wide wrap"],
+  ];
   const key = (kind, label) => h("span", h(`i.swatch.${kind}`), label);
-  const legend = h("div.legend", key("busy", "Busy slot"), key("heat", "Operators' memory"), key("good", "Shuffle and cache"));
+  const legend = h(
+    "div.legend",
+    key("busy", "Busy slot"),
+    key("heat", "Operators' memory"),
+    key("good", "Shuffle and cache"),
+  );
   return [
     tiles(
       ["Executors", count(living.length), `on ${plural(new Set(living.map((it) => it.node)).size, "node")}`],

@@ -4,16 +4,38 @@ import { h } from "../dom.js";
 import { clock, count, elapsed, plural, words } from "../format.js";
 import { graph } from "../graph.js";
 import { timeline } from "../timeline.js";
-import { badge, card, errorBox, heading, link, pager, progress, setbacks, statusFilter } from "../widgets.js";
-import { table, tiles, tone, twoLines, workColumns, workTiles } from "../widgets.js";
+import {
+  badge,
+  card,
+  errorBox,
+  heading,
+  link,
+  pager,
+  progress,
+  setbacks,
+  statusFilter,
+  table,
+  tiles,
+  tone,
+  twoLines,
+  workColumns,
+  workTiles,
+} from "../widgets.js";
 import { stageTable } from "./stages.js";
 
 export function jobTable(jobs, now) {
   const stages = (job) =>
-    twoLines(`${job.doneStages} / ${job.stages - job.skippedStages}`, job.skippedStages > 0 && `${job.skippedStages} skipped`);
+    twoLines(
+      `${job.doneStages} / ${job.stages - job.skippedStages}`,
+      job.skippedStages > 0 && `${job.skippedStages} skipped`,
+    );
   const columns = [
     ["Job", (job) => link(`jobs/${job.id}`, job.id), "id"],
-    ["Description", (job) => twoLines(link(`jobs/${job.id}`, job.description ?? job.name), job.description && job.name), "wide"],
+    [
+      "Description",
+      (job) => twoLines(link(`jobs/${job.id}`, job.description ?? job.name), job.description && job.name),
+      "wide",
+    ],
     ["Status", (job) => badge(job.status)],
     ["Submitted", (job) => clock(job.started), "number"],
     ["Duration", (job) => elapsed(job, now), "number"],
@@ -43,9 +65,19 @@ function stageBox(stage, now) {
   const content = h(
     `a.stage.${tone(stage.status)}`,
     { href: `#/stages/${stage.ranAs ?? `${stage.id}/${stage.attempt}`}`, "data-tip": `${stage.name}\n${flow}` },
-    h("header", h("strong", `Stage ${stage.id}`), h("small.muted", isSkipped ? "" : elapsed(stage, now)), badge(stage.status)),
+    h(
+      "header",
+      h("strong", `Stage ${stage.id}`),
+      h("small.muted", isSkipped ? "" : elapsed(stage, now)),
+      badge(stage.status),
+    ),
     h("div.flow", h("span", stage.name), h("small.muted", flow)),
-    isSkipped ? h("small.muted", stage.ranAs == null ? `${plural(stage.tasks, "task")} not run` : `Reuses the output of stage ${stage.ranAs}`) : progress(stage),
+    isSkipped
+      ? h(
+          "small.muted",
+          stage.ranAs == null ? `${plural(stage.tasks, "task")} not run` : `Reuses the output of stage ${stage.ranAs}`,
+        )
+      : progress(stage),
   );
   return { id: stage.id, parents: stage.parents, width: 250, height: 122, content };
 }
@@ -64,13 +96,16 @@ export function jobPage({ app, job, error, graph: nodes, stages, timeline: tasks
     errorBox(error),
     tiles(
       ["Duration", elapsed(job, app.now), words(job.status)],
-      ["Tasks", `${count(Math.min(job.done, job.tasks))} / ${count(job.tasks)}`, setbacks(job.work)],
+      ["Tasks", count(Math.min(job.done, job.tasks)), [`of ${count(job.tasks)}`, setbacks(job.work)]],
       ...workTiles(job.work),
     ),
     card(
       "Stage graph",
       missing > 0 && h("span.muted", `${plural(missing, "earlier stage")} not shown`),
-      graph(nodes.map((stage) => stageBox(stage, app.now)), { upward: false }),
+      graph(
+        nodes.map((stage) => stageBox(stage, app.now)),
+        { upward: false },
+      ),
     ),
     timeline(tasks, parameters),
     card("Stages", null, stageTable(stages, app.now)),

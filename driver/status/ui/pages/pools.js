@@ -12,7 +12,12 @@ const MODES = {
 
 export function poolsPage({ app, mode, pools, stages }) {
   const number = (title, key) => [title, (pool) => count(pool[key]), "number"];
-  const share = (pool) => h("div.progress", meter(app.slots, ["busy", pool.running]), h("small", `${count(pool.running)} of ${count(app.slots)}`));
+  const share = (pool) =>
+    h(
+      "div.progress",
+      meter(app.slots, ["busy", pool.running]),
+      h("small", `${count(pool.running)} of ${count(app.slots)}`),
+    );
   const columns = [
     ["Pool", (pool) => h("strong", pool.name)],
     ["Mode", (pool) => pool.mode],

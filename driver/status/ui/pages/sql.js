@@ -59,7 +59,11 @@ function stageBox({ id, stage, operators }, slowest, now) {
   };
   const summary = stage && `${plural(stage.tasks, "task")} · ${elapsed(stage, now) || "waiting"}`;
   const title = h("strong", stage ? link(`stages/${id}`, `Stage ${id}`) : `Stage ${id}`);
-  const content = h(`div.plan.${tone(stage?.status)}`, h("header", title, h("small.muted", summary), stage && badge(stage.status)), operators.map(row));
+  const content = h(
+    `div.plan.${tone(stage?.status)}`,
+    h("header", title, h("small.muted", summary), stage && badge(stage.status)),
+    operators.map(row),
+  );
   const parents = operators.flatMap((operator) => operator.reads);
   const label = stage?.work.written[0] > 0 && bytes(stage.work.written[0]);
   return { id, parents, label, content, width: 312, height: HEADER_HEIGHT + ROW_HEIGHT * operators.length + 2 };
@@ -68,7 +72,8 @@ function stageBox({ id, stage, operators }, slowest, now) {
 export function queryPage({ app, query, text, error, plan, graph: nodes, jobs }) {
   const slowest = nodes.flatMap((node) => node.operators).reduce((most, operator) => Math.max(most, operator.time), 0);
   const missing = query.stages - nodes.length;
-  const note = missing > 0 ? `${plural(missing, "earlier stage")} not shown` : "Rows flow upward. Shading is time spent";
+  const note =
+    missing > 0 ? `${plural(missing, "earlier stage")} not shown` : "Rows flow upward. Shading is time spent";
   return [
     heading(`Query ${query.id}`, query.status, query.description, [
       ["Submitted", clock(query.started)],
@@ -77,7 +82,14 @@ export function queryPage({ app, query, text, error, plan, graph: nodes, jobs })
     ]),
     errorBox(error),
     h("section.card", h("pre.statement", text)),
-    card("Plan", h("span.muted", note), graph(nodes.map((node) => stageBox(node, slowest, app.now)), { upward: true })),
+    card(
+      "Plan",
+      h("span.muted", note),
+      graph(
+        nodes.map((node) => stageBox(node, slowest, app.now)),
+        { upward: true },
+      ),
+    ),
     h("section.card", h("details.fold", h("summary", "Plan as text"), h("pre", plan))),
     card("Jobs", null, jobTable(jobs, app.now)),
   ];

@@ -4,8 +4,27 @@ import { h } from "../dom.js";
 import { bytes, clock, count, duration, elapsed, percent, plural, sum, words } from "../format.js";
 import { here } from "../route.js";
 import { timeline } from "../timeline.js";
-import { badge, card, errorBox, heading, isStraggler, link, meter, none, pager, progress, setbacks } from "../widgets.js";
-import { outcomeColumns, skew, statusFilter, table, tiles, twoLines, workColumns, workTiles } from "../widgets.js";
+import {
+  badge,
+  card,
+  errorBox,
+  heading,
+  isStraggler,
+  link,
+  meter,
+  none,
+  outcomeColumns,
+  pager,
+  progress,
+  setbacks,
+  skew,
+  statusFilter,
+  table,
+  tiles,
+  twoLines,
+  workColumns,
+  workTiles,
+} from "../widgets.js";
 
 const nanos = (value) => duration(value / 1000);
 const MEASURES = {
@@ -55,8 +74,13 @@ function spreadCard(keys, quantiles, succeeded, isExact) {
 function operatorCard(operators) {
   const time = sum(operators, (operator) => operator.time);
   const name = (operator) =>
-    h("div.clip", { style: { paddingLeft: `${Math.min(operator.depth, 8) * 12}px` }, "data-tip": operator.detail },
-      h("strong", operator.name), " ", h("span.muted", operator.detail));
+    h(
+      "div.clip",
+      { style: { paddingLeft: `${Math.min(operator.depth, 8) * 12}px` }, "data-tip": operator.detail },
+      h("strong", operator.name),
+      " ",
+      h("span.muted", operator.detail),
+    );
   const columns = [
     ["Operator", name, "wide"],
     time > 0 && ["Rows out", (operator) => count(operator.rows), "number"],
@@ -70,7 +94,12 @@ function executorCard(executors, localities) {
   const [time, tasks] = [sum(executors, ({ work }) => work.time), sum(Object.values(localities), Number)];
   const shares = Object.entries(localities).filter(([, number]) => number > 0);
   const share = ([name, number]) =>
-    h("span", { "data-tip": plural(number, "task") }, h(`i.swatch.${name}`), `${words(name)} ${Math.round(parseFloat(percent(number, tasks)))}%`);
+    h(
+      "span",
+      { "data-tip": plural(number, "task") },
+      h(`i.swatch.${name}`),
+      `${words(name)} ${Math.round(parseFloat(percent(number, tasks)))}%`,
+    );
   const columns = [
     ["Executor", (executor) => [executor.id, " ", executor.excluded && badge("EXCLUDED")], "id"],
     ["Node", (executor) => executor.host],
@@ -81,13 +110,17 @@ function executorCard(executors, localities) {
   return card("By executor", h("div.legend", shares.map(share)), table(executors, columns, "No task has ended yet."));
 }
 
-function taskCard(tasks, keys, median, order) {
-  const sortable = (key, title) => h("a", { href: here({ sort: key, offset: null }) }, title, key === order && (key === "index" ? " ↑" : " ↓"));
-  const cell = (key) => ({ measures }) => {
-    const isSlow = key === "duration" && isStraggler(measures.duration / 1000, median);
-    return measures[key] ? h(isSlow ? "span.wary.text" : "span", MEASURES[key][1](measures[key])) : none();
-  };
-  const error = (task) => task.error && h("details", h("summary.clip", task.error.trim().split("\n").at(-1)), h("pre", task.error));
+function taskCard({ tasks, hasEveryTask, stage: { median } }, keys, order) {
+  const sortable = (key, title) =>
+    h("a", { href: here({ sort: key, offset: null }) }, title, key === order && (key === "index" ? " ↑" : " ↓"));
+  const cell =
+    (key) =>
+    ({ measures }) => {
+      const isSlow = key === "duration" && isStraggler(measures.duration / 1000, median);
+      return measures[key] ? h(isSlow ? "span.wary.text" : "span", MEASURES[key][1](measures[key])) : none();
+    };
+  const error = (task) =>
+    task.error && h("details", h("summary.clip", task.error.trim().split("\n").at(-1)), h("pre", task.error));
   const columns = [
     [sortable("index", "Task"), (task) => h("span", { "data-tip": `Task id ${task.id}` }, task.index), "id"],
     ["Attempt", (task) => `${task.attempt}${task.speculative ? " (speculative)" : ""}`],
@@ -98,7 +131,15 @@ function taskCard(tasks, keys, median, order) {
     ...keys.map((key) => [sortable(key, MEASURES[key][0]), cell(key), "number"]),
     tasks.rows.some((task) => task.error) && ["Error", error, "wide"],
   ];
-  return card("Tasks", statusFilter(["RUNNING", "SUCCESS", "FAILED", "KILLED"]), table(tasks.rows, columns, "No tasks."), pager(tasks));
+  return card(
+    "Tasks",
+    [
+      !hasEveryTask && h("span.muted", "Only some are kept: see spark.ui.retainedTasks"),
+      statusFilter(["RUNNING", "SUCCESS", "FAILED", "KILLED"]),
+    ],
+    table(tasks.rows, columns, "No tasks."),
+    pager(tasks),
+  );
 }
 
 export function stagePage(data, parameters) {
@@ -112,20 +153,39 @@ export function stagePage(data, parameters) {
       ["Submitted", clock(stage.started)],
       ["Pool", link("pools", stage.pool)],
       ["Mode", stage.barrier && "Barrier"],
-      ["Part of", links(data.jobs, (job) => `jobs/${job}`, (job) => `Job ${job}`)],
+      [
+        "Part of",
+        links(
+          data.jobs,
+          (job) => `jobs/${job}`,
+          (job) => `Job ${job}`,
+        ),
+      ],
       ["SQL", data.query != null && link(`sql/${data.query}`, `Query ${data.query}`)],
-      ["Attempts", attempts.length > 1 && links(attempts, (n) => `stages/${stage.id}/${n}`, (n) => (n ? `retry ${n}` : "first"))],
+      [
+        "Attempts",
+        attempts.length > 1 &&
+          links(
+            attempts,
+            (n) => `stages/${stage.id}/${n}`,
+            (n) => (n ? `retry ${n}` : "first"),
+          ),
+      ],
     ]),
     errorBox(data.error),
     tiles(
       ["Duration", elapsed(stage, app.now) || "–", words(stage.status)],
-      ["Tasks", `${count(stage.done)} / ${count(stage.tasks)}`, setbacks(stage.work)],
+      ["Tasks", count(stage.done), [`of ${count(stage.tasks)}`, setbacks(stage.work)]],
       ["Skew", skew(stage), "slowest task over median"],
       ...workTiles(stage.work),
     ),
     timeline(data.timeline, parameters),
-    h("div.pair", spreadCard(measured, quantiles, stage.work.succeeded, data.hasEveryTask), operatorCard(data.operators)),
+    h(
+      "div.pair",
+      spreadCard(measured, quantiles, stage.work.succeeded, data.hasEveryTask),
+      operatorCard(data.operators),
+    ),
     executorCard(data.executors, data.localities),
-    taskCard(data.tasks, listed, stage.median, parameters.get("sort") ?? "duration"),
+    taskCard(data, listed, parameters.get("sort") ?? "duration"),
   ];
 }

@@ -34,7 +34,8 @@ pub(super) fn of_tasks(stage: &Stage, quantiles: &[f64]) -> Option<Value> {
     let zeros = json!(vec![0.0; quantiles.len()]);
     let shuffle_read = json!({
         "readBytes": plain(ReadBytes), "readRecords": plain(ReadRecords), "remoteBlocksFetched": plain(RemoteBlocks),
-        "localBlocksFetched": plain(LocalBlocks), "totalBlocksFetched": plain(Blocks), "fetchWaitTime": millis(FetchWait),
+        "localBlocksFetched": plain(LocalBlocks), "totalBlocksFetched": plain(Blocks),
+        "fetchWaitTime": millis(FetchWait),
         "remoteBytesRead": plain(RemoteBytes), "remoteBytesReadToDisk": zeros, "remoteReqsDuration": zeros,
         "shufflePushReadMetricsDist": all(PUSH_SHUFFLE_FIELDS, &zeros),
     });

@@ -53,7 +53,8 @@ fn describe_metrics(metrics: &TaskMetrics) -> Value {
         "outputMetrics": {"bytesWritten": metrics.output_bytes, "recordsWritten": metrics.output_records},
         "shuffleReadMetrics": {
             "remoteBlocksFetched": metrics.shuffle_remote_blocks, "localBlocksFetched": metrics.shuffle_local_blocks,
-            "fetchWaitTime": metrics.fetch_wait_nanos / NANOS_PER_MILLI, "remoteBytesRead": metrics.shuffle_remote_bytes,
+            "fetchWaitTime": metrics.fetch_wait_nanos / NANOS_PER_MILLI,
+            "remoteBytesRead": metrics.shuffle_remote_bytes,
             "localBytesRead": metrics.shuffle_local_bytes, "recordsRead": metrics.shuffle_read_records,
             "remoteBytesReadToDisk": 0, "remoteReqsDuration": 0,
             "shufflePushReadMetrics": all(PUSH_SHUFFLE_FIELDS, &json!(0)),

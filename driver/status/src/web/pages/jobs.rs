@@ -31,7 +31,8 @@ pub(super) fn row(request: &Request, job: &Job) -> Value {
 
 pub(super) fn one(request: &Request) -> Answer {
     let (store, job) = (&request.store, request.job()?);
-    let attempts: Vec<_> = store.attempts_of(job).map(|stage| &**stage).collect();
+    let attempts = store.attempts_of(job).filter(|stage| stage.state != StageState::Skipped);
+    let attempts: Vec<_> = attempts.map(|stage| &**stage).collect();
     let own: BTreeMap<_, _> = attempts.iter().map(|stage| (stage.info.id, *stage)).collect();
     let complete = store.stages.values().filter(|stage| stage.state == StageState::Complete);
     let writers: BTreeMap<_, _> = complete.filter_map(|stage| Some((stage.info.writes?, stage.info.id.0))).collect();
@@ -49,6 +50,6 @@ pub(super) fn one(request: &Request) -> Answer {
     Ok(json!({
         "job": row(request, job), "error": job.outcome.error(), "graph": Value::from_iter(nodes),
         "timeline": timeline::of(request, &attempts)?,
-        "stages": page_of(request, attempts.iter().rev().filter(|stage| stage.state != StageState::Skipped).collect(), |stage| stages::row(request, stage))?,
+        "stages": page_of(request, attempts.iter().rev().collect(), |stage| stages::row(request, stage))?,
     }))
 }

@@ -21,7 +21,8 @@ fn row(request: &Request, query: &Query) -> Value {
     json!({
         "id": query.id, "text": excerpt(request, &query.text), "status": query.outcome.job_status(),
         "description": query.description.as_ref().map(|text| excerpt(request, text)),
-        "started": query.started, "ended": query.outcome.ended(), "jobs": query.jobs.len(), "stages": query.stages.len(),
+        "started": query.started, "ended": query.outcome.ended(),
+        "jobs": query.jobs.len(), "stages": query.stages.len(),
     })
 }
 

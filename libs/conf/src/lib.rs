@@ -5,6 +5,7 @@
 mod conf;
 mod page;
 mod pool;
+pub mod properties;
 mod setting;
 pub mod settings;
 mod value;

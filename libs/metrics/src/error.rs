@@ -6,8 +6,8 @@ use std::net::SocketAddr;
 /// No message holds the value of a Kafka client's option, which may be a password.
 #[derive(Debug, thiserror::Error)]
 pub enum MetricsError {
-    #[error("Cannot read {origin}: {cause}")]
-    Unreadable { origin: String, cause: String },
+    #[error(transparent)]
+    Unreadable(#[from] ferro_conf::properties::Unreadable),
     #[error("The metrics setting \"{key}\" is invalid: {problem}")]
     Setting { key: String, problem: String },
     #[error("The metrics sink \"{name}\" cannot start: {cause}")]

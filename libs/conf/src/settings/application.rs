@@ -10,7 +10,7 @@ settings! {
     APP_NAME: Option<String> = "spark.app.name", "";
     /// The application's id. The operator sets it; elsewhere the driver makes one up.
     APP_ID: Option<String> = "spark.app.id", "";
-    /// Where executors run: `local`, `local[N]`, `local[*]` or `local-cluster[EXECUTORS,CORES,MiB]`.
+    /// Where executors run: `local`, `local[N]`, `local[*]`, `local-cluster[EXECUTORS,CORES,MiB]` or `k8s://URL`.
     MASTER: String = "spark.master", "local[*]";
     /// The CPUs that the driver's pod asks for.
     DRIVER_CORES: NonZeroU32 = "spark.driver.cores", "1";
@@ -35,6 +35,10 @@ settings! {
     FILES: Option<String> = "spark.files", "";
     /// Python modules and archives of them for the program and its functions, separated by commas.
     PY_FILES: Option<String> = "spark.submit.pyFiles", "";
+    /// Zip or tar archives to unpack for `SparkFiles.get`, separated by commas. `#name` after one names its folder.
+    ARCHIVES: Option<String> = "spark.archives", "";
+    /// How long the download of a program or one of its files may be silent before it fails.
+    FETCH_TIMEOUT: Seconds = "spark.files.fetchTimeout", "60s";
     /// How often an executor tells the driver that it is alive.
     HEARTBEAT_INTERVAL: std::time::Duration = "spark.executor.heartbeatInterval", "10s";
     /// How long a silent executor lasts before it counts as lost. The default is three heartbeat intervals.

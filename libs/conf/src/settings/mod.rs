@@ -1,12 +1,14 @@
 //! The settings, one module for each section of the settings page.
 
 pub mod application;
+pub mod connect;
 pub mod execution;
 pub mod kubernetes;
 pub mod metrics;
 pub mod scheduling;
 pub mod sql;
 pub mod status;
+pub mod submit;
 
 use crate::Entry;
 
@@ -17,6 +19,8 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("Query execution", execution::ALL),
     ("Metrics", metrics::ALL),
     ("Kubernetes", kubernetes::ALL),
+    ("Submitting to Kubernetes", submit::ALL),
+    ("Spark Connect server", connect::ALL),
     ("Web UI and event log", status::ALL),
 ];
 

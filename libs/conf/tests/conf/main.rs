@@ -1,5 +1,6 @@
 //! Settings: their spellings, their defaults, and the page that lists them.
 
+mod properties;
 mod scheduling;
 
 use std::collections::HashSet;

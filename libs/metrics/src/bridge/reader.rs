@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use ferro_conf::properties::read_file;
 use parking_lot::Mutex;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
@@ -16,7 +17,6 @@ use rdkafka::message::{BorrowedMessage, Headers};
 use rdkafka::{ClientConfig, ClientContext, Message, Offset, TopicPartitionList};
 
 use super::{Options, Record, Refusal, Store};
-use crate::config::read_file;
 use crate::kafka::{SERIES_HEADER, TYPE_HEADER, discreet, set_defaults};
 use crate::report::epoch_seconds;
 use crate::{Counter, Family, Gauge, MetricsError, Registry};

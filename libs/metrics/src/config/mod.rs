@@ -2,18 +2,16 @@
 
 mod keys;
 mod options;
-mod properties;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use ferro_conf::Conf;
 use ferro_conf::settings::metrics;
+use ferro_conf::{Conf, properties};
 use parking_lot::Mutex;
 
 pub(crate) use keys::{Instance, sinks_of};
 pub(crate) use options::Options;
-pub(crate) use properties::read_file;
 
 use crate::sinks::Plan;
 use crate::{MetricsError, Process};
@@ -23,10 +21,11 @@ const PREFIX: &str = "spark.metrics.conf.";
 /// Folds `metrics.properties` into the `spark.metrics.conf.*` settings, so that executors need no file, and checks the
 /// sinks of both driver and executors.
 pub fn load_properties(conf: &mut Conf) -> Result<(), MetricsError> {
-    let mut pairs = match conf.get(&metrics::FILE).map(PathBuf::from).or_else(default_file) {
-        Some(path) => read_file(&path)?,
-        None => Vec::new(),
-    };
+    let mut pairs =
+        match conf.get(&metrics::FILE).map(PathBuf::from).or_else(|| properties::default_file("metrics.properties")) {
+            Some(path) => properties::read_file(&path)?,
+            None => Vec::new(),
+        };
     if let Some(text) = conf.get(&metrics::PROPERTIES) {
         pairs.extend(properties::parse(text.as_bytes(), metrics::PROPERTIES.key())?);
         conf.unset(metrics::PROPERTIES.key());
@@ -48,12 +47,6 @@ pub fn load_properties(conf: &mut Conf) -> Result<(), MetricsError> {
         tracing::warn!("The metrics class {class} is ignored, because Ferro has no JVM");
     }
     Ok(())
-}
-
-fn default_file() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let folder = variable("SPARK_CONF_DIR").or_else(|| Some(variable("SPARK_HOME")?.join("conf")))?;
-    Some(folder.join("metrics.properties")).filter(|path| path.exists())
 }
 
 /// Replaces each `${name}` that `look_up` knows. As in Spark, the others stay.

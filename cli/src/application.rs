@@ -1,6 +1,6 @@
 //! Puts a driver and its executors together.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result};
 use ferro_conf::Conf;
@@ -9,18 +9,18 @@ use ferro_conf::settings::metrics::STOP_TIMEOUT;
 use ferro_conf::settings::scheduling::DECOMMISSION_GRACE;
 use ferro_executor::{Identity, Link};
 use ferro_protocol::{TOKEN_VARIABLE, Token};
-use ferro_server::{Clients, Deployment, Driver};
+use ferro_server::{Clients, Deployment, Driver, Entrance};
+use futures::TryFutureExt;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 
+use crate::entrance::everywhere;
 use crate::local_cluster::LocalCluster;
 use crate::master::Master;
 use crate::{Ending, Runtimes};
-
-const CONNECT_TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 
 pub struct Application {
     pub driver: Driver,
@@ -66,8 +66,7 @@ impl Application {
             }
             Deployment::Kubernetes => {
                 let port = conf.get(&DRIVER_PORT);
-                let everywhere = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
-                let listener = TcpListener::bind(&everywhere[..]).await;
+                let listener = TcpListener::bind(&everywhere(port)[..]).await;
                 let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
                 tokio::spawn(driver.clone().serve_cluster(listener, application_token()?));
             }
@@ -75,20 +74,11 @@ impl Application {
         Ok(Self { driver, runtimes, executors, ended })
     }
 
-    /// Serves Spark Connect on this machine alone, and returns the URL, which holds the token.
-    pub fn serve_clients(&self, clients: Clients, port: u16) -> Result<String> {
-        let token = match std::env::var(CONNECT_TOKEN_VARIABLE) {
-            Ok(secret) => secret.parse().with_context(|| format!("cannot use {CONNECT_TOKEN_VARIABLE}"))?,
-            Err(_) => Token::generate(),
-        };
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
-        listener.set_nonblocking(true)?;
-        let secret: String = url::form_urlencoded::byte_serialize(token.expose().as_bytes()).collect();
-        let url = format!("sc://localhost:{}/;token={secret}", listener.local_addr()?.port());
-        let driver = self.driver.clone();
-        self.runtimes.queries.spawn(async move { driver.serve_clients(clients, listener.try_into()?, token).await });
-        Ok(url)
+    pub fn serve_clients(&self, clients: Clients, entrance: Entrance) -> Result<()> {
+        let serving = self.driver.clone().serve_clients(clients, entrance);
+        let serving = serving.context("cannot use the certificate and key for TLS")?;
+        self.runtimes.queries.spawn(serving.inspect_err(|error| tracing::error!("cannot serve clients: {error:#}")));
+        Ok(())
     }
 
     /// Waits for `work`, then stops the executors, which remove their scratch files.

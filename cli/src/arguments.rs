@@ -4,10 +4,9 @@ use std::ffi::OsString;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use clap::{Args, Parser};
-use ferro_conf::Conf;
-use ferro_conf::settings::application;
+use clap::Parser;
+
+use crate::settings::Settings;
 
 /// Runs Apache Spark applications, with no JVM.
 #[derive(Parser)]
@@ -17,8 +16,15 @@ pub enum Command {
     Submit {
         #[command(flatten)]
         settings: Settings,
-        #[command(flatten)]
-        program: Program,
+        /// Delete an application on Kubernetes
+        #[arg(long, value_name = "[NAMESPACE:]NAME", group = "task")]
+        kill: Option<String>,
+        /// Print the state of an application on Kubernetes
+        #[arg(long, value_name = "[NAMESPACE:]NAME", group = "task")]
+        status: Option<String>,
+        /// APP.py or APP.sql, then the program's own arguments
+        #[arg(value_name = "APP", group = "task", required_unless_present_any = ["kill", "status"], trailing_var_arg = true)]
+        words: Vec<OsString>,
     },
     /// Run SQL, from standard input unless -e or -f is given
     Sql {
@@ -31,13 +37,16 @@ pub enum Command {
         #[arg(short = 'f', conflicts_with = "text")]
         file: Option<PathBuf>,
     },
-    /// Serve Spark Connect clients on this machine, and print the URL for them
+    /// Serve Spark Connect clients, and print the URL for them
     Serve {
         #[command(flatten)]
         settings: Settings,
-        /// 0 picks a free port
-        #[arg(long, default_value_t = 15002)]
-        port: u16,
+        /// 15002 by default; 0 picks a free port
+        #[arg(long)]
+        port: Option<u16>,
+        /// The address to listen on, 127.0.0.1 by default. Any but a loopback address needs TLS
+        #[arg(long)]
+        host: Option<IpAddr>,
     },
     /// Serve the metrics that applications send to Kafka, for Prometheus to scrape
     MetricsBridge(ferro_metrics::bridge::Options),
@@ -52,8 +61,11 @@ pub enum Command {
         /// The program is SQL, whatever its name
         #[arg(long)]
         sql: bool,
-        #[command(flatten)]
-        program: Program,
+        /// Serve Spark Connect clients, and run no program
+        #[arg(long, conflicts_with_all = ["sql", "words"])]
+        serve: bool,
+        #[arg(value_name = "APP", required_unless_present = "serve", trailing_var_arg = true)]
+        words: Vec<OsString>,
     },
     /// What an executor's process runs
     #[command(hide = true)]
@@ -71,54 +83,6 @@ pub enum Command {
     },
 }
 
-#[derive(Args)]
-pub struct Program {
-    /// APP.py or APP.sql, then the program's own arguments
-    #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
-    pub words: Vec<OsString>,
-}
-
-#[derive(Args)]
-pub struct Settings {
-    /// local, local[N], local[*] (the default) or local-cluster[EXECUTORS,CORES,MiB]
-    #[arg(long)]
-    master: Option<String>,
-    /// A Spark setting
-    #[arg(short, long, value_name = "KEY=VALUE", value_parser = key_and_value)]
-    conf: Vec<(String, String)>,
-    /// The application's name
-    #[arg(long)]
-    name: Option<String>,
-    /// Memory for the driver, such as 2g
-    #[arg(long, value_name = "SIZE")]
-    driver_memory: Option<String>,
-    /// Memory for each executor, such as 2g
-    #[arg(long, value_name = "SIZE")]
-    executor_memory: Option<String>,
-    /// Files for SparkFiles.get, separated by commas
-    #[arg(long, value_name = "PATHS")]
-    files: Option<String>,
-    /// Python modules, or .zip or .egg files of them, separated by commas
-    #[arg(long, value_name = "PATHS")]
-    py_files: Option<String>,
-}
-
-impl Settings {
-    /// As in spark-submit, a flag of its own wins over `--conf`.
-    pub fn into_conf(self) -> Result<Conf> {
-        let flags = [
-            (application::MASTER.key(), self.master),
-            (application::APP_NAME.key(), self.name),
-            (application::DRIVER_MEMORY.key(), self.driver_memory),
-            (application::EXECUTOR_MEMORY.key(), self.executor_memory),
-            (application::FILES.key(), self.files),
-            (application::PY_FILES.key(), self.py_files),
-        ];
-        let flags = flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
-        Ok(Conf::from_pairs(self.conf.into_iter().chain(flags))?)
-    }
-}
-
 impl Command {
     /// A pod's log tells what happens; a terminal shows only what is wrong.
     pub fn default_log_filter(&self) -> &'static str {
@@ -134,8 +98,4 @@ impl Command {
             _ => None,
         }
     }
-}
-
-fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
 }

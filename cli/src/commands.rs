@@ -1,48 +1,69 @@
 //! What each command does.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use ferro_conf::Conf;
-use ferro_conf::settings::application::APP_NAME;
+use ferro_conf::settings::connect::{ADDRESS, PORT};
+use ferro_conf::settings::submit::{DEPLOY_MODE, DeployMode};
 use ferro_executor::Identity;
-use ferro_server::Clients;
+use ferro_server::{Clients, Deployment};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::application::{Application, application_token};
-use crate::arguments::{Command, Program, Settings};
+use crate::arguments::Command;
 use crate::master::Master;
-use crate::signals::Signals;
-use crate::{Ending, Runtimes, python, script};
+use crate::program::{Named, Work};
+use crate::signals::{Signals, unless_stopped};
+use crate::{Ending, Runtimes, entrance, kubernetes, python, script, submitter};
 
 pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
     let mut signals = Signals::catch()?;
     match command {
-        Command::Submit { settings, program } => {
-            let (master, conf) = on_this_machine(settings)?;
-            submit(master, conf, program, false, runtimes, signals).await
+        Command::Submit { settings, kill: Some(id), .. } => {
+            signals.cut_short(kubernetes::kill(&settings.into_conf()?, &id)).await
         }
-        Command::Driver { settings, sql, program, termination_log: _ } => {
-            submit(Master::KUBERNETES, settings.into_conf()?, program, sql, runtimes, signals).await
+        Command::Submit { settings, status: Some(id), .. } => {
+            signals.cut_short(kubernetes::print_status(&settings.into_conf()?, &id)).await
+        }
+        Command::Submit { settings, words, .. } => {
+            let mut conf = settings.into_conf()?;
+            let program = Named::parse(words, false, &mut conf)?;
+            if kubernetes::is_master(&conf) && conf.get(&DEPLOY_MODE) == DeployMode::Cluster {
+                return kubernetes::cluster_mode::run(conf, program, signals).await;
+            }
+            let work = unless_stopped!(signals, program.fetch(&conf));
+            run_from_here(conf, work, runtimes, signals).await
         }
         Command::Sql { settings, text, file } => {
-            let text = file.as_deref().map(script::read).transpose()?.or(text);
-            let (master, conf) = on_this_machine(settings)?;
-            run_sql(Application::start(master, conf, runtimes).await?, text, signals).await
+            let (conf, text) = (settings.into_conf()?, file.as_deref().map(script::read).transpose()?.or(text));
+            let is_client = conf.get(&DEPLOY_MODE) == DeployMode::Client;
+            ensure!(is_client, "`ferro sql` has only the deploy mode client; `ferro submit` runs a script in either");
+            run_from_here(conf, Work::Sql(text), runtimes, signals).await
         }
-        Command::Serve { settings, port } => {
-            let (master, conf) = on_this_machine(settings)?;
-            let application = Application::start(master, conf, runtimes).await?;
-            let url = application.serve_clients(Clients::Many, port);
-            let until_stopped = async {
-                println!("{}", url?);
-                signals.next().await;
-                Ok(Ending::Success)
-            };
-            application.run(until_stopped).await
+        Command::Serve { settings, port, host } => {
+            let mut conf = settings.into_conf()?;
+            ensure!(
+                !kubernetes::is_master(&conf),
+                "`ferro serve` runs on this machine; on Kubernetes, apply a SparkConnect"
+            );
+            port.map_or(Ok(()), |port| conf.set(PORT.key(), port.to_string()))?;
+            host.map_or(Ok(()), |host| conf.set(ADDRESS.key(), host.to_string()))?;
+            serve(Master::configure(&mut conf)?, conf, runtimes, signals).await
+        }
+        Command::Driver { settings, serve: true, .. } => {
+            serve(Master::KUBERNETES, settings.into_conf()?, runtimes, signals).await
+        }
+        Command::Driver { settings, words, .. } if words.first().is_some_and(is_at_submitter) => {
+            let conf = settings.into_conf()?;
+            let application = Application::start(Master::KUBERNETES, conf.clone(), runtimes).await?;
+            let served = submitter::serve(&application, &conf).await;
+            application.run(signals.cut_short(async { served?.await })).await
+        }
+        Command::Driver { settings, sql, words, .. } => {
+            let mut conf = settings.into_conf()?;
+            let work = unless_stopped!(signals, Named::parse(words, sql, &mut conf)?.fetch(&conf));
+            drive(Master::KUBERNETES, conf, work, runtimes, signals).await
         }
         Command::Executor { driver, id, host, node } => {
             let listener = TcpListener::bind((host, 0)).await.with_context(|| format!("cannot listen on {host}"))?;
@@ -58,55 +79,59 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
     }
 }
 
-fn on_this_machine(settings: Settings) -> Result<(Master, Conf)> {
-    let mut conf = settings.into_conf()?;
-    Ok((Master::configure(&mut conf)?, conf))
+fn is_at_submitter(program: &std::ffi::OsString) -> bool {
+    program.to_string_lossy().starts_with(submitter::SCHEME)
 }
 
-async fn submit(
-    master: Master,
-    mut conf: Conf,
-    program: Program,
-    is_sql: bool,
-    runtimes: Runtimes,
-    signals: Signals,
-) -> Result<Ending> {
-    let mut words = program.words.into_iter();
-    let (path, arguments) = (locate(words.next().unwrap_or_default())?, words.collect::<Vec<_>>());
-    if conf.get(&APP_NAME).is_none() {
-        conf.set(APP_NAME.key(), path.file_name().unwrap_or_default().to_string_lossy())?;
+/// The program runs on this machine, and the driver wherever the master says.
+async fn run_from_here(mut conf: Conf, work: Work, runtimes: Runtimes, signals: Signals) -> Result<Ending> {
+    match kubernetes::is_master(&conf) {
+        true => kubernetes::client_mode::run(conf, work, signals).await,
+        false => drive(Master::configure(&mut conf)?, conf, work, runtimes, signals).await,
     }
-    let has_extension = |wanted: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
-    if is_sql || has_extension("sql") {
-        ensure!(arguments.is_empty(), "a SQL script takes no arguments");
-        let text = script::read(&path)?;
-        return run_sql(Application::start(master, conf, runtimes).await?, Some(text), signals).await;
-    }
-    ensure!(!has_extension("jar") && !has_extension("r"), "cannot run {}: Ferro runs Python and SQL", path.display());
+}
+
+/// This process is the driver.
+async fn drive(master: Master, conf: Conf, work: Work, runtimes: Runtimes, mut signals: Signals) -> Result<Ending> {
+    let in_pod = master.deployment == Deployment::Kubernetes;
     let application = Application::start(master, conf.clone(), runtimes).await?;
-    let url = application.serve_clients(Clients::OneProgram, 0);
-    application.run(async { python::run(path, arguments, url?, &conf, signals).await }).await
-}
-
-/// Reads standard input when there is no `text`.
-async fn run_sql(application: Application, text: Option<String>, signals: Signals) -> Result<Ending> {
-    let session = application.driver.session(Clients::OneProgram);
-    let statements = AbortOnDropHandle::new(application.runtimes.queries.spawn(async move {
-        match text {
-            Some(text) => script::run(&session, &text).await,
-            None => script::run_standard_input(&session).await,
+    match work {
+        Work::Sql(text) => {
+            let session = application.driver.session(Clients::OneProgram);
+            let statements = AbortOnDropHandle::new(application.runtimes.queries.spawn(script::run(session, text)));
+            application.run(signals.cut_short(async { statements.await? })).await
         }
-    }));
-    application.run(signals.cut_short(async { statements.await? })).await
+        Work::Python(program) => {
+            let url = entrance::any_token().and_then(|token| {
+                let entrance = entrance::for_program(0, token)?;
+                let url = entrance::url_of(&entrance)?;
+                application.serve_clients(Clients::OneProgram, entrance).map(|()| url)
+            });
+            application.run(async { python::run(&program, &url?, &conf, in_pod, &mut signals).await }).await
+        }
+    }
 }
 
-/// The program that a path, a `local://` URI or a `file://` URI names.
-fn locate(name: OsString) -> Result<PathBuf> {
-    let path = match name.to_str().and_then(|name| name.split_once("://")) {
-        Some(("local" | "file", path)) => Path::new(path),
-        Some((scheme, _)) => bail!("Ferro does not support programs on {scheme}:// yet"),
-        None => Path::new(&name),
+async fn serve(master: Master, conf: Conf, runtimes: Runtimes, mut signals: Signals) -> Result<Ending> {
+    let in_pod = master.deployment == Deployment::Kubernetes;
+    let token = if in_pod { entrance::given_token()? } else { entrance::any_token()? };
+    let entrance = entrance::for_server(&conf, in_pod, token)?;
+    let (url, address) = (entrance::url_of(&entrance)?, entrance.listener.local_addr()?);
+    for list in crate::location::LISTS.iter().filter(|list| conf.get(list).is_some()) {
+        tracing::warn!("{} has no effect on a server: each client adds its own, with addArtifact", list.key());
+    }
+    let application = Application::start(master, conf, runtimes).await?;
+    let serving = application.serve_clients(Clients::Many, entrance);
+    let until_stopped = async {
+        serving?;
+        // A pod's log has more readers than its Secret.
+        if in_pod {
+            tracing::info!("serving Spark Connect on {address}")
+        } else {
+            println!("{url}")
+        }
+        signals.next().await;
+        Ok(Ending::Success)
     };
-    std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(path.to_owned())
+    application.run(until_stopped).await
 }

@@ -3,11 +3,17 @@
 mod application;
 mod arguments;
 mod commands;
+mod entrance;
+mod kubernetes;
 mod local_cluster;
+mod location;
 mod master;
+mod program;
 mod python;
 mod script;
+mod settings;
 mod signals;
+mod submitter;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ferro_conf::Conf;
-use ferro_conf::settings::{application, scheduling};
+use ferro_conf::settings::{application, scheduling, submit};
 use ferro_server::Deployment;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
@@ -20,9 +20,12 @@ impl Master {
     /// Reads `spark.master`, and puts the resources that it names into `conf`.
     pub fn configure(conf: &mut Conf) -> Result<Self> {
         let url = conf.get(&application::MASTER);
+        let is_client = conf.get(&submit::DEPLOY_MODE) == submit::DeployMode::Client;
+        ensure!(is_client, "the deploy mode cluster needs a k8s:// master, not '{url}'");
         let (master, settings) = parse(&url, conf).with_context(|| {
             format!(
-                "cannot use the master '{url}': give local, local[N], local[*] or local-cluster[EXECUTORS,CORES,MiB]"
+                "cannot use the master '{url}': give local, local[N], local[*], local-cluster[EXECUTORS,CORES,MiB] \
+                 or k8s://URL"
             )
         })?;
         settings.into_iter().try_for_each(|(key, value)| conf.set(key, value))?;

@@ -5,19 +5,40 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use ferro_server::{Session, split_statements};
-use futures::TryStreamExt;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use crate::Ending;
+
+/// A session, here or in a driver elsewhere.
+pub trait Sql {
+    /// Gives the statement's rows, some lines at a time.
+    fn lines(&self, statement: &str) -> impl Future<Output = Result<BoxStream<'static, Result<String>>>> + Send;
+}
+
+impl Sql for Session {
+    async fn lines(&self, statement: &str) -> Result<BoxStream<'static, Result<String>>> {
+        Ok(self.run_text(statement).await?.err_into().boxed())
+    }
+}
+
+/// Reads standard input when there is no `text`.
+pub async fn run(session: impl Sql, text: Option<String>) -> Result<Ending> {
+    match text {
+        Some(text) => run_script(&session, &text).await,
+        None => run_standard_input(&session).await,
+    }
+}
 
 pub fn read(path: &Path) -> Result<String> {
     std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Stops at the first statement that fails.
-pub async fn run(session: &Session, script: &str) -> Result<Ending> {
+async fn run_script(session: &impl Sql, script: &str) -> Result<Ending> {
     for statement in split_statements(script.trim_start_matches('\u{feff}')) {
-        let mut lines = session.run_text(statement).await?;
+        let mut lines = session.lines(statement).await?;
         while let Some(text) = lines.try_next().await? {
             match std::io::stdout().write_all(text.as_bytes()) {
                 // Whoever reads has seen enough, as `head` does.
@@ -30,11 +51,11 @@ pub async fn run(session: &Session, script: &str) -> Result<Ending> {
 }
 
 /// A pipe is a script. At a terminal, each statement runs once its line ends in a semicolon, and errors end nothing.
-pub async fn run_standard_input(session: &Session) -> Result<Ending> {
+async fn run_standard_input(session: &impl Sql) -> Result<Ending> {
     let (mut input, mut text) = (BufReader::new(tokio::io::stdin()), String::new());
     if !std::io::stdin().is_terminal() {
         input.read_to_string(&mut text).await.context("cannot read standard input")?;
-        return run(session, &text).await;
+        return run_script(session, &text).await;
     }
     loop {
         eprint!("{}", if text.is_empty() { "ferro-sql> " } else { "         > " });
@@ -42,7 +63,7 @@ pub async fn run_standard_input(session: &Session) -> Result<Ending> {
             return Ok(Ending::Success);
         }
         if (text.trim().is_empty() || text.trim_end().ends_with(';'))
-            && let Err(error) = run(session, &std::mem::take(&mut text)).await
+            && let Err(error) = run_script(session, &std::mem::take(&mut text)).await
         {
             eprintln!("{error:#}");
         }

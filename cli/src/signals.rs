@@ -1,5 +1,6 @@
 //! Being told to stop, and telling others.
 
+use std::ops::ControlFlow;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -41,14 +42,30 @@ impl Signals {
         stopped_by(Signal::INT.as_raw())
     }
 
-    /// Gives up on `work` at the first signal.
-    pub async fn cut_short(mut self, work: impl Future<Output = Result<Ending>>) -> Result<Ending> {
+    /// Gives up on `work` at the first signal, and gives the ending that this calls for.
+    pub async fn race<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<ControlFlow<Ending, T>> {
         tokio::select! {
-            ending = work => ending,
-            signal = self.next() => Ok(stopped_by(signal.as_raw())),
+            done = work => done.map(ControlFlow::Continue),
+            signal = self.next() => Ok(ControlFlow::Break(stopped_by(signal.as_raw()))),
         }
     }
+
+    pub async fn cut_short(&mut self, work: impl Future<Output = Result<Ending>>) -> Result<Ending> {
+        let (ControlFlow::Break(ending) | ControlFlow::Continue(ending)) = self.race(work).await?;
+        Ok(ending)
+    }
 }
+
+/// The value of `work`, unless a signal comes first: then the function returns.
+macro_rules! unless_stopped {
+    ($signals:expr, $work:expr) => {
+        match $signals.race($work).await? {
+            std::ops::ControlFlow::Continue(value) => value,
+            std::ops::ControlFlow::Break(ending) => return Ok(ending),
+        }
+    };
+}
+pub(crate) use unless_stopped;
 
 pub fn stopped_by(signal: i32) -> Ending {
     Ending::Failure { code: 128 | signal as u8, message: format!("The application was stopped by signal {signal}.") }

@@ -2,7 +2,7 @@
 
     python -c "from ferro_spark.launcher import main; main()" FAILURE_FILE PROGRAM [ARGUMENT...]
 
-SPARK_REMOTE names the driver. FERRO_FILES and FERRO_PY_FILES list what the executors should have.
+SPARK_REMOTE names the driver. FERRO_FILES, FERRO_PY_FILES and FERRO_ARCHIVES list what the executors should have.
 If the program fails, the reason goes to FAILURE_FILE as well as to standard error.
 """
 
@@ -47,14 +47,24 @@ def use_ferro() -> None:
     SparkSession.Builder._validate_startup_urls = forget_master  # type: ignore[method-assign, assignment]
     hooks.install()
 
-    files, python_files = os.environ.get("FERRO_FILES", ""), os.environ.get("FERRO_PY_FILES", "")
-    if files or python_files:
-        from ferro_spark.gateway.files import AddedFiles
 
+def add_files() -> None:
+    lists = [os.environ.get(f"FERRO_{name}", "") for name in ("FILES", "PY_FILES", "ARCHIVES")]
+    if not any(lists):
+        return
+    from ferro_spark.gateway.files import AddedFiles, root
+
+    added = AddedFiles()
+    try:
+        added.add_lists(*lists)
+    except Exception as error:
+        sys.exit(f"ferro: cannot add the application's files: {error}")
+    # In Spark's driver pods, programs find these files in the working folder too.
+    for name in added.names if "FERRO_LINK_FILES" in os.environ else []:
         try:
-            AddedFiles().add_lists(files, python_files)
-        except Exception as error:
-            sys.exit(f"ferro: cannot add the application's files: {error}")
+            os.symlink(root() / name, name)
+        except OSError as error:
+            print(f"ferro: only SparkFiles.get finds {name}: {error.strerror} in {os.getcwd()}", file=sys.stderr)
 
 
 def end_with_driver(driver: int) -> None:
@@ -101,6 +111,7 @@ def main() -> None:
     try:
         check_pyspark()
         use_ferro()
+        add_files()
         runpy.run_path(sys.argv[0], run_name="__main__")
     except SystemExit as request:
         if not isinstance(request.code, int | None):

@@ -112,6 +112,16 @@ def test_a_failing_program_shows_its_own_line_and_one_message(run, program, mast
         (["sql", "--master", "yarn", "-e", "SELECT 1"], "cannot use the master 'yarn'"),
         (["sql", "--master", "local[0]", "-e", "SELECT 1"], "cannot use the master 'local[0]'"),
         (["sql", "--executor-memory", "lots", "-e", "SELECT 1"], "spark.executor.memory"),
+        (["sql", "--properties-file", "gone.conf"], "Cannot read gone.conf: No such file"),
+        (["submit", "--class", "Main", "app.jar"], "cannot use --class: Ferro has no JVM"),
+        (["submit", "--proxy-user", "me", "app.py"], "cannot use --proxy-user"),
+        (["submit", "--deploy-mode", "cloud", "app.py"], "It should be client or cluster"),
+        (["submit", "--deploy-mode", "cluster", "/dev/null"], "needs a k8s:// master"),
+        (["submit", "--kill", "app"], "need a k8s:// master"),
+        (["sql", "--master", "k8s://", "--deploy-mode", "cluster"], "has only the deploy mode client"),
+        (["submit", "--master", "k8s://", "--deploy-mode", "cluster", "gone.py"], "cannot ship gone.py: No such file"),
+        (["submit", "--master", "k8s://", "--deploy-mode", "cluster", "/dev/zero"], "may have 1 MiB together"),
+        (["sql", "--master", "k8s://ftp://localhost"], "starts with https:// or http://"),
     ],
 )
 def test_a_mistake_gives_one_message(run, words, message):
@@ -119,6 +129,34 @@ def test_a_mistake_gives_one_message(run, words, message):
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("ferro: ")
     assert done.stderr.count(message) == 1, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "values"),
+    [
+        ([], "defaults defaults defaults"),
+        (["-c", "spark.c=flag"], "defaults defaults flag"),
+        (["--properties-file", "own.conf", "-c", "spark.c=flag"], "<undefined> own flag"),
+        (["--properties-file", "own.conf", "--load-spark-defaults"], "defaults own own"),
+    ],
+)
+@pytest.mark.parametrize("variable", ["SPARK_CONF_DIR", "SPARK_HOME"])
+def test_files_of_settings_lie_below_the_flags(run, program, tmp_path, flags, values, variable):
+    (tmp_path / "conf").mkdir()
+    program("# note\nspark.a defaults\nspark.b=defaults\nspark.c\tdefaults  \n", "conf/spark-defaults.conf")
+    program("spark.b own\r\nspark.c own\r\n", "own.conf")
+    folder = {variable: "conf" if variable == "SPARK_CONF_DIR" else "."}
+    done = run("sql", *flags, "-e", "SET spark.a; SET spark.b; SET spark.c", **folder)
+    assert done.stdout.split()[1::2] == values.split(), done.stderr
+
+
+def test_a_wrong_default_names_its_file_unless_a_flag_replaces_it(run, program):
+    program("spark.executor.memory lots\nspark.app.name nightly\nspark.my.password hunter2", "spark-defaults.conf")
+    app = program(SESSION + "print(spark.conf.get('spark.app.name'))")
+    assert "./spark-defaults.conf: The value 'lots'" in run("submit", app, SPARK_CONF_DIR=".").stderr
+    done = run("submit", "--verbose", "--executor-memory=1g", app, SPARK_CONF_DIR=".")
+    assert done.stdout == "nightly\n"
+    assert "spark.executor.memory=1g\nspark.my.password=*********(redacted)\n" in done.stderr
 
 
 def test_an_unusable_scratch_folder_ends_the_application(run):

@@ -75,9 +75,14 @@ impl Driver {
         Session::new(sql, self.backend.clone(), (clients == Clients::OneProgram).then(|| self.rdds.clone()))
     }
 
-    /// Serves Spark Connect clients. Plans can be deep, so the current runtime's threads need large stacks.
-    pub async fn serve_clients(self, clients: Clients, listener: TcpListener, token: Token) -> anyhow::Result<()> {
-        connect::serve(self, clients, listener, token).await
+    /// The future serves Spark Connect clients. Plans can be deep, so the threads that poll it need large stacks.
+    pub fn serve_clients(
+        self,
+        clients: Clients,
+        entrance: connect::Entrance,
+    ) -> anyhow::Result<impl Future<Output = anyhow::Result<()>>> {
+        let conf = self.conf.clone();
+        connect::serve(self, conf, clients, entrance)
     }
 
     /// Serves executors in other processes, and the operator.

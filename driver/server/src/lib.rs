@@ -15,6 +15,7 @@ mod query;
 mod rdd;
 mod session;
 
+pub use connect::Entrance;
 pub use driver::{Clients, Deployment, Driver};
 pub use ferro_sql::split_statements;
 pub use session::Session;

@@ -162,7 +162,7 @@ def start(
     SparkContext._ensure_initialized(self)
     try:
         # The launcher has added the lists that the application was submitted with.
-        submitted = (os.environ.get("FERRO_FILES"), os.environ.get("FERRO_PY_FILES"))
+        submitted = [os.environ.get(f"FERRO_{name}") for name in ("FILES", "PY_FILES", "ARCHIVES")]
         lists = (self._conf.get(key, "") for key in ("spark.files", "spark.submit.pyFiles", "spark.archives"))
         self._jsc.files.add_lists(*("" if paths in submitted else paths for paths in lists))
         for path in pyFiles or []:

@@ -1,13 +1,14 @@
-"""Files that the program hands to its tasks: --files, --py-files, addFile, addPyFile and addArchive."""
+"""Files that the program hands to its tasks: --files, --py-files, --archives, addFile, addPyFile and addArchive."""
 
 import functools
 import importlib
 import os
 import shutil
 import sys
+import tarfile
 import tempfile
 import threading
-import urllib.request
+import urllib.parse
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,8 +16,9 @@ from pathlib import Path
 import pyspark
 from pyspark.errors import IllegalArgumentException
 
+from ferro_spark import download
 from ferro_spark.gateway import driver
-from ferro_spark.gateway.paths import local_path
+from ferro_spark.gateway.paths import SCHEME, local_path
 
 IMPORTABLE_ARCHIVES = (".zip", ".egg", ".whl")
 
@@ -80,11 +82,11 @@ class AddedFiles:
         origin, folder = locate(path)
         with adding, tempfile.TemporaryDirectory(dir=scratch().name) as temporary:
             if is_new(origin, folder):
-                fetch(origin, archive := Path(temporary, os.path.basename(origin)), recursive=False)
-                if zipfile.is_zipfile(archive) and ".tar" not in archive.suffixes:
-                    shutil.unpack_archive(archive, folder, "zip")
-                else:
-                    shutil.unpack_archive(archive, folder, filter="data")
+                fetch(origin, archive := Path(temporary, name_of(origin)), recursive=False)
+                try:
+                    unpack(archive, folder)
+                except (tarfile.TarError, zipfile.BadZipFile, EOFError, shutil.ReadError) as error:
+                    raise IllegalArgumentException(f"Cannot unpack {shown(origin)}: {error}") from None
                 self._share(origin, folder)
                 self.archives.append(origin)
 
@@ -112,23 +114,56 @@ class AddedFiles:
 def locate(path: str) -> tuple[str, Path]:
     """Where a file is, and where its copy goes. `#name` at the end names the copy."""
     path, _, name = os.fspath(path).partition("#")
-    origin = path if path.startswith(("http://", "https://", "ftp://")) else f"file:{local_path(path)}"
-    return origin, root() / os.path.basename(name or origin.partition("?")[0])
+    scheme = SCHEME.match(path)
+    if scheme and scheme[1].lower() in download.SCHEMES:
+        origin = path
+    else:
+        origin = f"file:{local_path(urllib.parse.unquote(path) if scheme else path)}"
+    if (name := os.path.basename(name or name_of(origin))) in ("", ".", ".."):
+        raise IllegalArgumentException(f"Cannot add {shown(origin)}: it needs a name. Put #NAME after it.")
+    return origin, root() / name
+
+
+def name_of(origin: str) -> str:
+    return os.path.basename(origin) if origin.startswith("file:") else download.name_of(origin)
+
+
+def shown(origin: str) -> str:
+    return origin if origin.startswith("file:") else download.without_secrets(origin)
 
 
 def is_new(origin: str, copy: Path) -> bool:
     if origins.get(copy.name, origin) != origin:
-        raise IllegalArgumentException(f"Cannot add {origin}: {origins[copy.name]} was added under the same name.")
+        other = shown(origins[copy.name])
+        raise IllegalArgumentException(f"Cannot add {shown(origin)}: {other} was added under the same name.")
     return copy.name not in origins
 
 
 def fetch(origin: str, copy: Path, recursive: bool) -> None:
     path = origin.removeprefix("file:")
     if path == origin:
-        urllib.request.urlretrieve(origin, copy)
+        download.download(origin, copy)
     elif not os.path.isdir(path):
         shutil.copy(path, copy)
     elif recursive:
         shutil.copytree(path, copy)
     else:
         raise IllegalArgumentException(f"Added file {origin} is a directory and recursive mode is not turned on.")
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """By its contents, since a URL may give it any name."""
+    if not tarfile.is_tarfile(archive):
+        return shutil.unpack_archive(archive, folder, "zip")
+    with tarfile.open(archive) as tar:
+        # Not through extractall's filter, which Debian 12's Python lacks.
+        for member in tar:
+            places = [folder / member.name]
+            if member.issym() or member.islnk():
+                places.append((places[0].parent if member.issym() else folder) / member.linkname)
+            if member.isdev() or not all(place.resolve().is_relative_to(folder.resolve()) for place in places):
+                raise tarfile.TarError(f"{member.name} is a device, or leads out of the archive")
+            member.mode = member.mode & 0o755 | (0o700 if member.isdir() else 0o600)
+            member.uid, member.gid, member.uname, member.gname = os.getuid(), os.getgid(), "", ""
+            tar.extraction_filter = lambda checked, _: checked
+            tar.extract(member, folder)

@@ -47,7 +47,7 @@ pub(super) async fn add(
 ) -> Result<AddArtifactsResponse, Status> {
     let (mut client, mut uploads) = (None, Vec::new());
     while let Some(request) = requests.message().await? {
-        client = Some(sessions.get(request.user_context.as_ref(), &request.session_id)?);
+        client = Some(super::client_of!(sessions, request)?);
         match required(request.payload, "payload").map_err(status)? {
             Payload::Batch(batch) => {
                 for artifact in batch.artifacts {

@@ -8,12 +8,17 @@ mod execute;
 mod progress;
 mod sessions;
 
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ferro_conf::Conf;
 use ferro_functions::{ErrorKind, SparkError};
 use ferro_protocol::{Token, transport};
 use ferro_sql::proto::*;
 use futures::stream::BoxStream;
-use tokio::net::TcpListener;
 use tonic::service::interceptor::InterceptedService;
+use tonic::transport::{Identity, ServerTlsConfig};
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::{Clients, Driver};
@@ -27,22 +32,56 @@ mod generated {
 
 /// Spark's own limit on a request.
 const MAX_REQUEST_BYTES: usize = 128 << 20;
+const CLIENT_PATIENCE: Duration = Duration::from_secs(120);
+
+/// Where clients come in, and what they must show.
+pub struct Entrance {
+    pub listener: TcpListener,
+    pub token: Token,
+    pub tls: Option<Identity>,
+}
 
 type Reply<T> = Result<Response<T>, Status>;
 type Responses = BoxStream<'static, Result<ExecutePlanResponse, Status>>;
 
-pub(crate) async fn serve(driver: Driver, clients: Clients, listener: TcpListener, token: Token) -> anyhow::Result<()> {
-    let service =
-        SparkConnectServiceServer::new(Sessions::new(driver, clients)).max_decoding_message_size(MAX_REQUEST_BYTES);
+pub(crate) fn serve(
+    driver: Driver,
+    conf: Arc<Conf>,
+    clients: Clients,
+    Entrance { listener, token, tls }: Entrance,
+) -> anyhow::Result<impl Future<Output = anyhow::Result<()>>> {
+    // The query of a client whose machine has vanished would otherwise keep its session for ever.
+    let pings = (clients == Clients::Many).then_some(CLIENT_PATIENCE);
+    let mut server = transport::server().http2_keepalive_interval(pings).http2_keepalive_timeout(pings);
+    if let Some(identity) = tls {
+        server = server.tls_config(ServerTlsConfig::new().identity(identity).timeout(CLIENT_PATIENCE))?;
+    }
+    listener.set_nonblocking(true)?;
+    let sessions = Arc::new(Sessions::new(driver, clients));
+    let service = SparkConnectServiceServer::from_arc(sessions.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
     let service = InterceptedService::new(service, token.require());
-    Ok(transport::server().serve_with_incoming(service, transport::incoming(listener)).await?)
+    Ok(async move {
+        tokio::select! {
+            served = server.serve_with_incoming(service, transport::incoming(listener.try_into()?)) => Ok(served?),
+            () = sessions.expire_idle(&conf) => Ok(()),
+        }
+    })
 }
+
+/// The client whose session a request names.
+macro_rules! client_of {
+    ($sessions:expr, $request:ident) => {{
+        let observed = $request.client_observed_server_side_session_id.as_deref();
+        $sessions.get($request.user_context.as_ref(), &$request.session_id, observed)
+    }};
+}
+use client_of;
 
 /// Answers `request` from the session that it names. Every response starts with the same two ids.
 macro_rules! respond {
     ($sessions:expr, $request:ident, |$client:ident| $response:ident { $($field:ident: $value:expr),* }) => {{
         let $request = $request.into_inner();
-        let $client = $sessions.get($request.user_context.as_ref(), &$request.session_id)?;
+        let $client = client_of!($sessions, $request)?;
         let (session_id, server_side_session_id) = ($client.id.clone(), $client.server_side_id.clone());
         Ok(Response::new($response { session_id, server_side_session_id, $($field: $value),* }))
     }};
@@ -55,7 +94,7 @@ impl SparkConnectService for Sessions {
 
     async fn execute_plan(&self, request: Request<ExecutePlanRequest>) -> Reply<Responses> {
         let request = request.into_inner();
-        Ok(Response::new(execute::start(self.get(request.user_context.as_ref(), &request.session_id)?, request)))
+        Ok(Response::new(execute::start(client_of!(self, request)?, request)))
     }
 
     /// An operation ends with its stream. Told so, a client that has received nothing yet sends its plan again.

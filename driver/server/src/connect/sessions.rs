@@ -2,8 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use ferro_functions::SparkError;
+use ferro_conf::Conf;
+use ferro_conf::settings::connect::{MAINTENANCE_INTERVAL, SESSION_TIMEOUT};
+use ferro_functions::{ErrorKind, SparkError};
 use ferro_sql::proto::UserContext;
 use ferro_sql::proto::interrupt_request::Interrupt;
 use parking_lot::Mutex;
@@ -11,15 +14,27 @@ use tokio_util::sync::CancellationToken;
 use tonic::Status;
 use uuid::Uuid;
 
+use super::error::status;
 use crate::{Clients, Driver, Session};
 
 const KEPT_ERRORS: usize = 20;
+const REMEMBERED_EXPIRIES: usize = 1000;
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 
 pub(super) struct Sessions {
     driver: Driver,
     kind: Clients,
-    /// By user and session id.
-    clients: Mutex<HashMap<(String, String), Arc<Client>>>,
+    table: Mutex<Table>,
+}
+
+/// The user, and the session's id.
+type Key = (String, String);
+
+#[derive(Default)]
+struct Table {
+    live: HashMap<Key, Arc<Client>>,
+    /// The latest first.
+    expired: VecDeque<Key>,
 }
 
 pub(super) struct Client {
@@ -27,6 +42,7 @@ pub(super) struct Client {
     /// Changes when a session is made anew, which tells the client that its views and settings are gone.
     pub server_side_id: String,
     pub session: Session,
+    last_used: Mutex<Instant>,
     /// By operation id: its tags, and how to interrupt it.
     operations: Mutex<HashMap<String, (Vec<String>, CancellationToken)>>,
     /// The latest errors that were too long for their status, by id.
@@ -42,38 +58,80 @@ pub(super) struct Operation {
 
 impl Sessions {
     pub fn new(driver: Driver, kind: Clients) -> Self {
-        Self { driver, kind, clients: Mutex::default() }
+        Self { driver, kind, table: Mutex::default() }
     }
 
-    /// A session starts with its first request.
-    pub fn get(&self, user: Option<&UserContext>, id: &str) -> Result<Arc<Client>, Status> {
+    /// A session starts with its first request. `observed` is the server's id for it, if the client has seen one.
+    pub fn get(&self, user: Option<&UserContext>, id: &str, observed: Option<&str>) -> Result<Arc<Client>, Status> {
         Uuid::try_parse(id).map_err(|_| Status::invalid_argument("A session's id must be a UUID."))?;
-        let start = || {
-            let (server_side_id, session) = (Uuid::new_v4().to_string(), self.driver.session(self.kind));
+        let (key, mut table) = (key(user, id), self.table.lock());
+        let live = table.live.get(&key).map(|client| client.server_side_id.as_str());
+        let invalid = |condition, why| {
+            let message = format!("The handle {id} is invalid. {why} Its views and settings are gone; start another.");
+            status(SparkError::new(ErrorKind::Spark, condition, message))
+        };
+        if live.is_none() && table.expired.contains(&key) {
+            let why = format!("Session was closed, after being idle for longer than {}.", SESSION_TIMEOUT.key());
+            return Err(invalid("INVALID_HANDLE.SESSION_CLOSED", why));
+        }
+        if self.kind == Clients::Many && observed.is_some_and(|seen| !seen.is_empty() && Some(seen) != live) {
+            let why = "The session has ended, or the server has restarted.".to_owned();
+            return Err(invalid("INVALID_HANDLE.SESSION_CHANGED", why));
+        }
+        let client = table.live.entry(key).or_insert_with(|| {
             Arc::new(Client {
                 id: id.to_owned(),
-                server_side_id,
-                session,
+                server_side_id: Uuid::new_v4().to_string(),
+                session: self.driver.session(self.kind),
+                last_used: Mutex::new(Instant::now()),
                 operations: Mutex::default(),
                 errors: Mutex::default(),
             })
-        };
-        Ok(self.clients.lock().entry(key(user, id)).or_insert_with(start).clone())
+        });
+        client.touch();
+        Ok(client.clone())
     }
 
     pub fn release(&self, user: Option<&UserContext>, id: &str) {
-        let released = self.clients.lock().remove(&key(user, id));
+        let released = self.table.lock().live.remove(&key(user, id));
         if let Some(client) = released {
             client.interrupt(None);
         }
     }
+
+    /// Never ends. A program's own sessions last as long as it does.
+    pub async fn expire_idle(&self, conf: &Conf) {
+        while let (Clients::Many, Some(timeout)) = (self.kind, conf.get(&SESSION_TIMEOUT).0) {
+            tokio::time::sleep(conf.get(&MAINTENANCE_INTERVAL).max(SHORTEST_INTERVAL)).await;
+            // Dropping a session frees its caches and files, which need not hold up the others.
+            for client in self.take_idle(timeout) {
+                tracing::info!("the session {} has expired", client.id);
+            }
+        }
+        std::future::pending().await
+    }
+
+    fn take_idle(&self, timeout: Duration) -> Vec<Arc<Client>> {
+        let mut table = self.table.lock();
+        // Whatever works for a client holds on to it.
+        let is_idle =
+            |client: &Arc<Client>| Arc::strong_count(client) == 1 && client.last_used.lock().elapsed() > timeout;
+        let (keys, clients): (Vec<_>, _) = table.live.extract_if(|_, client| is_idle(client)).unzip();
+        keys.into_iter().for_each(|key| table.expired.push_front(key));
+        table.expired.truncate(REMEMBERED_EXPIRIES);
+        clients
+    }
 }
 
-fn key(user: Option<&UserContext>, id: &str) -> (String, String) {
+fn key(user: Option<&UserContext>, id: &str) -> Key {
     (user.map(|user| user.user_id.clone()).unwrap_or_default(), id.to_owned())
 }
 
 impl Client {
+    fn touch(&self) {
+        *self.last_used.lock() = Instant::now();
+    }
+
     pub fn begin(self: Arc<Self>, id: Option<String>, tags: Vec<String>) -> Operation {
         let (id, interrupted) = (id.unwrap_or_else(|| Uuid::new_v4().to_string()), CancellationToken::new());
         self.operations.lock().insert(id.clone(), (tags, interrupted.clone()));
@@ -107,5 +165,6 @@ impl Client {
 impl Drop for Operation {
     fn drop(&mut self) {
         self.client.operations.lock().remove(&self.id);
+        self.client.touch();
     }
 }

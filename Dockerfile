@@ -19,6 +19,8 @@ RUN --mount=type=secret,id=ca-certificates,target=/etc/ssl/certs/ca-certificates
         'pyspark[connect]==4.2.1' 'pandas<3' \
     && find /opt/ferro/venv -name '*.jar' -delete \
     && rm -rf /opt/ferro/venv/lib/python3*/site-packages/pandas/tests
+# Where manifests that were written for Spark's own image look for PySpark's examples.
+RUN mkdir /opt/spark && ln -s /opt/ferro/venv/lib/python3*/site-packages/pyspark/examples /opt/spark/examples
 ENV PATH=/opt/ferro/venv/bin:/usr/local/bin:/usr/bin:/bin HOME=/opt/ferro/work LANG=C.UTF-8 PYTHONUNBUFFERED=1
 WORKDIR /opt/ferro/work
 # A number, so that Kubernetes can tell that it is not root.

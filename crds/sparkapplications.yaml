@@ -34,6 +34,12 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.runningExecutors
+      name: Executors
+      type: integer
+    - jsonPath: .status.progress.summary
+      name: Tasks
+      type: string
     name: v1beta2
     schema:
       openAPIV3Schema:
@@ -506,10 +512,12 @@ spec:
                   coreLimit:
                     description: The pod's CPU limit. There is none by default.
                     nullable: true
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]+)?$
                     type: string
                   coreRequest:
                     description: The pod's CPU request, such as "500m".
                     nullable: true
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]+)?$
                     type: string
                   cores:
                     description: How many tasks an executor runs at a time. It is also the pod's CPU request, unless coreRequest is given.
@@ -1280,6 +1288,7 @@ spec:
                     nullable: true
                     type: string
                   kubernetesMaster:
+                    description: Becomes spark.master. The driver itself never calls Kubernetes.
                     nullable: true
                     type: string
                   labels:
@@ -1397,16 +1406,19 @@ spec:
                         type: string
                     type: object
                   memory:
-                    description: Such as "512m" or "2g". The pod asks for this much, and the overhead.
+                    description: Such as "512m", "2g" or "1.5Gi". The pod asks for this much, and the overhead.
                     nullable: true
+                    pattern: ^([0-9]+([kKmMgGtTpP][iI]?)?[bB]?|[0-9]*\.[0-9]+([KMGTP]i|[MGTP]))$
                     type: string
                   memoryLimit:
                     description: The pod's memory limit. The default is its request.
                     nullable: true
+                    pattern: ^([0-9]+([kKmMgGtTpP][iI]?)?[bB]?|[0-9]*\.[0-9]+([KMGTP]i|[MGTP]))$
                     type: string
                   memoryOverhead:
                     description: Memory for Python and the allocator, on top of memory.
                     nullable: true
+                    pattern: ^([0-9]+([kKmMgGtTpP][iI]?)?[bB]?|[0-9]*\.[0-9]+([KMGTP]i|[MGTP]))$
                     type: string
                   nodeSelector:
                     additionalProperties:
@@ -2233,11 +2245,13 @@ spec:
                       type: object
                     type: array
                   template:
+                    description: A pod template, over which the other fields are applied.
                     nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
                     format: int64
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   tolerations:
@@ -2281,6 +2295,7 @@ spec:
                     type: array
                 type: object
               driverIngressOptions:
+                description: Services and ingresses for other ports of the driver.
                 items:
                   properties:
                     ingressAnnotations:
@@ -2299,6 +2314,7 @@ spec:
                         type: object
                       type: array
                     ingressURLFormat:
+                      description: A host and a path, in which {{$appName}}, {{$appNamespace}} and {{$appId}} are filled in.
                       nullable: true
                       type: string
                     serviceAnnotations:
@@ -2311,6 +2327,8 @@ spec:
                       type: object
                     servicePort:
                       format: int32
+                      maximum: 65535.0
+                      minimum: 1.0
                       nullable: true
                       type: integer
                     servicePortName:
@@ -2318,10 +2336,15 @@ spec:
                       type: string
                     serviceType:
                       nullable: true
+                      pattern: ^(ClusterIP|NodePort|LoadBalancer)$
                       type: string
+                  required:
+                  - servicePort
+                  - servicePortName
                   type: object
                 type: array
               driverPodDisruptionBudget:
+                description: Keeps a drain from evicting the driver.
                 nullable: true
                 type: boolean
               dynamicAllocation:
@@ -2332,24 +2355,32 @@ spec:
                     type: boolean
                   initialExecutors:
                     format: int32
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   maxExecutors:
                     format: int32
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   minExecutors:
                     format: int32
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   shuffleTrackingEnabled:
                     nullable: true
                     type: boolean
                   shuffleTrackingTimeout:
+                    description: Milliseconds.
                     format: int64
+                    minimum: 0.0
                     nullable: true
                     type: integer
                 type: object
+                x-kubernetes-validations:
+                - message: minExecutors may not be above maxExecutors
+                  rule: '!has(self.enabled) || !self.enabled || !has(self.minExecutors) || !has(self.maxExecutors) || self.minExecutors <= self.maxExecutors'
               executor:
                 description: The fields that both roles have. Those without a description mean what they do in a Kubernetes pod.
                 properties:
@@ -2760,10 +2791,12 @@ spec:
                   coreLimit:
                     description: The pod's CPU limit. There is none by default.
                     nullable: true
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]+)?$
                     type: string
                   coreRequest:
                     description: The pod's CPU request, such as "500m".
                     nullable: true
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]+)?$
                     type: string
                   cores:
                     description: How many tasks an executor runs at a time. It is also the pod's CPU request, unless coreRequest is given.
@@ -2772,6 +2805,7 @@ spec:
                     nullable: true
                     type: integer
                   deleteOnTermination:
+                    description: With false, ended pods stay, for their logs.
                     nullable: true
                     type: boolean
                   dnsConfig:
@@ -3657,16 +3691,19 @@ spec:
                         type: string
                     type: object
                   memory:
-                    description: Such as "512m" or "2g". The pod asks for this much, and the overhead.
+                    description: Such as "512m", "2g" or "1.5Gi". The pod asks for this much, and the overhead.
                     nullable: true
+                    pattern: ^([0-9]+([kKmMgGtTpP][iI]?)?[bB]?|[0-9]*\.[0-9]+([KMGTP]i|[MGTP]))$
                     type: string
                   memoryLimit:
                     description: The pod's memory limit. The default is its request.
                     nullable: true
+                    pattern: ^([0-9]+([kKmMgGtTpP][iI]?)?[bB]?|[0-9]*\.[0-9]+([KMGTP]i|[MGTP]))$
                     type: string
                   memoryOverhead:
                     description: Memory for Python and the allocator, on top of memory.
                     nullable: true
+                    pattern: ^([0-9]+([kKmMgGtTpP][iI]?)?[bB]?|[0-9]*\.[0-9]+([KMGTP]i|[MGTP]))$
                     type: string
                   nodeSelector:
                     additionalProperties:
@@ -4479,11 +4516,13 @@ spec:
                       type: object
                     type: array
                   template:
+                    description: A pod template, over which the other fields are applied.
                     nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
                     format: int64
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   tolerations:
@@ -4527,7 +4566,9 @@ spec:
                     type: array
                 type: object
               failureRetries:
+                description: Stands in for restartPolicy.onFailureRetries.
                 format: int32
+                minimum: 0.0
                 nullable: true
                 type: integer
               hadoopConf:
@@ -4536,6 +4577,7 @@ spec:
                 description: Settings whose keys get the prefix "spark.hadoop.".
                 type: object
               hadoopConfigMap:
+                description: A ConfigMap to mount as HADOOP_CONF_DIR.
                 nullable: true
                 type: string
               image:
@@ -4544,6 +4586,7 @@ spec:
                 type: string
               imagePullPolicy:
                 nullable: true
+                pattern: ^(Always|IfNotPresent|Never)?$
                 type: string
               imagePullSecrets:
                 description: Names of Secrets.
@@ -4559,8 +4602,10 @@ spec:
               memoryOverheadFactor:
                 description: A pod's memory overhead as a share of its memory, such as "0.2".
                 nullable: true
+                pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$
                 type: string
               mode:
+                default: cluster
                 description: Only cluster is supported.
                 enum:
                 - cluster
@@ -4595,7 +4640,10 @@ spec:
                         nullable: true
                         type: string
                       port:
+                        description: Where drivers and executors serve /metrics.
                         format: int32
+                        maximum: 49151.0
+                        minimum: 1024.0
                         nullable: true
                         type: integer
                       portName:
@@ -4617,27 +4665,39 @@ spec:
               pythonVersion:
                 description: Only "3" is supported.
                 nullable: true
+                pattern: ^[23]$
                 type: string
               restartPolicy:
+                default: {}
+                description: Whether to run again, and after how long.
                 nullable: true
                 properties:
                   onFailureRetries:
+                    description: Under OnFailure, how many failed runs are followed by another.
                     format: int32
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   onFailureRetryInterval:
+                    description: Seconds; 5 by default. The wait grows with each failure in a row.
                     format: int64
+                    minimum: 1.0
                     nullable: true
                     type: integer
                   onSubmissionFailureRetries:
+                    description: Under OnFailure, how many times to try again when no driver could be created.
                     format: int32
+                    minimum: 0.0
                     nullable: true
                     type: integer
                   onSubmissionFailureRetryInterval:
+                    description: Seconds; 5 by default.
                     format: int64
+                    minimum: 1.0
                     nullable: true
                     type: integer
                   type:
+                    default: Never
                     enum:
                     - Never
                     - OnFailure
@@ -4647,7 +4707,9 @@ spec:
                     type: string
                 type: object
               retryInterval:
+                description: Stands in for restartPolicy.onFailureRetryInterval.
                 format: int64
+                minimum: 0.0
                 nullable: true
                 type: integer
               sparkConf:
@@ -4655,10 +4717,15 @@ spec:
                   type: string
                 description: Settings. The fields of driver and executor win over them.
                 type: object
+                x-kubernetes-validations:
+                - message: spark.master is the operator's to set
+                  rule: '!(''spark.master'' in self)'
               sparkConfigMap:
+                description: A ConfigMap to mount as SPARK_CONF_DIR. sparkConf wins over its spark-defaults.conf.
                 nullable: true
                 type: string
               sparkUIOptions:
+                description: For the service and ingress of the driver's UI.
                 nullable: true
                 properties:
                   ingressAnnotations:
@@ -4686,6 +4753,8 @@ spec:
                     type: object
                   servicePort:
                     format: int32
+                    maximum: 65535.0
+                    minimum: 1.0
                     nullable: true
                     type: integer
                   servicePortName:
@@ -4693,6 +4762,7 @@ spec:
                     type: string
                   serviceType:
                     nullable: true
+                    pattern: ^(ClusterIP|NodePort|LoadBalancer)$
                     type: string
                 type: object
               sparkVersion:
@@ -4700,9 +4770,11 @@ spec:
                 nullable: true
                 type: string
               suspend:
+                description: Stops the application, or keeps it from starting. Clearing it starts a new run.
                 nullable: true
                 type: boolean
               timeToLiveSeconds:
+                description: How long after its end the application is deleted.
                 format: int64
                 nullable: true
                 type: integer
@@ -5533,9 +5605,6 @@ spec:
             - mainApplicationFile
             - type
             type: object
-            x-kubernetes-validations:
-            - message: Ferro does not support changing a spec yet. Delete the application and apply it again.
-              rule: self == oldSelf
           status:
             nullable: true
             properties:
@@ -5563,10 +5632,53 @@ spec:
                     - UNKNOWN
                     type: string
                 type: object
+              conditions:
+                description: Running, Suspended, Completed, Failed, and Finished for either of the last two.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
               driverInfo:
                 properties:
                   podName:
                     description: Set once the pod exists.
+                    nullable: true
+                    type: string
+                  webUIAddress:
+                    description: The service's address and port.
+                    nullable: true
+                    type: string
+                  webUIIngressAddress:
+                    nullable: true
+                    type: string
+                  webUIIngressName:
+                    nullable: true
+                    type: string
+                  webUIPort:
+                    format: int32
+                    nullable: true
+                    type: integer
+                  webUIServiceName:
                     nullable: true
                     type: string
                 type: object
@@ -5586,6 +5698,10 @@ spec:
                     description: How many executors count against spark.executor.maxNumFailures.
                     format: int64
                     type: integer
+                  lastFailureTime:
+                    format: date-time
+                    nullable: true
+                    type: string
                   lastId:
                     description: The highest executor id that has been given out.
                     format: int64
@@ -5649,8 +5765,66 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              observedGeneration:
+                format: int64
+                nullable: true
+                type: integer
+              progress:
+                description: Tasks since the driver started.
+                nullable: true
+                properties:
+                  finishedTasks:
+                    format: int64
+                    type: integer
+                  summary:
+                    description: Such as "12/40".
+                    type: string
+                  tasks:
+                    format: int64
+                    type: integer
+                  updateTime:
+                    format: date-time
+                    type: string
+                required:
+                - finishedTasks
+                - summary
+                - tasks
+                - updateTime
+                type: object
+              restarts:
+                description: What the restart policy goes by.
+                properties:
+                  failedRuns:
+                    format: int32
+                    type: integer
+                  failedSubmissions:
+                    format: int32
+                    type: integer
+                  failuresInARow:
+                    description: Failures since the last run that succeeded or lasted.
+                    format: int32
+                    type: integer
+                  nextAttemptTime:
+                    description: Set when the run has ended and another is to follow.
+                    format: date-time
+                    nullable: true
+                    type: string
+                type: object
+              runningExecutors:
+                format: int32
+                type: integer
               sparkApplicationId:
                 description: The driver's spark.app.id, and the pods' spark-app-selector label.
+                nullable: true
+                type: string
+              sparkDefaults:
+                additionalProperties:
+                  type: string
+                description: The settings of spark-defaults.conf that shape pods, as they were at submission.
+                nullable: true
+                type: object
+              specDigest:
+                description: Of the spec that the rest describes, leaving out the fields that can change without a rerun.
                 nullable: true
                 type: string
               submissionAttempts:
@@ -5660,7 +5834,16 @@ spec:
               submissionID:
                 nullable: true
                 type: string
+              submissionSerial:
+                description: Numbers the submissions. Unlike submissionAttempts, it does not start again when the spec changes.
+                format: int32
+                type: integer
               terminationTime:
+                format: date-time
+                nullable: true
+                type: string
+              waitingSince:
+                description: Since when the driver, or else every executor, has been waiting to start.
                 format: date-time
                 nullable: true
                 type: string
@@ -5669,6 +5852,9 @@ spec:
         - spec
         title: SparkApplication
         type: object
+        x-kubernetes-validations:
+        - message: metadata.name may have at most 63 characters
+          rule: self.metadata.name.size() <= 63
     served: true
     storage: true
     subresources:

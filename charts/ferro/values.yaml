@@ -9,6 +9,13 @@ image:
 spark:
   # The image of applications that name none. Empty means the operator's image.
   defaultImage: ""
+  # The namespaces to look after. Empty means all. The operator gets no rights in any other.
+  jobNamespaces: []
+  # Ferro's pods need no account, but manifests that were written for kubeflow's operator name one. It is made, with no
+  # rights, in each of jobNamespaces, or else in "default".
+  serviceAccount:
+    create: false
+    name: spark-operator-spark
 
 # The node labels that say where an executor is.
 topology:
@@ -16,6 +23,18 @@ topology:
   zoneLabel: topology.kubernetes.io/zone
 
 controller:
+  # One replica leads, and the others stand by.
+  replicas: 1
+  # Only resources that have all of these labels are looked after.
+  labelSelector: {}
+  uiService:
+    enable: true
+  # With a format such as "spark.example.com/{{$appNamespace}}/{{$appName}}", each driver's UI gets an ingress.
+  uiIngress:
+    urlFormat: ""
+    ingressClassName: ""
+    annotations: {}
+    tls: []
   # A Secret whose entry "key" holds 32 or more random bytes, from which applications' tokens are derived. Empty means
   # that the chart makes one. Name your own if the chart is rendered away from the cluster, as by `helm template`.
   existingKeySecret: ""
@@ -23,6 +42,7 @@ controller:
   resources:
     requests: {cpu: 100m, memory: 64Mi}
   podAnnotations: {}
+  priorityClassName: ""
   nodeSelector: {}
   tolerations: []
   affinity: {}

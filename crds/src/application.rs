@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     BatchSchedulerOptions, Dependencies, DriverIngressOptions, DriverSpec, DynamicAllocation, ExecutorSpec, Monitoring,
-    RestartPolicy, ServiceOptions, SparkApplicationStatus,
+    RestartPolicy, ServiceOptions, SparkApplicationStatus, rules,
 };
 
 /// What to run, and the pods to run it in.
-#[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(CustomResource, Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[kube(
     group = "sparkoperator.k8s.io",
     version = "v1beta2",
@@ -32,12 +32,10 @@ use crate::{
     printcolumn(name = "Attempts", type_ = "integer", json_path = ".status.executionAttempts"),
     printcolumn(name = "Start", type_ = "string", json_path = ".status.lastSubmissionAttemptTime"),
     printcolumn(name = "Finish", type_ = "string", json_path = ".status.terminationTime"),
-    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Executors", type_ = "integer", json_path = ".status.runningExecutors"),
+    printcolumn(name = "Tasks", type_ = "string", json_path = ".status.progress.summary")
 )]
-#[schemars(extend("x-kubernetes-validations" = [{
-    "rule": "self == oldSelf",
-    "message": "Ferro does not support changing a spec yet. Delete the application and apply it again.",
-}]))]
 #[serde(rename_all = "camelCase")]
 pub struct SparkApplicationSpec {
     /// Python or SQL. Ferro has no JVM, so the other types end as FAILED.
@@ -53,15 +51,18 @@ pub struct SparkApplicationSpec {
     /// Copied to the pods' spark-version label.
     pub spark_version: Option<String>,
     /// Only "3" is supported.
+    #[schemars(pattern("^[23]$"))]
     pub python_version: Option<String>,
     /// The image of both roles. The default is the one that the Helm chart names.
     pub image: Option<String>,
+    #[schemars(pattern("^(Always|IfNotPresent|Never)?$"))]
     pub image_pull_policy: Option<String>,
     /// Names of Secrets.
     #[serde(default)]
     pub image_pull_secrets: Vec<String>,
     /// Settings. The fields of driver and executor win over them.
     #[serde(default)]
+    #[schemars(extend("x-kubernetes-validations" = rules::spark_conf()))]
     pub spark_conf: BTreeMap<String, String>,
     /// Settings whose keys get the prefix "spark.hadoop.".
     #[serde(default)]
@@ -73,23 +74,36 @@ pub struct SparkApplicationSpec {
     #[serde(default)]
     pub node_selector: BTreeMap<String, String>,
     /// A pod's memory overhead as a share of its memory, such as "0.2".
+    #[schemars(pattern(rules::DECIMAL))]
     pub memory_overhead_factor: Option<String>,
     pub driver: DriverSpec,
     pub executor: ExecutorSpec,
 
+    /// Whether to run again, and after how long.
     pub restart_policy: Option<RestartPolicy>,
+    /// Stands in for restartPolicy.onFailureRetries.
+    #[schemars(range(min = 0))]
     pub failure_retries: Option<i32>,
+    /// Stands in for restartPolicy.onFailureRetryInterval.
+    #[schemars(range(min = 0))]
     pub retry_interval: Option<i64>,
+    /// Stops the application, or keeps it from starting. Clearing it starts a new run.
     pub suspend: Option<bool>,
+    /// How long after its end the application is deleted.
     pub time_to_live_seconds: Option<i64>,
+    /// Keeps a drain from evicting the driver.
     pub driver_pod_disruption_budget: Option<bool>,
     pub dynamic_allocation: Option<DynamicAllocation>,
     pub deps: Option<Dependencies>,
+    /// A ConfigMap to mount as SPARK_CONF_DIR. sparkConf wins over its spark-defaults.conf.
     pub spark_config_map: Option<String>,
+    /// A ConfigMap to mount as HADOOP_CONF_DIR.
     pub hadoop_config_map: Option<String>,
     pub monitoring: Option<Monitoring>,
+    /// For the service and ingress of the driver's UI.
     #[serde(rename = "sparkUIOptions")]
     pub spark_ui_options: Option<ServiceOptions>,
+    /// Services and ingresses for other ports of the driver.
     #[serde(default)]
     pub driver_ingress_options: Vec<DriverIngressOptions>,
 
@@ -99,8 +113,9 @@ pub struct SparkApplicationSpec {
     pub batch_scheduler_options: Option<BatchSchedulerOptions>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub enum ApplicationType {
+    #[default]
     Python,
     #[serde(rename = "SQL")]
     Sql,

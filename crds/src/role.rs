@@ -6,8 +6,10 @@ use k8s_openapi::api::core::v1::{
     Affinity, Container, ContainerPort, EnvFromSource, EnvVar, HostAlias, Lifecycle, PodDNSConfig, PodSecurityContext,
     SecurityContext, Toleration, VolumeMount,
 };
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::rules;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -20,6 +22,7 @@ pub struct DriverSpec {
     pub service_annotations: BTreeMap<String, String>,
     /// For the service through which executors reach the driver.
     pub service_labels: BTreeMap<String, String>,
+    /// Becomes spark.master. The driver itself never calls Kubernetes.
     pub kubernetes_master: Option<String>,
 }
 
@@ -31,6 +34,7 @@ pub struct ExecutorSpec {
     /// How many executors to keep running. Sets spark.executor.instances.
     #[schemars(range(min = 1))]
     pub instances: Option<i32>,
+    /// With false, ended pods stay, for their logs.
     pub delete_on_termination: Option<bool>,
 }
 
@@ -42,14 +46,19 @@ pub struct RoleSpec {
     #[schemars(range(min = 1))]
     pub cores: Option<i32>,
     /// The pod's CPU request, such as "500m".
+    #[schemars(pattern(rules::QUANTITY))]
     pub core_request: Option<String>,
     /// The pod's CPU limit. There is none by default.
+    #[schemars(pattern(rules::QUANTITY))]
     pub core_limit: Option<String>,
-    /// Such as "512m" or "2g". The pod asks for this much, and the overhead.
+    /// Such as "512m", "2g" or "1.5Gi". The pod asks for this much, and the overhead.
+    #[schemars(pattern(rules::MEMORY))]
     pub memory: Option<String>,
     /// Memory for Python and the allocator, on top of memory.
+    #[schemars(pattern(rules::MEMORY))]
     pub memory_overhead: Option<String>,
     /// The pod's memory limit. The default is its request.
+    #[schemars(pattern(rules::MEMORY))]
     pub memory_limit: Option<String>,
     /// An extended resource for the pod.
     pub gpu: Option<Gpu>,
@@ -90,17 +99,15 @@ pub struct RoleSpec {
     pub host_aliases: Vec<HostAlias>,
     pub host_network: Option<bool>,
     pub share_process_namespace: Option<bool>,
+    #[schemars(range(min = 0))]
     pub termination_grace_period_seconds: Option<i64>,
     pub ports: Vec<ContainerPort>,
 
     pub sidecars: Vec<Container>,
     pub init_containers: Vec<Container>,
-    #[schemars(schema_with = "any_object")]
+    /// A pod template, over which the other fields are applied.
+    #[schemars(schema_with = "rules::any_object")]
     pub template: Option<serde_json::Value>,
-}
-
-fn any_object(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "nullable": true, "x-kubernetes-preserve-unknown-fields": true})
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

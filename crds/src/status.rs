@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{ExecutorHistory, ExecutorState};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +35,53 @@ pub struct SparkApplicationStatus {
     pub executor_state: BTreeMap<String, ExecutorState>,
     #[serde(default)]
     pub executor_history: ExecutorHistory,
+    #[serde(default)]
+    pub running_executors: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
+    /// Running, Suspended, Completed, Failed, and Finished for either of the last two.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// Of the spec that the rest describes, leaving out the fields that can change without a rerun.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spec_digest: Option<String>,
+    /// Numbers the submissions. Unlike submissionAttempts, it does not start again when the spec changes.
+    #[serde(default)]
+    pub submission_serial: i32,
+    #[serde(default)]
+    pub restarts: Restarts,
+    /// Since when the driver, or else every executor, has been waiting to start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Time>,
+    /// The settings of spark-defaults.conf that shape pods, as they were at submission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spark_defaults: Option<BTreeMap<String, String>>,
+}
+
+/// Tasks since the driver started.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    pub tasks: i64,
+    pub finished_tasks: i64,
+    /// Such as "12/40".
+    pub summary: String,
+    pub update_time: Time,
+}
+
+/// What the restart policy goes by.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Restarts {
+    pub failed_runs: i32,
+    pub failed_submissions: i32,
+    /// Failures since the last run that succeeded or lasted.
+    pub failures_in_a_row: i32,
+    /// Set when the run has ended and another is to follow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_attempt_time: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -66,71 +115,33 @@ pub enum State {
     Unknown,
 }
 
+impl State {
+    /// Only a change of the spec leads out of these.
+    pub fn is_terminal(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed)
+    }
+
+    /// Whether a submission is under way.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Submitted | Self::Running | Self::Unknown)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DriverInfo {
     /// Set once the pod exists.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_name: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum ExecutorState {
-    Pending,
-    Running,
-    Completed,
-    Failed,
-    Unknown,
-}
-
-impl ExecutorState {
-    /// `Unknown` is a pod that was taken away, so it has ended too.
-    pub fn is_live(self) -> bool {
-        matches!(self, Self::Pending | Self::Running)
-    }
-}
-
-/// What has become of this submission's executors.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ExecutorHistory {
-    /// The highest executor id that has been given out.
-    #[schemars(with = "i64")]
-    pub last_id: u32,
-    /// How many executors count against spark.executor.maxNumFailures.
-    #[schemars(with = "i64")]
-    pub failures: u32,
-    /// No executor is started before this time.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub back_off_until: Option<Time>,
-    /// Executors that have been replaced, but still run.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub leaving: Vec<Departure>,
-    /// Oldest first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub recent_exits: Vec<ExecutorExit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ExecutorExit {
-    #[schemars(with = "i64")]
-    pub id: u32,
-    pub reason: String,
-    /// Whether the tasks that it was running count as failed.
-    pub caused_by_application: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub node: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Departure {
-    #[schemars(with = "i64")]
-    pub id: u32,
-    pub reason: String,
-    /// When it counts as ended, even if its node has not said so.
-    pub deadline: Time,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub node: Option<String>,
+    #[serde(rename = "webUIServiceName", skip_serializing_if = "Option::is_none")]
+    pub web_ui_service_name: Option<String>,
+    #[serde(rename = "webUIPort", skip_serializing_if = "Option::is_none")]
+    pub web_ui_port: Option<i32>,
+    /// The service's address and port.
+    #[serde(rename = "webUIAddress", skip_serializing_if = "Option::is_none")]
+    pub web_ui_address: Option<String>,
+    #[serde(rename = "webUIIngressName", skip_serializing_if = "Option::is_none")]
+    pub web_ui_ingress_name: Option<String>,
+    #[serde(rename = "webUIIngressAddress", skip_serializing_if = "Option::is_none")]
+    pub web_ui_ingress_address: Option<String>,
 }

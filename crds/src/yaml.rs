@@ -1,50 +1,21 @@
-//! Generates the CustomResourceDefinition's YAML.
+//! Generates the definitions' YAML, and reads users'.
 
-use std::collections::BTreeSet;
 use std::error::Error;
 
-use k8s_openapi::api::core::v1::PodSpec;
-use k8s_openapi::api::networking::v1::IngressTLS;
-use kube::CustomResourceExt;
-use serde_json::{Map, Value};
-
-use crate::SparkApplication;
+use crate::definitions;
 
 const HEADER: &str = "# Generated from the types in crds/src by `make generate`.\n";
 
-/// The definition of `SparkApplication`, as it is in `crds/` and in the chart.
-pub fn definition_yaml() -> Result<String, Box<dyn Error>> {
-    // With the descriptions of Kubernetes' own types, the definition would be too big for `kubectl apply`.
-    let mut borrowed = BTreeSet::new();
-    visit_objects(&mut schemars::schema_for!((PodSpec, IngressTLS)).to_value(), &mut |schema| {
-        borrowed.extend(description(schema).map(str::to_owned));
-    });
-
-    let mut definition = serde_json::to_value(SparkApplication::crd())?;
-    visit_objects(&mut definition, &mut |schema| {
-        if description(schema).is_some_and(|text| borrowed.contains(text)) {
-            schema.remove("description");
-        }
-        // Serde's defaults are all "nothing". The API server would write each of them into every stored object.
-        if schema.contains_key("type") {
-            schema.remove("default");
-        }
-    });
-    definition.sort_all_objects();
-    Ok(HEADER.to_owned() + &serde_yaml::to_string(&definition)?)
+/// The name and text of each file, as it is in `crds/` and in the chart.
+pub fn definition_files() -> Result<Vec<(String, String)>, Box<dyn Error>> {
+    let file = |definition: &serde_json::Value| {
+        let plural = definition["spec"]["names"]["plural"].as_str().unwrap_or_default();
+        Ok((format!("{plural}.yaml"), HEADER.to_owned() + &serde_yaml::to_string(definition)?))
+    };
+    definitions().iter().map(file).collect()
 }
 
-fn description(schema: &Map<String, Value>) -> Option<&str> {
-    schema.get("description")?.as_str()
-}
-
-fn visit_objects(value: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
-    match value {
-        Value::Object(object) => {
-            visit(object);
-            object.values_mut().for_each(|child| visit_objects(child, visit));
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| visit_objects(item, visit)),
-        _ => {}
-    }
+/// One document, such as a pod template.
+pub fn parse_yaml(text: &str) -> Result<serde_json::Value, impl Error + Send + Sync + 'static> {
+    serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
 }

@@ -1,7 +1,11 @@
 //! How this installation of the operator is set up.
 
+use std::collections::BTreeMap;
+
 use ferro_protocol::Token;
 use hmac::{Hmac, KeyInit, Mac};
+use k8s_openapi::api::networking::v1::IngressTLS;
+use serde::Deserialize;
 use sha2::Sha256;
 
 pub struct Config {
@@ -11,7 +15,20 @@ pub struct Config {
     pub rack_label: String,
     /// The node label that names a node's zone.
     pub zone_label: String,
+    /// Whether a driver's UI gets a service when its manifest does not ask for one.
+    pub ui_service: bool,
+    pub ingress: IngressDefaults,
     pub key: Key,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct IngressDefaults {
+    /// Where drivers' UIs are served. Empty means that they get no ingress.
+    pub url_format: String,
+    pub ingress_class_name: String,
+    pub annotations: BTreeMap<String, String>,
+    pub tls: Vec<IngressTLS>,
 }
 
 /// The operator's own secret. Tokens are derived from it, so the operator need not store them or read any Secret.

@@ -1,20 +1,24 @@
-//! Turns `SparkApplication`s into driver and executor pods.
+//! Turns `SparkApplication`s and `SparkConnect`s into pods, and `ScheduledSparkApplication`s into applications.
 //!
 //! ```text
 //! runtime: watches, driver streams ──Observed──> reconcile ──Plan──> runtime: API writes
 //!                                                  │     │
 //!                           submission: is the spec     objects: the pods,
-//!                           one that Ferro can run?     service and Secret
+//!                           one that Ferro can run?     services and Secrets
 //! ```
 //!
 //! Only [`runtime`] does I/O or reads the clock.
 
 mod application;
 mod config;
+mod names;
 mod objects;
 pub mod reconcile;
 pub mod runtime;
+pub mod schedule;
 mod submission;
+mod write;
 
-pub use application::{Application, Parsed};
-pub use config::{Config, Key, ShortKey};
+pub use application::{Application, Flavor};
+pub use config::{Config, IngressDefaults, Key, ShortKey};
+pub use write::{Deletion, Kind, Object, Write};

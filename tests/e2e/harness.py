@@ -99,6 +99,12 @@ class Application:
         status: Object = json.loads(self.namespace.kubectl("get", "sparkapp", self.name, "--output=json")).get("status")
         return status or {"applicationState": {"state": ""}}
 
+    def patch(self, spec: Object) -> None:
+        self.namespace.kubectl("patch", "sparkapp", self.name, "--type=merge", f"--patch={json.dumps({'spec': spec})}")
+
+    def wait_for_condition(self, condition: str) -> None:
+        self.namespace.kubectl("wait", f"sparkapp/{self.name}", f"--for=condition={condition}", "--timeout=180s")
+
     def message(self) -> str:
         return str(self.status()["applicationState"].get("errorMessage", ""))
 

@@ -26,7 +26,7 @@ def test_pi_completes_and_reports_its_status_and_events(namespace):
         ("SparkApplicationCompleted", 1),
     ]:
         assert [event["type"] for event in application.events(reason)] == ["Normal"] * count
-    assert namespace.items("services") == []
+    eventually("its services and its token to go", lambda: not namespace.items("services,secrets"))
 
     # The garbage collector may take half a minute to notice a kind that is new to the cluster.
     namespace.kubectl("delete", "sparkapp", "pi")

@@ -50,24 +50,17 @@ def test_volumes_env_and_arguments_arrive_as_written(namespace):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ({"timeToLiveSeconds": 60}, "Ferro does not support spec.timeToLiveSeconds yet."),
-        ({"driver": {"template": {"spec": {"hostname": "x"}}}}, "Ferro does not support spec.driver.template yet."),
+        ({"type": "Scala"}, "it runs the types Python and SQL"),
         ({"driver": {"securityContext": {"runAsUser": 0}}}, "violates PodSecurity"),
         ({"driver": {"coreRequest": "2", "coreLimit": "1"}}, "must be less than or equal to cpu limit"),
     ],
-    ids=["unsupported", "template", "forbidden", "invalid"],
+    ids=["scala", "forbidden", "invalid"],
 )
 def test_a_spec_that_cannot_run_ends_failed_with_the_reason(namespace, spec, message):
     application = namespace.apply("refused", PI | spec)
     application.wait_for_end("FAILED")
     assert message in application.message()
     assert application.pods() == []
-
-
-def test_an_edit_of_the_spec_is_rejected_and_not_ignored(namespace):
-    namespace.apply("edited", PI | {"suspend": True})
-    with pytest.raises(RuntimeError, match="does not support changing a spec"):
-        namespace.kubectl("patch", "sparkapp", "edited", "--type=merge", '--patch={"spec": {"suspend": false}}')
 
 
 def test_a_full_quota_shows_in_the_status_until_there_is_room(namespace):

@@ -22,3 +22,18 @@ name: {{ include "ferro.operator" . }}
 namespace: {{ .Release.Namespace | quote }}
 labels: {{- include "ferro.labels" . | nindent 2 }}
 {{- end }}
+
+{{- define "ferro.labelSelector" -}}
+{{- $pairs := list }}
+{{- range $key, $value := .Values.controller.labelSelector }}
+{{- $pairs = append $pairs (print $key "=" $value) }}
+{{- end }}
+{{- join "," $pairs }}
+{{- end }}
+
+{{- define "ferro.subjects" -}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "ferro.operator" . }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}

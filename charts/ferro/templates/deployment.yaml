@@ -1,16 +1,15 @@
+{{- $scrape := dict "prometheus.io/scrape" "true" "prometheus.io/port" "8080" "prometheus.io/path" "/metrics" }}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "ferro.metadata" . | nindent 2 }}
 spec:
-  # One operator at a time. Applications go on while there is none.
-  replicas: 1
-  strategy: {type: Recreate}
+  replicas: {{ .Values.controller.replicas }}
   selector:
     matchLabels: {{- include "ferro.selector" . | nindent 6 }}
   template:
     metadata:
       labels: {{- include "ferro.labels" . | nindent 8 }}
-      annotations: {{ toJson .Values.controller.podAnnotations }}
+      annotations: {{ merge (dict) .Values.controller.podAnnotations $scrape | toJson }}
     spec:
       serviceAccountName: {{ include "ferro.operator" . }}
       enableServiceLinks: false
@@ -20,6 +19,7 @@ spec:
         - name: {{ quote . }}
         {{- end }}
       {{- end }}
+      priorityClassName: {{ quote .Values.controller.priorityClassName }}
       nodeSelector: {{ toJson .Values.controller.nodeSelector }}
       tolerations: {{ toJson .Values.controller.tolerations }}
       affinity: {{ toJson .Values.controller.affinity }}
@@ -33,10 +33,31 @@ spec:
           command: [ferro-operator]
           args:
             - --key-file=/etc/ferro/key
-            - --default-image={{ .Values.spark.defaultImage | default (include "ferro.image" .) }}
-            - --rack-label={{ .Values.topology.rackLabel }}
-            - --zone-label={{ .Values.topology.zoneLabel }}
-            - --log={{ .Values.controller.logLevel }}
+            - {{ .Values.spark.defaultImage | default (include "ferro.image" .) | print "--default-image=" | quote }}
+            - {{ print "--rack-label=" .Values.topology.rackLabel | quote }}
+            - {{ print "--zone-label=" .Values.topology.zoneLabel | quote }}
+            {{- range .Values.spark.jobNamespaces }}
+            - {{ print "--namespace=" . | quote }}
+            {{- end }}
+            - {{ include "ferro.labelSelector" . | print "--label-selector=" | quote }}
+            - --lease={{ include "ferro.operator" . }}
+            - --replica=$(POD_NAME)
+            - --address=0.0.0.0:8080
+            - --ui-service={{ .Values.controller.uiService.enable }}
+            - {{ toJson .Values.controller.uiIngress | replace "$" "$$" | print "--ui-ingress=" | quote }}
+            - {{ print "--log=" .Values.controller.logLevel | quote }}
+          env:
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+          ports:
+            - {name: metrics, containerPort: 8080}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
           resources: {{ toJson .Values.controller.resources }}
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

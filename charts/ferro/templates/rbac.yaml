@@ -8,40 +8,41 @@ metadata:
   name: {{ include "ferro.operator" . }}
   labels: {{- include "ferro.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [sparkoperator.k8s.io]
-    resources: [sparkapplications]
-    verbs: [list, watch]
-  - apiGroups: [sparkoperator.k8s.io]
-    resources: [sparkapplications/status]
-    verbs: [update]
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [get, list, watch, create, delete]
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [create, delete]
-  # The operator derives each token from its own key, so it never reads a Secret.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [create]
   # For their rack and zone labels, and to learn that one is lost.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch]
-  - apiGroups: [events.k8s.io]
-    resources: [events]
-    verbs: [create, patch]
+  # To check at start-up that they are Ferro's.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - sparkapplications.sparkoperator.k8s.io
+      - scheduledsparkapplications.sparkoperator.k8s.io
+      - sparkconnects.sparkoperator.k8s.io
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: {{ include "ferro.operator" . }}
   labels: {{- include "ferro.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ include "ferro.operator" . }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "ferro.operator" . }}
-    namespace: {{ .Release.Namespace | quote }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "ferro.operator" . }}}
+{{ include "ferro.subjects" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "ferro.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ include "ferro.operator" . }}]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "ferro.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "ferro.operator" . }}}
+{{ include "ferro.subjects" . }}

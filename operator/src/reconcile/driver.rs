@@ -1,39 +1,19 @@
 //! Starts the driver, and follows its pod.
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use ferro_conf::settings::application::DRIVER_PORT;
+use ferro_conf::settings::kubernetes::DRIVER_START_TIMEOUT;
 use ferro_crds::State;
 use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
 
-use super::pod_state::{End, PodState, last_words, pod_state};
-use super::{Draft, Event, Link, Outcome, Write, executors};
-use crate::objects;
-use crate::submission::{Identity, Role, Submission, ignored_fields};
+use super::pod_state::{End, PodState, hindrance, is_gated, is_ready, last_words, pod_state};
+use super::{Draft, Event, Link, Outcome, executors};
+use crate::submission::{Role, Submission};
+use crate::{Write, objects};
 
 /// Exit codes above this are a signal's doing.
 const SIGNALLED: i32 = 128;
-
-pub(super) fn record_submission(draft: &mut Draft, identity: &Identity) {
-    // What the application was waiting for is worked out afresh.
-    draft.status.application_state.error_message = None;
-    if draft.status.application_state.state != State::New {
-        return;
-    }
-    draft.status.application_state.state = State::Submitted;
-    draft.status.submission_id = Some(identity.submission_id());
-    draft.status.spark_application_id = Some(identity.app_id());
-    draft.status.submission_attempts = draft.status.submission_attempts.max(1);
-    draft.status.last_submission_attempt_time = Some(draft.time_after(Duration::ZERO));
-    draft.events.push(Event::normal("SparkApplicationAdded", "The operator has taken up the application."));
-
-    let ignored = draft.observed.application.spec().map(ignored_fields).unwrap_or_default();
-    if !ignored.is_empty() {
-        let note = format!("Ferro has no JVM, so these have no effect: {}.", ignored.join(", "));
-        draft.events.push(Event::warning("SparkApplicationFieldsIgnored", &note));
-    }
-}
 
 /// The driver's pod, once there is one and for as long as it lives.
 pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Result<Option<&'a Pod>, Outcome> {
@@ -45,22 +25,23 @@ pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Resu
             create(draft, submission)?;
             return Ok(None);
         }
-        draft.status.driver_info.pod_name = Some(name.clone());
-        draft.status.execution_attempts = draft.status.execution_attempts.saturating_add(1);
-        draft
-            .events
-            .push(Event::normal("SparkApplicationSubmitted", &format!("Created the driver {name}.")).about(name));
+        record(draft, submission);
     }
 
+    let starting = draft.state() != State::Running;
     let message = match pod_state(pod, Role::Driver) {
-        PodState::Running if draft.status.application_state.state != State::Running => {
-            draft.status.application_state.state = State::Running;
-            draft.events.push(Event::normal("SparkDriverRunning", &format!("Driver {name} is running.")).about(name));
+        // A server has started once it listens.
+        PodState::Running if starting && (!submission.is_server() || pod.is_some_and(is_ready)) => {
+            (draft.status.application_state.state, draft.status.waiting_since) = (State::Running, None);
+            draft.announce(Event::normal("SparkDriverRunning", &format!("Driver {name} is running.")).about(name));
             return Ok(pod);
         }
-        PodState::Pending | PodState::Running => return Ok(pod),
+        PodState::Pending | PodState::Running => {
+            pod.filter(|_| starting).map_or(Ok(()), |pod| wait_for_start(draft, submission, pod))?;
+            return Ok(pod);
+        }
         PodState::Ended(End::Succeeded) => {
-            draft.events.push(Event::normal("SparkDriverCompleted", &format!("Driver {name} completed.")).about(name));
+            draft.announce(Event::normal("SparkDriverCompleted", &format!("Driver {name} completed.")).about(name));
             return Err(Outcome::Succeeded);
         }
         PodState::Ended(End::Crashed(exit)) => crash_message(exit),
@@ -68,21 +49,44 @@ pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Resu
             format!("The driver was lost: {why}")
         }
     };
-    draft.events.push(Event::warning("SparkDriverFailed", &format!("Driver {name} failed.")).about(name));
+    let reason = if pod.is_some() { "SparkDriverFailed" } else { "SparkDriverNotFound" };
+    draft.announce(Event::warning(reason, &format!("Driver {name} failed.")).about(name));
     Err(Outcome::Failed(message))
 }
 
 /// The pod comes last, so it never refers to an object that is missing.
 fn create(draft: &mut Draft, submission: &Submission) -> Result<(), Outcome> {
-    if draft.may_create()? {
-        let token = draft.config.key.token(&submission.identity.submission_id());
-        draft.plan.writes.extend([
-            Write::CreateSecret(objects::token_secret(submission, &token).into()),
-            Write::CreateService(objects::driver_service(submission).into()),
-            Write::CreatePod(objects::driver_pod(draft.config, submission).into()),
-        ]);
+    if draft.may_create(draft.refusal())? {
+        draft.plan.writes.extend(objects::secrets(submission));
+        draft.write(Write::CreatePod(objects::driver_pod(submission).into()));
     }
-    Ok(())
+    check_deadline(draft, submission)
+}
+
+fn record(draft: &mut Draft, submission: &Submission) {
+    let name = &submission.driver_pod;
+    draft.status.driver_info.pod_name = Some(name.clone());
+    draft.status.execution_attempts = draft.status.execution_attempts.saturating_add(1);
+    draft.announce(Event::normal("SparkApplicationSubmitted", &format!("Created the driver {name}.")).about(name));
+    if !submission.warnings.is_empty() {
+        draft.announce(Event::warning("SparkApplicationFieldsIgnored", &submission.warnings.join(" ")));
+    }
+}
+
+fn wait_for_start(draft: &mut Draft, submission: &Submission, pod: &Pod) -> Result<(), Outcome> {
+    // A queue such as Kueue is holding it back, for as long as it sees fit.
+    if is_gated(pod) {
+        draft.status.waiting_since = None;
+        return Ok(());
+    }
+    if let Some(why) = hindrance(pod) {
+        draft.waiting(&format!("The driver cannot start: {why}"));
+    }
+    check_deadline(draft, submission)
+}
+
+fn check_deadline(draft: &mut Draft, submission: &Submission) -> Result<(), Outcome> {
+    draft.check_deadline("The driver did not start", &submission.conf, &DRIVER_START_TIMEOUT)
 }
 
 /// A driver that fails by itself says why. One that is killed leaves at most the end of its log.
@@ -100,7 +104,7 @@ pub(super) fn link(draft: &Draft, submission: &Submission, driver: &Pod) -> Opti
     let ip = driver.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
     Some(Link {
         address: SocketAddr::new(ip, submission.conf.get(&DRIVER_PORT)),
-        token: draft.config.key.token(&submission.identity.submission_id()),
-        state: executors::cluster_state(draft, submission.identity),
+        token: draft.config.key.token(&submission.identity.submission_id),
+        state: executors::cluster_state(draft, submission),
     })
 }

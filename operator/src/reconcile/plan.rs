@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use ferro_crds::SparkApplicationStatus;
 use ferro_protocol::{ClusterState, Demand, Token};
-use k8s_openapi::api::core::v1::{Pod, Secret, Service};
+use k8s_openapi::api::core::v1::Pod;
 
 use super::{Event, Refusal};
-use crate::Application;
+use crate::{Application, Object, Write};
 
 /// What is known of one application.
 pub struct Observed {
@@ -18,6 +18,10 @@ pub struct Observed {
     pub application: Arc<Application>,
     /// They may be out of date, but a pod that [`super::expected_pods`] names is left out only if it does not exist.
     pub pods: Vec<Arc<Pod>>,
+    /// The application's services, ingresses and budget. They may be out of date.
+    pub attachments: Vec<Object>,
+    /// The `spark-defaults.conf`, perhaps empty, of the ConfigMap that [`super::expected_config_map`] names, if it exists.
+    pub spark_defaults: Option<String>,
     /// Of the nodes that those pods and the recent exits name, the ones that exist.
     pub nodes: BTreeMap<String, NodeFacts>,
     /// The driver's latest word, if the operator has heard any since it started. It is not trusted.
@@ -38,34 +42,14 @@ pub struct NodeFacts {
 pub struct Plan {
     /// To be made in order, stopping at the first that fails. It is safe to stop after any of them.
     pub writes: Vec<Write>,
+    /// The status that is among the writes.
+    pub status: Option<SparkApplicationStatus>,
+    /// To be published once that status has been written.
+    pub events: Vec<Event>,
     /// The stream to hold open to the driver.
     pub link: Option<Link>,
     /// When to reconcile again, even if nothing changes.
     pub wake_after: Option<Duration>,
-}
-
-#[derive(Debug)]
-pub enum Write {
-    /// Must fail if the application has changed since it was observed. The events follow only if it succeeds.
-    Status(Box<SparkApplicationStatus>, Vec<Event>),
-    /// It is no failure if it exists: the name is this submission's alone.
-    CreateSecret(Box<Secret>),
-    /// Likewise.
-    CreateService(Box<Service>),
-    CreatePod(Box<Pod>),
-    /// It is no failure if it is gone, or if it no longer has the resource version given.
-    DeletePod {
-        name: String,
-        resource_version: Option<String>,
-    },
-    /// It is no failure if it is gone.
-    DeleteService(String),
-}
-
-impl Write {
-    pub fn creates(&self) -> bool {
-        matches!(self, Self::CreateSecret(_) | Self::CreateService(_) | Self::CreatePod(_))
-    }
 }
 
 /// Where a driver is, and what to tell it.

@@ -1,6 +1,6 @@
 //! Reads from a pod what has become of its Ferro process.
 
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod, PodCondition, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod, PodCondition, PodStatus};
 use k8s_openapi::jiff::Timestamp;
 
 use crate::submission::Role;
@@ -51,8 +51,53 @@ pub fn pod_state(pod: Option<&Pod>, role: Role) -> PodState<'_> {
         (Some(exit), ..) if exit.reason.as_deref() == Some("OOMKilled") => End::Crashed(exit),
         (.., Some(why)) => End::TakenAway(why),
         (Some(exit), ..) if failed.is_none_or(|status| status.reason.is_none()) => End::Crashed(exit),
-        _ => End::Rejected(failed.map(|status| explain(&status.reason, &status.message)).unwrap_or_default()),
+        _ => End::Rejected(failed.map(rejection).unwrap_or_default()),
     })
+}
+
+fn rejection(status: &PodStatus) -> String {
+    let failed_init = status.init_container_statuses.iter().flatten().find_map(|container| {
+        let exit = container.state.as_ref()?.terminated.as_ref().filter(|exit| exit.exit_code != 0)?;
+        Some(format!("its init container {} failed: {}", container.name, cause(exit)))
+    });
+    failed_init.filter(|_| status.reason.is_none()).unwrap_or_else(|| explain(&status.reason, &status.message))
+}
+
+/// What keeps a pending pod from starting, if it is more than the usual wait.
+pub fn hindrance(pod: &Pod) -> Option<String> {
+    let unscheduled =
+        condition(pod.status.as_ref()?, "PodScheduled").filter(|it| it.status == "False" && !is_gated(pod));
+    unscheduled.map(|condition| explain(&condition.reason, &condition.message)).or_else(|| {
+        let mut waits = containers(pod).filter_map(|container| container.state.as_ref()?.waiting.as_ref());
+        let usual = [None, Some("ContainerCreating"), Some("PodInitializing")];
+        waits.find(|wait| !usual.contains(&wait.reason.as_deref())).map(|wait| explain(&wait.reason, &wait.message))
+    })
+}
+
+pub fn is_gated(pod: &Pod) -> bool {
+    let scheduled = pod.status.as_ref().and_then(|status| condition(status, "PodScheduled"));
+    scheduled.is_some_and(|condition| condition.reason.as_deref() == Some("SchedulingGated"))
+}
+
+pub fn is_ready(pod: &Pod) -> bool {
+    pod.status.as_ref().and_then(|status| condition(status, "Ready")).is_some_and(|ready| ready.status == "True")
+}
+
+/// Whether any container has run, so that there may be a log.
+pub fn has_started(pod: &Pod) -> bool {
+    containers(pod).any(|container| container.state.as_ref().is_some_and(|state| state.waiting.is_none()))
+}
+
+/// Init containers are left out: Kubernetes stops those itself.
+pub fn has_unended_container(pod: &Pod) -> bool {
+    let live = pod.status.as_ref().filter(|status| !matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")));
+    let mut containers = live.into_iter().flat_map(|status| status.container_statuses.iter().flatten());
+    containers.any(|container| container.state.as_ref().is_some_and(|state| state.terminated.is_none()))
+}
+
+fn containers(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
+    let lists = pod.status.iter().flat_map(|status| [&status.init_container_statuses, &status.container_statuses]);
+    lists.flatten().flatten()
 }
 
 /// Why Kubernetes is taking the pod away, if it has said.

@@ -1,76 +1,90 @@
 //! Makes a plan's writes.
 
-use std::fmt::Debug;
-
-use ferro_crds::SparkApplicationStatus;
-use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::core::v1::{ObjectReference, Pod, Service};
-use kube::api::{ApiResource, DeleteParams, DynamicObject, PostParams, Preconditions};
-use kube::runtime::events::{self, EventType, Recorder};
-use kube::{Api, Client, Resource, ResourceExt};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::{ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
+use kube::core::TypeMeta;
+use kube::{Api, Client, ResourceExt};
 use serde_json::json;
 
-use crate::Application;
-use crate::reconcile::{Event, Write};
+use super::credentials;
+use crate::submission::identity::revision;
+use crate::{Deletion, Kind, Object, Write};
 
-pub struct Writer {
-    client: Client,
-    recorder: Recorder,
+/// Writes on behalf of one resource, and only ever in its namespace.
+pub struct Writer<'a> {
+    client: &'a Client,
+    resource: ApiResource,
+    owner: &'a ObjectMeta,
+    /// Whether a status write has changed the resource.
+    pub changed: bool,
 }
 
-impl Writer {
-    pub fn new(client: Client) -> Self {
-        Self { recorder: Recorder::new(client.clone(), "ferro-operator".into()), client }
+impl<'a> Writer<'a> {
+    pub fn new(client: &'a Client, resource: ApiResource, owner: &'a ObjectMeta) -> Self {
+        Self { client, resource, owner, changed: false }
     }
 
-    pub async fn apply(&self, application: &Application, write: &Write) -> kube::Result<()> {
-        let namespace = &application.namespace().unwrap_or_default();
+    pub async fn apply(&mut self, write: &Write) -> kube::Result<()> {
         match write {
-            Write::Status(status, events) => {
-                self.replace_status(namespace, application, status).await?;
-                // In the background, so that no pod waits for an event.
-                tokio::spawn(publish(self.recorder.clone(), application.object_ref(&()), events.clone()));
+            // The API server ignores the spec here, so this works for a resource whose spec is malformed too.
+            Write::Status(status) => {
+                let name = self.owner.name.as_deref().unwrap_or_default();
+                let mut object = DynamicObject::new(name, &self.resource).data(json!({ "status": status }));
+                object.metadata.resource_version = self.owner.resource_version.clone();
+                let stored = self.api(&self.resource).replace_status(name, &PostParams::default(), &object).await?;
+                self.changed |= stored.resource_version() != object.resource_version();
                 Ok(())
             }
-            Write::CreateSecret(secret) => allow(&[409], self.create(namespace, &**secret).await),
-            Write::CreateService(service) => allow(&[409], self.create(namespace, &**service).await),
-            Write::CreatePod(pod) => self.create(namespace, &**pod).await,
-            Write::DeletePod { name, resource_version } => {
-                let preconditions = Preconditions { resource_version: resource_version.clone(), uid: None };
-                let parameters = DeleteParams::default().preconditions(preconditions);
-                allow(&[404, 409], self.api::<Pod>(namespace).delete(name, &parameters).await)
+            Write::CreatePod(pod) => {
+                let api = Api::<Pod>::namespaced(self.client.clone(), self.namespace());
+                api.create(&PostParams::default(), pod).await.map(drop)
             }
-            Write::DeleteService(name) => {
-                allow(&[404], self.api::<Service>(namespace).delete(name, &DeleteParams::default()).await)
+            Write::Create(object) => self.create(object).await,
+            Write::CreateCredentials(metadata, hosts) => {
+                let body = credentials::generate(hosts).map_err(|error| kube::Error::Service(error.into()))?;
+                self.create(&Object { kind: Kind::Secret, metadata: (**metadata).clone(), body }).await
+            }
+            Write::Delete(Deletion { kind, name, uid, resource_version, force }) => {
+                let parameters = DeleteParams {
+                    preconditions: Some(Preconditions { resource_version: resource_version.clone(), uid: uid.clone() }),
+                    grace_period_seconds: force.then_some(0),
+                    ..DeleteParams::background()
+                };
+                unless_changed(self.api(&kind.resource()).delete(name, &parameters).await)
+            }
+            Write::Halt { name, resource_version } => {
+                let patch =
+                    json!({"metadata": {"resourceVersion": resource_version}, "spec": {"activeDeadlineSeconds": 1}});
+                let api = self.api(&Kind::Pod.resource());
+                unless_changed(api.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await)
             }
         }
     }
 
-    /// The API server ignores the spec here, so this works for an application whose spec is malformed too.
-    async fn replace_status(
-        &self,
-        namespace: &str,
-        application: &Application,
-        status: &SparkApplicationStatus,
-    ) -> kube::Result<()> {
-        let (name, resource) = (application.name_any(), ApiResource::erase::<Application>(&()));
-        let mut object = DynamicObject::new(&name, &resource).data(json!({ "status": status }));
-        object.metadata.resource_version = application.resource_version();
-        let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), namespace, &resource);
-        api.replace_status(&name, &PostParams::default(), &object).await.map(drop)
+    async fn create(&self, object: &Object) -> kube::Result<()> {
+        let resource = object.kind.resource();
+        let api = self.api(&resource);
+        let types = Some(TypeMeta { api_version: resource.api_version, kind: resource.kind });
+        let new = DynamicObject { types, metadata: object.metadata.clone(), data: object.body.clone() };
+        match api.create(&PostParams::default(), &new).await {
+            Err(error) if error_code(&error) == Some(409) => {
+                let is_this = |found: DynamicObject| {
+                    crate::application::owns(self.owner, &found.metadata)
+                        && revision(&found.metadata) == revision(&object.metadata)
+                };
+                let exists = object.kind == Kind::Secret || api.get_opt(object.name()).await?.is_some_and(is_this);
+                if exists { Ok(()) } else { Err(error) }
+            }
+            result => result.map(drop),
+        }
     }
 
-    async fn create<K>(&self, namespace: &str, object: &K) -> kube::Result<()>
-    where
-        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Serialize + DeserializeOwned,
-    {
-        self.api(namespace).create(&PostParams::default(), object).await.map(drop)
+    fn api(&self, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::namespaced_with(self.client.clone(), self.namespace(), resource)
     }
 
-    fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self, namespace: &str) -> Api<K> {
-        Api::namespaced(self.client.clone(), namespace)
+    fn namespace(&self) -> &str {
+        self.owner.namespace.as_deref().unwrap_or_default()
     }
 }
 
@@ -79,33 +93,15 @@ pub fn error_code(error: &kube::Error) -> Option<u16> {
     if let kube::Error::Api(status) = error { Some(status.code) } else { None }
 }
 
+/// Whether the object has changed or gone, which its watch is about to say.
+pub fn is_stale(error: &kube::Error) -> bool {
+    matches!(error_code(error), Some(404 | 409))
+}
+
 pub fn reason(error: &kube::Error) -> String {
     if let kube::Error::Api(status) = error { status.message.clone() } else { error.to_string() }
 }
 
-fn allow<T>(codes: &[u16], result: kube::Result<T>) -> kube::Result<()> {
-    match result {
-        Err(error) if error_code(&error).is_none_or(|code| !codes.contains(&code)) => Err(error),
-        _ => Ok(()),
-    }
-}
-
-async fn publish(recorder: Recorder, application: ObjectReference, events: Vec<Event>) {
-    for Event { reason, note, warning, pod } in events {
-        let (namespace, name) = (application.namespace.as_deref(), application.name.as_deref());
-        tracing::info!(namespace, name, reason, "{note}");
-        // The recorder folds events together unless they differ in this.
-        let secondary = pod.map(|pod| ObjectReference {
-            kind: Some("Pod".to_owned()),
-            namespace: application.namespace.clone(),
-            name: Some(pod),
-            ..ObjectReference::default()
-        });
-        let type_ = if warning { EventType::Warning } else { EventType::Normal };
-        let event =
-            events::Event { type_, reason: reason.into(), note: Some(note), action: "Reconcile".into(), secondary };
-        if let Err(error) = recorder.publish(&event, &application).await {
-            tracing::warn!(namespace, name, "cannot publish an event: {}", self::reason(&error));
-        }
-    }
+fn unless_changed<T>(result: kube::Result<T>) -> kube::Result<()> {
+    result.map(drop).or_else(|error| if is_stale(&error) { Ok(()) } else { Err(error) })
 }

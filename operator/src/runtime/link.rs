@@ -24,6 +24,7 @@ const MIN_DEMAND_INTERVAL: Duration = Duration::from_millis(100);
 /// Keeps the stream open until it is dropped.
 pub struct DriverLink {
     address: SocketAddr,
+    token: Token,
     state: watch::Sender<ClusterState>,
     demand: watch::Receiver<Option<Demand>>,
     task: JoinHandle<()>,
@@ -34,12 +35,13 @@ impl DriverLink {
     pub fn open(link: Link, on_demand: impl Fn() + Send + Sync + 'static) -> Self {
         let (state, states) = watch::channel(link.state);
         let (demands, demand) = watch::channel(None);
-        let stream = Stream { address: link.address, token: link.token, states, demands, on_demand };
-        Self { address: link.address, state, demand, task: tokio::spawn(stream.hold()) }
+        let stream = Stream { address: link.address, token: link.token.clone(), states, demands, on_demand };
+        Self { address: link.address, token: link.token, state, demand, task: tokio::spawn(stream.hold()) }
     }
 
-    pub fn address(&self) -> SocketAddr {
-        self.address
+    /// A new driver may have the address of the last.
+    pub fn leads_to(&self, link: &Link) -> bool {
+        self.address == link.address && self.token.expose() == link.token.expose()
     }
 
     pub fn tell(&self, state: ClusterState) {

@@ -1,168 +1,151 @@
-//! The I/O around [`crate::reconcile`]: watches, API writes and the streams to drivers.
+//! The I/O around the pure logic: the lease, watches, API writes and the streams to drivers.
 
 mod api;
+mod applications;
+mod caches;
+mod controller;
+mod credentials;
+mod events;
+mod health;
+pub mod lease;
 mod link;
+pub mod metrics;
 mod nodes;
-mod watch;
+mod schedules;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
-use k8s_openapi::api::core::v1::{Node, Pod};
-use k8s_openapi::jiff::Timestamp;
-use kube::runtime::controller::{self, Action};
-use kube::runtime::reflector::{ObjectRef, Store};
-use kube::runtime::{Controller, watcher};
-use kube::{Api, Client, ResourceExt};
-use parking_lot::Mutex;
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::UnboundedReceiverStream;
+use anyhow::{Context, bail};
+use ferro_metrics::Registry;
+use futures::future::join_all;
+use k8s_openapi::api::core::v1::Node;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::runtime::reflector::Store;
+use kube::{Api, Client};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
-use self::api::{Writer, error_code};
-use self::link::DriverLink;
-use crate::reconcile::{Link, Observed, Refusal, Write, expected_pods, node_of, reconcile};
-use crate::submission::OPERATOR_LABEL;
-use crate::{Application, Config};
+use self::caches::Caches;
+use self::events::Events;
+use self::health::Health;
+use self::lease::Elector;
+use self::metrics::Metrics;
+use crate::{Config, Flavor};
 
 const CONCURRENT_RECONCILES: u16 = 32;
 const RETRY_AFTER_ERROR: Duration = Duration::from_secs(2);
 /// A safety net: every change has a watch or a timer of its own.
 const RESYNC: Duration = Duration::from_secs(300);
-const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
+/// Any plan is safe to cut short, so a call that hangs costs an application no more than this.
+const RECONCILE_TIMEOUT: Duration = Duration::from_secs(120);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// What this process looks after.
+pub struct Options {
+    /// Empty means all.
+    pub namespaces: Vec<String>,
+    /// Resources that it does not match are left alone.
+    pub label_selector: String,
+    /// The name of the Lease, in the client's own namespace, that decides which replica works.
+    pub lease: String,
+    /// Tells the replicas apart.
+    pub replica: String,
+    /// For /metrics, /healthz and /readyz.
+    pub address: SocketAddr,
+}
+
+/// What the controllers of all namespaces share.
 struct Operator {
     client: Client,
     config: Config,
-    writer: Writer,
-    pods: Store<Pod>,
     nodes: Store<Node>,
-    /// By the application's UID.
-    memory: Mutex<HashMap<String, Memory>>,
-    wake: mpsc::UnboundedSender<ObjectRef<Application>>,
+    events: Events,
+    metrics: Metrics,
+    /// Signalled when any resource may need another look.
+    everything: watch::Sender<()>,
+    shutdown: CancellationToken,
 }
 
-/// What the operator knows of an application besides its status. Losing it does no harm.
-#[derive(Default)]
-struct Memory {
-    link: Option<DriverLink>,
-    refusal: Option<Refusal>,
-}
-
-/// Runs until SIGTERM or SIGINT.
-pub async fn run(client: Client, config: Config) {
-    let (relisted, relists) = mpsc::unbounded_channel();
-    let (wake, wakes) = mpsc::unbounded_channel();
-    let everything = watcher::Config::default;
-    let (applications, application_changes) = watch::cache(&client, everything(), &relisted, |_: &mut Application| {});
-    let (pods, pod_changes) = watch::cache(&client, everything().labels(OPERATOR_LABEL), &relisted, watch::trim_pod);
-    let (nodes, node_changes) = watch::cache(&client, everything(), &relisted, nodes::trim);
-    tokio::spawn(nodes::report_losses(node_changes, relisted));
-
-    let writer = Writer::new(client.clone());
-    let operator = Arc::new(Operator { client, config, writer, pods, nodes, memory: Mutex::default(), wake });
-    tokio::spawn(forget_deleted(operator.clone(), applications.clone()));
-
-    Controller::for_stream(application_changes, applications)
-        .owns_stream(pod_changes)
-        .reconcile_on(UnboundedReceiverStream::new(wakes))
-        .reconcile_all_on(UnboundedReceiverStream::new(relists))
-        .with_config(controller::Config::default().concurrency(CONCURRENT_RECONCILES))
-        .shutdown_on_signal()
-        .run(observe_and_apply, retry, operator)
-        .for_each(async |_| {})
-        .await;
-}
-
-async fn observe_and_apply(application: Arc<Application>, operator: Arc<Operator>) -> kube::Result<Action> {
-    if let Err(error) = application.status() {
-        tracing::warn!("leaving the application alone, since its status is malformed: {error}");
+/// Runs until SIGTERM or SIGINT, or until the lease is lost.
+pub async fn run(client: Client, config: Config, options: Options) -> anyhow::Result<()> {
+    let shutdown = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signal, shutdown) = (signal(kind)?, shutdown.clone());
+        tokio::spawn(async move { signal.recv().await.map(|()| shutdown.cancel()) });
     }
-    let observed = operator.observe(&application).await?;
-    let plan = reconcile(&operator.config, &observed, Timestamp::now());
+    let registry = Registry::default();
+    let metrics = Metrics::new(&registry);
+    let health = Health::serve(options.address, &registry).await?;
+    check_definitions(&client).await?;
 
-    for (index, write) in plan.writes.iter().enumerate() {
-        match operator.writer.apply(&application, write).await {
-            Ok(()) => {}
-            Err(error) if write.creates() => {
-                tracing::warn!("a create failed: {}", api::reason(&error));
-                let (code, rest, previous) = (error_code(&error), &plan.writes[index..], observed.refusal.as_ref());
-                let refusal = Refusal::new(code, &api::reason(&error), rest, previous, Timestamp::now());
-                operator.remember(&application, |memory| memory.refusal = Some(refusal));
-                return Ok(Action::requeue(Duration::ZERO));
-            }
-            // The application has changed or gone, and its watch is about to say so.
-            Err(error) if matches!(error_code(&error), Some(404 | 409)) => {
-                return Ok(Action::requeue(RETRY_AFTER_ERROR));
-            }
-            Err(error) => return Err(error),
+    let mut elector = Elector::new(client.clone(), &options.lease, &options.replica);
+    if shutdown.run_until_cancelled(elector.acquire(|| health.set_ready(true))).await.is_none() {
+        return Ok(());
+    }
+    tracing::info!("this replica leads");
+    let everything = watch::Sender::new(());
+    let (nodes, (events, publishing)) = (nodes::watch(&client, &everything), Events::start(client.clone()));
+    let operator =
+        Arc::new(Operator { client, config, nodes, events, metrics, everything, shutdown: shutdown.clone() });
+    let work = async {
+        lead(operator, &options, &health).await;
+        publishing.await
+    };
+    let overdue = async {
+        shutdown.cancelled().await;
+        tokio::time::sleep(SHUTDOWN_TIMEOUT).await
+    };
+    tokio::select! {
+        error = elector.hold() => return Err(error),
+        _ = work => {}
+        () = overdue => {}
+    }
+    elector.release().await;
+    Ok(())
+}
+
+/// Each namespace has watches and controllers of its own, so that the operator needs no rights in any other.
+async fn lead(operator: Arc<Operator>, options: &Options, health: &Health) {
+    let namespaces = Vec::from_iter(options.namespaces.iter().map(|namespace| Some(namespace.as_str())));
+    let (mut all_caches, mut controllers) = (Vec::new(), Vec::new());
+    for namespace in if namespaces.is_empty() { vec![None] } else { namespaces } {
+        let (caches, wakes) = Caches::start(&operator, namespace, &options.label_selector);
+        controllers.extend([
+            applications::control(operator.clone(), caches.clone(), Flavor::Batch, wakes.batch),
+            applications::control(operator.clone(), caches.clone(), Flavor::Server, wakes.server),
+            schedules::control(operator.clone(), caches.clone(), wakes.schedule),
+        ]);
+        all_caches.push(caches);
+    }
+    operator.metrics.watch(all_caches.iter().map(|caches| caches.applications(Flavor::Batch).clone()).collect());
+
+    health.set_ready(false);
+    let synced = operator.shutdown.run_until_cancelled(async {
+        let _ = tokio::join!(operator.nodes.wait_until_ready(), join_all(all_caches.iter().map(|it| it.synced())));
+    });
+    if synced.await.is_some() {
+        health.set_ready(true);
+        join_all(controllers).await;
+    }
+}
+
+/// With kubeflow's definitions, or older ones, the API server would silently drop what the operator must remember.
+async fn check_definitions(client: &Client) -> anyhow::Result<()> {
+    const REMEDY: &str = "Run `kubectl apply --server-side --force-conflicts -f charts/ferro/crds`.";
+    let api = Api::<CustomResourceDefinition>::all(client.clone());
+    for wanted in ferro_crds::definitions() {
+        let name = wanted["metadata"]["name"].as_str().unwrap_or_default();
+        let installed = timeout(RECONCILE_TIMEOUT, api.get_opt(name)).await?;
+        let installed = installed.with_context(|| format!("cannot read the definition {name}"))?;
+        let installed = installed.with_context(|| format!("The definition {name} is not installed. {REMEDY}"))?;
+        if let Some(field) = ferro_crds::missing_fields(&wanted, &json!(installed)).first() {
+            bail!("The installed definition {name} is not this version of Ferro's: it lacks {field}. {REMEDY}");
         }
     }
-    if plan.writes.iter().any(Write::creates) {
-        operator.remember(&application, |memory| memory.refusal = None);
-    }
-    // After the writes, so that a driver hears only what is on record.
-    operator.hold_link(&application, plan.link);
-    Ok(Action::requeue(plan.wake_after.unwrap_or(RESYNC)))
-}
-
-fn retry(application: Arc<Application>, error: &kube::Error, _: Arc<Operator>) -> Action {
-    tracing::warn!("cannot reconcile {}: {}", ObjectRef::from_obj(&*application), api::reason(error));
-    Action::requeue(RETRY_AFTER_ERROR)
-}
-
-impl Operator {
-    async fn observe(&self, application: &Arc<Application>) -> kube::Result<Observed> {
-        // These fail only when the watches have been dropped, as the process ends.
-        let _ = tokio::join!(self.pods.wait_until_ready(), self.nodes.wait_until_ready());
-
-        let mut pods = self.pods.state_filter(|pod| application.owns(&pod.metadata));
-        let cached: HashSet<String> = pods.iter().map(|pod| pod.name_any()).collect();
-        let api = Api::<Pod>::namespaced(self.client.clone(), &application.namespace().unwrap_or_default());
-        for name in expected_pods(application).into_iter().filter(|name| !cached.contains(name)) {
-            pods.extend(api.get_opt(&name).await?.map(Arc::new));
-        }
-
-        let exits = application.status().unwrap_or_default().executor_history.recent_exits;
-        let in_use = pods.iter().filter_map(|pod| node_of(pod)).map(|name| (name, true));
-        let mut nodes = BTreeMap::new();
-        for (name, confirm) in in_use.chain(exits.iter().filter_map(|exit| Some((exit.node.as_deref()?, false)))) {
-            let node = match self.nodes.get(&ObjectRef::new(name)) {
-                None if confirm => Api::<Node>::all(self.client.clone()).get_opt(name).await?.map(Arc::new),
-                cached => cached,
-            };
-            nodes.extend(node.map(|node| (name.to_owned(), nodes::facts(&self.config, &node))));
-        }
-        let (demand, refusal) = self.remember(application, |memory| {
-            (memory.link.as_ref().and_then(DriverLink::demand), memory.refusal.clone())
-        });
-        Ok(Observed { application: application.clone(), pods, nodes, demand, refusal })
-    }
-
-    fn hold_link(&self, application: &Application, wanted: Option<Link>) {
-        let (wake, reference) = (self.wake.clone(), ObjectRef::from_obj(application));
-        self.remember(application, |memory| match (&memory.link, wanted) {
-            (Some(open), Some(wanted)) if open.address() == wanted.address => open.tell(wanted.state),
-            (_, wanted) => {
-                let on_demand = move || drop(wake.send(reference.clone()));
-                memory.link = wanted.map(|wanted| DriverLink::open(wanted, on_demand));
-            }
-        });
-    }
-
-    fn remember<T>(&self, application: &Application, access: impl FnOnce(&mut Memory) -> T) -> T {
-        access(self.memory.lock().entry(application.uid().unwrap_or_default()).or_default())
-    }
-}
-
-/// A deleted application is not reconciled, so its stream is closed here.
-async fn forget_deleted(operator: Arc<Operator>, applications: Store<Application>) {
-    loop {
-        tokio::time::sleep(SWEEP_INTERVAL).await;
-        let mut memory = operator.memory.lock();
-        let existing: HashSet<String> =
-            applications.state().iter().filter_map(|application| application.uid()).collect();
-        memory.retain(|uid, _| existing.contains(uid));
-    }
+    Ok(())
 }

@@ -1,22 +1,28 @@
 //! Checks a spec, with no API calls. Whatever passes can be built into pods.
 
 mod allocation;
-mod identity;
+pub mod defaults;
+pub mod identity;
+mod mistakes;
+mod pod_settings;
 mod settings;
 mod support;
+mod template;
+mod volume_settings;
+
+use std::collections::BTreeMap;
 
 use ferro_conf::Conf;
+use ferro_conf::settings::kubernetes::{DRIVER_POD_NAME, EXECUTOR_POD_PREFIX};
 use ferro_crds::{RoleSpec, SparkApplicationSpec};
 use kube::ResourceExt;
 
 pub use allocation::Allocation;
-pub use identity::{Identity, OPERATOR_LABEL, ROLE_LABEL, is_object_name};
-pub use support::ignored_fields;
+pub use identity::Identity;
+pub use settings::whole_mebibytes;
+pub use template::Template;
 
-use crate::Application;
-
-/// A label's value can be no longer, and the application's name is one.
-const MAX_NAME_LENGTH: usize = 63;
+use crate::{Application, Config, Flavor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -45,59 +51,88 @@ impl Role {
             Self::Executor => &spec.executor.pod,
         }
     }
+
+    fn spec_mut(self, spec: &mut SparkApplicationSpec) -> &mut RoleSpec {
+        match self {
+            Self::Driver => &mut spec.driver.pod,
+            Self::Executor => &mut spec.executor.pod,
+        }
+    }
 }
 
 /// One attempt at running an application whose spec Ferro can honour in full.
 pub struct Submission<'a> {
+    pub config: &'a Config,
     pub application: &'a Application,
-    pub spec: &'a SparkApplicationSpec,
-    pub identity: &'a Identity,
-    pub driver_pod: String,
+    /// With the settings that describe pods turned into fields.
+    pub spec: SparkApplicationSpec,
     /// `sparkConf`, with the spec's typed fields over it.
     pub conf: Conf,
+    pub identity: Identity,
     pub allocation: Allocation,
+    pub driver_pod: String,
+    /// Sentences that name what is accepted, but does nothing.
+    pub warnings: Vec<String>,
+    executor_prefix: String,
+    templates: [Template; 2],
 }
 
 impl<'a> Submission<'a> {
-    /// The error is for the user, and names each field at fault.
-    pub fn new(application: &'a Application, identity: &'a Identity) -> Result<Self, String> {
-        let spec = application.spec()?;
+    /// `defaults` are the settings below `sparkConf`. The error is for the user, and names each field at fault.
+    pub fn new(
+        config: &'a Config,
+        application: &'a Application,
+        identity: Identity,
+        defaults: Option<&BTreeMap<String, String>>,
+    ) -> Result<Self, String> {
+        let mut spec = application.spec.clone()?;
+        spec.spark_conf = defaults.cloned().unwrap_or_default().into_iter().chain(spec.spark_conf).collect();
+        let mut warnings = Vec::new();
+        let mut templates = [
+            Template::read(&spec, Role::Driver, &mut warnings)?,
+            Template::read(&spec, Role::Executor, &mut warnings)?,
+        ];
+        let volume_keys = volume_settings::turn_into_volumes(&spec.spark_conf, &mut templates)?;
+        let mut other_keys = pod_settings::turn_into_fields(&mut spec, &application.namespace().unwrap_or_default())?;
+        other_keys.retain(|key| !volume_keys.contains(key));
+        warnings.extend(support::judge(config, &spec, &other_keys)?);
+        let conf = settings::effective(application, &spec, &templates[Role::Executor as usize], &identity)?;
+
         let name = application.name_any();
-        let driver_pod = spec.driver.pod_name.clone().unwrap_or_else(|| format!("{name}-driver"));
+        let (driver_pod, executor_prefix) = match application.flavor() {
+            Flavor::Batch => (format!("{name}-driver"), identity.prefix()),
+            Flavor::Server => (format!("{name}-server"), name),
+        };
+        let submission = Self {
+            allocation: Allocation::new(&conf)?,
+            driver_pod: conf.get(&DRIVER_POD_NAME).unwrap_or(driver_pod),
+            executor_prefix: conf.get(&EXECUTOR_POD_PREFIX).unwrap_or(executor_prefix),
+            config,
+            application,
+            spec,
+            conf,
+            identity,
+            warnings,
+            templates,
+        };
+        let mistakes = mistakes::find(&submission);
+        if mistakes.is_empty() { Ok(submission) } else { Err(mistakes.join(" ")) }
+    }
 
-        let mut problems = support::refusals(spec);
-        if name.len() > MAX_NAME_LENGTH {
-            problems.push(format!("metadata.name is longer than {MAX_NAME_LENGTH} characters."));
-        }
-        // The API server would refuse it too, but the name goes into a URL first.
-        if !identity::is_object_name(&driver_pod) {
-            problems.push(format!("spec.driver.podName '{driver_pod}' is not a valid name for a pod."));
-        }
-        problems.extend(Role::BOTH.into_iter().flat_map(|role| role_mistakes(spec, role)));
-        if !problems.is_empty() {
-            return Err(problems.join(" "));
-        }
-        let conf = settings::effective(spec, &name, identity)?;
-        Ok(Self { application, spec, identity, driver_pod, allocation: Allocation::new(&conf)?, conf })
+    pub fn template(&self, role: Role) -> &Template {
+        &self.templates[role as usize]
     }
-}
 
-fn role_mistakes(spec: &SparkApplicationSpec, role: Role) -> Vec<String> {
-    let (pod, role) = (role.spec(spec), role.name());
-    let mut mistakes = Vec::new();
-    for mount in &pod.volume_mounts {
-        if !spec.volumes.iter().any(|volume| volume.name == mount.name) {
-            mistakes.push(format!("spec.{role}.volumeMounts names '{}', which is not in spec.volumes.", mount.name));
-        }
+    pub fn is_server(&self) -> bool {
+        self.application.flavor() == Flavor::Server
     }
-    let variables = pod.env.iter().map(|variable| &variable.name);
-    for name in variables.chain(pod.env_vars.keys()).chain(pod.env_secret_key_refs.keys()) {
-        if crate::objects::RESERVED_VARIABLES.contains(&name.as_str()) {
-            mistakes.push(format!("spec.{role} sets the variable {name}, which is the operator's to set."));
-        }
+
+    pub fn executor_pod(&self, id: u32) -> String {
+        format!("{}-exec-{id}", self.executor_prefix)
     }
-    for label in pod.labels.keys().filter(|label| identity::is_reserved_label(label)) {
-        mistakes.push(format!("spec.{role}.labels sets {label}, which is the operator's to set."));
+
+    /// The inverse of [`Self::executor_pod`].
+    pub fn executor_id(&self, pod: &str) -> Option<u32> {
+        pod.rsplit('-').next()?.parse().ok().filter(|&id| self.executor_pod(id) == pod)
     }
-    mistakes
 }

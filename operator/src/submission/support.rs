@@ -1,39 +1,47 @@
-//! The fields that Ferro does not honour. None is dropped silently: it is refused by name or, if it only tunes a JVM,
-//! named in a warning.
+//! The fields that Ferro does not honour. None is dropped silently: it is refused by name or, if it can do no
+//! harm, named in a warning.
 
 use ferro_conf::settings::{self, application};
 use ferro_crds::{ApplicationType, DeployMode, RestartType, SparkApplicationSpec};
 
 use super::Role;
+use crate::Config;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Why {
-    NotYet,
     NeedsJvm,
     Refused,
     OperatorSetsIt,
     OnlyTunesJvm,
+    /// It has no effect, for this reason.
+    Idle(&'static str),
 }
 
-/// One sentence for each reason why the spec cannot be run.
-pub fn refusals(spec: &SparkApplicationSpec) -> Vec<String> {
-    let sentence = |(field, why)| match why {
-        Why::NotYet => Some(format!("Ferro does not support {field} yet.")),
-        Why::NeedsJvm => Some(format!("{field} needs a JVM, and Ferro has none: it runs the types Python and SQL.")),
-        Why::Refused => Some(format!("Ferro does not support {field}.")),
-        Why::OperatorSetsIt => Some(format!("{field} is the operator's to set.")),
-        Why::OnlyTunesJvm => None,
-    };
-    unhonoured(spec).into_iter().filter_map(sentence).collect()
+/// Sentences that name what is accepted but does nothing; or else one sentence for each reason to refuse the spec.
+/// `other_settings` are the keys of `sparkConf` that have not been turned into fields.
+pub fn judge(config: &Config, spec: &SparkApplicationSpec, other_settings: &[String]) -> Result<Vec<String>, String> {
+    let (mut refusals, mut warnings, mut tuning) = (Vec::new(), Vec::new(), Vec::new());
+    let settings = other_settings.iter();
+    let settings = settings.filter_map(|key| Some((format!("spec.sparkConf[{key}]"), unhonoured_setting(key)?)));
+    for (field, why) in unhonoured(config, spec).into_iter().chain(settings) {
+        match why {
+            Why::NeedsJvm => {
+                refusals.push(format!("{field} needs a JVM, and Ferro has none: it runs the types Python and SQL."))
+            }
+            Why::Refused => refusals.push(format!("Ferro does not support {field}.")),
+            Why::OperatorSetsIt => refusals.push(format!("{field} is the operator's to set.")),
+            Why::OnlyTunesJvm => tuning.push(field),
+            Why::Idle(reason) => warnings.push(format!("{field} has no effect: {reason}.")),
+        }
+    }
+    if !tuning.is_empty() {
+        warnings.insert(0, format!("Ferro has no JVM, so these have no effect: {}.", tuning.join(", ")));
+    }
+    if refusals.is_empty() { Ok(warnings) } else { Err(refusals.join(" ")) }
 }
 
-/// The fields that are accepted, but do nothing.
-pub fn ignored_fields(spec: &SparkApplicationSpec) -> Vec<String> {
-    unhonoured(spec).into_iter().filter(|(_, why)| *why == Why::OnlyTunesJvm).map(|(field, _)| field).collect()
-}
-
-/// A field that is present, but asks for what happens anyway (`suspend: false`), is honoured.
-fn unhonoured(spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
+/// A field that is present, but asks for what happens anyway (`mode: cluster`), is honoured.
+fn unhonoured(config: &Config, spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
     use Why::*;
     let kind = spec.application_type;
     let deps = spec.deps.clone().unwrap_or_default();
@@ -55,48 +63,40 @@ fn unhonoured(spec: &SparkApplicationSpec) -> Vec<(String, Why)> {
     check(spec.batch_scheduler.is_some(), "batchScheduler", Refused);
     check(spec.batch_scheduler_options.is_some(), "batchSchedulerOptions", Refused);
 
-    check(restart.is_some_and(|restart| restart != RestartType::Never), "restartPolicy other than Never", NotYet);
-    check(spec.failure_retries.is_some(), "failureRetries", NotYet);
-    check(spec.retry_interval.is_some(), "retryInterval", NotYet);
-    check(spec.suspend == Some(true), "suspend", NotYet);
-    check(spec.time_to_live_seconds.is_some(), "timeToLiveSeconds", NotYet);
-    check(spec.driver_pod_disruption_budget == Some(true), "driverPodDisruptionBudget", NotYet);
-    check(!deps.files.is_empty(), "deps.files", NotYet);
-    check(!deps.py_files.is_empty(), "deps.pyFiles", NotYet);
-    check(!deps.archives.is_empty(), "deps.archives", NotYet);
-    check(spec.spark_config_map.is_some(), "sparkConfigMap", NotYet);
-    check(spec.hadoop_config_map.is_some(), "hadoopConfigMap", NotYet);
-    check(spec.monitoring.is_some(), "monitoring", NotYet);
-    check(spec.spark_ui_options.is_some(), "sparkUIOptions", NotYet);
-    check(!spec.driver_ingress_options.is_empty(), "driverIngressOptions", NotYet);
-    check(spec.driver.kubernetes_master.is_some(), "driver.kubernetesMaster", NotYet);
-    check(spec.executor.delete_on_termination == Some(false), "executor.deleteOnTermination: false", NotYet);
+    let never_restarts = restart.is_none_or(|restart| restart == RestartType::Never);
+    let no_policy = Idle("restartPolicy.type is Never");
+    check(never_restarts && spec.failure_retries.is_some(), "failureRetries", no_policy);
+    check(never_restarts && spec.retry_interval.is_some(), "retryInterval", no_policy);
 
-    for role in Role::BOTH {
-        let (pod, role) = (role.spec(spec), role.name());
-        check(pod.template.is_some(), &format!("{role}.template"), NotYet);
-        check(!pod.sidecars.is_empty(), &format!("{role}.sidecars"), NotYet);
-        check(!pod.init_containers.is_empty(), &format!("{role}.initContainers"), NotYet);
-        check(pod.java_options.is_some(), &format!("{role}.javaOptions"), OnlyTunesJvm);
+    let ui = spec.spark_ui_options.clone().unwrap_or_default();
+    let (no_url, no_ingress) = (config.ingress.url_format.is_empty(), Idle("the chart sets no uiIngress.urlFormat"));
+    check(no_url && !ui.ingress_annotations.is_empty(), "sparkUIOptions.ingressAnnotations", no_ingress);
+    check(no_url && !ui.ingress_tls.is_empty(), "sparkUIOptions.ingressTLS", no_ingress);
+    let unread = Idle("it is mounted for the program, but Ferro takes Hadoop's settings only from hadoopConf");
+    check(spec.hadoop_config_map.is_some(), "hadoopConfigMap", unread);
+
+    if let Some(exporter) = spec.monitoring.as_ref().and_then(|monitoring| monitoring.prometheus.as_ref()) {
+        check(exporter.jmx_exporter_jar.is_some(), "monitoring.prometheus.jmxExporterJar", OnlyTunesJvm);
+        check(exporter.config_file.is_some(), "monitoring.prometheus.configFile", OnlyTunesJvm);
+        check(exporter.configuration.is_some(), "monitoring.prometheus.configuration", OnlyTunesJvm);
     }
-    for key in spec.spark_conf.keys() {
-        if let Some(why) = unhonoured_setting(key) {
-            check(true, &format!("sparkConf[{key}]"), why);
-        }
+    for role in Role::BOTH {
+        check(role.spec(spec).java_options.is_some(), &format!("{}.javaOptions", role.name()), OnlyTunesJvm);
     }
     found
 }
 
 /// Programs keep settings of their own, so an unknown key is no error. But these ask the cluster for something.
 fn unhonoured_setting(key: &str) -> Option<Why> {
-    match key {
+    const SPARKS_OWN_CLIENT: [&str; 5] = ["allocation.", "submission.", "file.upload.", "appKill", "report.interval"];
+    match (key, key.strip_prefix("spark.kubernetes.")) {
         _ if key == application::APP_ID.key() || key == application::MASTER.key() => Some(Why::OperatorSetsIt),
-        _ if settings::find(key).is_some() => None,
-        "spark.jars" | "spark.jars.packages" => Some(Why::NeedsJvm),
-        "spark.files" | "spark.archives" | "spark.submit.pyFiles" | "spark.executor.pyspark.memory" => {
-            Some(Why::NotYet)
+        ("spark.jars" | "spark.jars.packages", _) => Some(Why::NeedsJvm),
+        (_, Some(rest)) if SPARKS_OWN_CLIENT.iter().any(|start| rest.starts_with(start)) => {
+            Some(Why::Idle("it tunes Spark's own Kubernetes client"))
         }
-        _ if key.starts_with("spark.kubernetes.") || key.starts_with("spark.executorEnv.") => Some(Why::NotYet),
+        _ if settings::find(key).is_some() => None,
+        (_, Some(_)) => Some(Why::Refused),
         _ if key.starts_with("spark.") && key.ends_with("JavaOptions") => Some(Why::OnlyTunesJvm),
         _ => None,
     }

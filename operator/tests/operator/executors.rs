@@ -1,7 +1,7 @@
 //! Starting, replacing and giving up on executors, and what the driver is told of them.
 
 use ferro_crds::{ExecutorState, State};
-use ferro_protocol::{Demand, Placement};
+use ferro_protocol::{Demand, Placement, Progress};
 use serde_json::json;
 
 use crate::world::{DRIVER, World};
@@ -78,7 +78,8 @@ fn crashing_executors_are_replaced_ever_more_slowly_and_then_fail_the_applicatio
         "Too many executors failed: 4, where spark.executor.maxNumFailures allows 3. \
          The last was executor 4: Error (exit code 1): no space left on device"
     );
-    assert!(world.pods.is_empty());
+    assert_eq!(Vec::from_iter(world.pods.keys()), [DRIVER], "its log is kept");
+    assert_eq!(world.pod_json(DRIVER)["spec"]["activeDeadlineSeconds"], 1);
 }
 
 #[test]
@@ -144,4 +145,47 @@ fn the_status_stays_small_however_many_executors_there_have_been() {
     let status = world.status();
     assert_eq!((status.executor_history.last_id, status.executor_state.len()), (500, 200));
     assert!(world.executors().values().all(|name| status.executor_state[name] == ExecutorState::Pending));
+}
+
+#[test]
+fn ended_executors_can_be_kept_for_their_logs_but_none_goes_on_running() {
+    let mut world = World::running(json!({"executor": {"deleteOnTermination": false}}));
+    world.exit(&world.executor(1), 1, "Error", "");
+    world.settle();
+    world.wait(3);
+    assert_eq!(world.executor_ids(), [1, 2, 3]);
+    world.exit(DRIVER, 0, "Completed", "");
+    world.settle();
+    assert_eq!(world.executor_ids(), [1, 2]);
+    assert_eq!(world.pod_json(&world.executor(2))["spec"]["activeDeadlineSeconds"], 1);
+}
+
+#[test]
+fn failures_are_forgotten_after_a_quiet_interval() {
+    let settings = json!({"spark.executor.maxNumFailures": "1", "spark.executor.failuresValidityInterval": "10min"});
+    let mut world = World::running(json!({"executor": {"instances": 1}, "sparkConf": settings}));
+    for (id, quiet, state) in [(1, 598, State::Running), (2, 597, State::Running), (3, 0, State::Failed)] {
+        world.exit(&world.executor(id), 1, "Error", "");
+        world.settle();
+        world.wait(3);
+        world.run_all_pods();
+        world.wait(quiet);
+        assert_eq!(world.state(), state);
+    }
+}
+
+#[test]
+fn progress_is_written_at_most_every_five_seconds_and_at_the_end() {
+    let mut world = World::running(json!({}));
+    let mut report = |finished_tasks, seconds, exit| {
+        let progress = Some(Progress { tasks: 9, finished_tasks });
+        world.demand = Some(Demand { executors: 2, progress, ..Demand::default() });
+        if exit {
+            world.exit(DRIVER, 0, "Completed", "");
+        }
+        world.wait(seconds);
+        world.status().progress.unwrap().summary
+    };
+    let shown = [report(1, 0, false), report(2, 4, false), report(3, 1, false), report(u64::MAX, 0, true)];
+    assert_eq!(shown, ["1/9", "1/9", "3/9", "9/9"]);
 }

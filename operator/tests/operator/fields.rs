@@ -14,10 +14,10 @@ fn application_samples() -> Value {
         "type": "Scala", "mainApplicationFile": "/other.py", "arguments": ["x"], "mode": "client",
         "sparkVersion": "4.2.1", "pythonVersion": "2", "image": "x", "imagePullPolicy": "Never",
         "imagePullSecrets": ["x"], "sparkConf": {"x": "y"}, "hadoopConf": {"x": "y"}, "nodeSelector": {"x": "y"},
-        "memoryOverheadFactor": "2", "restartPolicy": {"type": "OnFailure"}, "failureRetries": 1, "retryInterval": 1,
-        "suspend": true, "timeToLiveSeconds": 1, "driverPodDisruptionBudget": true,
+        "memoryOverheadFactor": "2", "failureRetries": 1, "retryInterval": 1,
+        "suspend": true, "driverPodDisruptionBudget": true,
         "dynamicAllocation": {"enabled": true}, "deps": {"pyFiles": ["x"]}, "sparkConfigMap": "x",
-        "hadoopConfigMap": "x", "monitoring": {"exposeDriverMetrics": true, "exposeExecutorMetrics": true},
+        "hadoopConfigMap": "x", "monitoring": {"exposeDriverMetrics": false, "exposeExecutorMetrics": true},
         "sparkUIOptions": {"servicePort": 1}, "driverIngressOptions": [{"servicePort": 1}], "mainClass": "x",
         "proxyUser": "x", "batchScheduler": "volcano", "batchSchedulerOptions": {"queue": "x"},
     })
@@ -35,14 +35,14 @@ fn role_samples() -> Value {
         "podSecurityContext": {"fsGroup": 1}, "securityContext": {"runAsUser": 1}, "lifecycle": {"preStop": {}},
         "dnsConfig": {"searches": ["x"]}, "hostAliases": [{"ip": "10.0.0.1"}], "hostNetwork": true,
         "shareProcessNamespace": true, "terminationGracePeriodSeconds": 1, "ports": [{"containerPort": 1}],
-        "sidecars": [{"name": "x"}], "initContainers": [{"name": "x"}], "template": {"spec": {}},
+        "sidecars": [{"name": "x"}], "initContainers": [{"name": "x"}], "template": {"spec": {"hostname": "x"}},
         "podName": "x", "serviceAnnotations": {"x": "y"}, "serviceLabels": {"x": "y"}, "kubernetesMaster": "x",
         "instances": 3, "deleteOnTermination": false,
     })
 }
 
 fn objects(world: &World) -> Value {
-    json!([world.pods, world.services])
+    json!([world.pods, format!("{:?}", world.objects)])
 }
 
 /// Driven by the schema, so a field that is added to the types fails here until it is handled.
@@ -60,14 +60,14 @@ fn every_field_changes_the_pods_or_is_named_in_a_failure_or_a_warning() {
                     .into_iter()
                     .map(|inner| (format!("spec.{field}.{inner}"), json!({&field: {&inner: role_samples()[&inner]}}))),
             ),
-            // A volume does nothing until a role mounts it.
-            "volumes" => {}
+            // A volume does nothing until a role mounts it, and the other two only once a run has ended.
+            "volumes" | "restartPolicy" | "timeToLiveSeconds" => {}
             _ => cases.push((format!("spec.{field}"), json!({&field: application_samples()[&field]}))),
         }
     }
     assert!(cases.len() > 100);
 
-    let plain = objects(&World::running(json!({})));
+    let plain = World::running(json!({}));
     for (path, spec) in cases {
         let world = World::running(spec);
         if world.state() == State::Failed {
@@ -75,7 +75,7 @@ fn every_field_changes_the_pods_or_is_named_in_a_failure_or_a_warning() {
             assert!(world.created.is_empty());
         } else {
             let warned = world.events.iter().any(|event| event.warning && event.note.contains(&path));
-            assert!(warned || objects(&world) != plain, "{path} is dropped silently");
+            assert!(warned || objects(&world) != objects(&plain), "{path} is dropped silently");
         }
     }
 }
@@ -107,8 +107,8 @@ fn all_jvm_tuning_is_named_in_one_warning() {
 fn a_mistake_fails_the_application_with_a_message_that_names_it() {
     for (spec, message) in [
         (
-            json!({"type": "Java", "suspend": true}),
-            "runs the types Python and SQL. Ferro does not support spec.suspend",
+            json!({"type": "Java", "proxyUser": "x", "restartPolicy": {"type": "Always"}}),
+            "runs the types Python and SQL. Ferro does not support spec.proxyUser",
         ),
         (json!({"deps": {"jars": ["a.jar"]}}), "spec.deps.jars needs a JVM"),
         (json!({"type": "SQL", "arguments": ["x"]}), "spec.arguments with type SQL"),
@@ -117,13 +117,19 @@ fn a_mistake_fails_the_application_with_a_message_that_names_it() {
         (json!({"driver": {"envVars": {"FERRO_TOKEN": "x"}}}), "spec.driver sets the variable FERRO_TOKEN"),
         (json!({"executor": {"labels": {"spark-role": "driver"}}}), "spec.executor.labels sets spark-role"),
         (json!({"executor": {"instances": 0}}), "spark.executor.instances must be 1 or more"),
+        (json!({"executor": {"instances": 5001}}), "at most 5000 executors"),
+        (json!({"sparkConfigMap": "../secrets/x"}), "spec.sparkConfigMap"),
+        (json!({"driver": {"template": {"spec": {"containers": 7}}}}), "spec.driver.template is malformed"),
+        (json!({"driverIngressOptions": [{"servicePort": 1}, {"servicePort": 1}]}), "a servicePort of its own"),
+        (json!({"sparkConf": {"spark.kubernetes.driver.podTemplateFile": "x"}}), "podTemplateFile]"),
+        (json!({"sparkConf": {"spark.kubernetes.driver.volumes.nfs.x.mount.path": "/x"}}), "options.path is missing"),
         (json!({"memoryOverheadFactor": "NaN"}), "memoryOverheadFactor must be"),
         (json!({"sparkConf": {"a=b": "c"}}), "the key 'a=b'"),
         (json!({"sparkConf": {"spark.master": "local"}}), "spec.sparkConf[spark.master] is the operator's to set"),
         (json!({"sparkConf": {"spark.kubernetes.namespace": "x"}}), "spec.sparkConf[spark.kubernetes.namespace]"),
     ] {
         let world = World::submitted(spec);
-        assert_eq!((world.state(), world.created.len(), world.secrets.len()), (State::Failed, 0, 0));
+        assert_eq!((world.state(), world.created.len(), world.objects.len()), (State::Failed, 0, 0));
         assert!(world.message().contains(message), "{}", world.message());
     }
 }

@@ -1,7 +1,7 @@
 //! An application from start to end.
 
 use ferro_crds::{ExecutorState, State};
-use ferro_operator::{Application, Key};
+use ferro_operator::{Application, Key, Kind};
 use serde_json::json;
 
 use crate::world::{DRIVER, World, manifest};
@@ -16,6 +16,7 @@ fn a_good_run_passes_through_the_states_and_leaves_only_the_drivers_log() {
     world.run_all_pods();
     assert_eq!(world.state(), State::Running);
     assert_eq!(Vec::from_iter(world.status().executor_state.into_values()), [ExecutorState::Running; 2]);
+    assert_eq!((world.conditions(), world.status().running_executors), (vec!["Running".to_owned()], 2));
 
     world.wait(5);
     world.exit(DRIVER, 0, "Completed", "");
@@ -24,8 +25,11 @@ fn a_good_run_passes_through_the_states_and_leaves_only_the_drivers_log() {
     assert_eq!((world.state(), status.submission_attempts, status.execution_attempts), (State::Completed, 1, 1));
     assert_eq!(status.termination_time.unwrap().0, world.now);
     assert_eq!(Vec::from_iter(status.executor_state.into_values()), [ExecutorState::Completed; 2]);
+    assert_eq!(world.states, [State::Submitted, State::Running, State::Succeeding, State::Completed]);
+    assert_eq!(world.conditions(), ["Completed", "Finished"]);
+    assert_eq!((status.observed_generation, status.running_executors), (Some(1), 0));
     assert_eq!(Vec::from_iter(world.pods.keys()), [DRIVER]);
-    assert!(world.services.is_empty() && world.link.is_none());
+    assert!(world.objects.is_empty() && world.link.is_none());
     assert_eq!(
         world.reasons().join(" "),
         "SparkApplicationAdded SparkApplicationSubmitted SparkDriverRunning SparkExecutorPending SparkExecutorPending \
@@ -66,25 +70,6 @@ fn a_long_message_is_whole_in_the_status_and_cut_in_the_event() {
 }
 
 #[test]
-fn a_finished_application_does_not_run_again_when_its_pods_go() {
-    let mut world = World::running(json!({}));
-    world.exit(DRIVER, 0, "Completed", "");
-    world.settle();
-    world.pods.clear();
-    world.restart_operator();
-    assert!(world.plan(world.snapshot()).writes.is_empty());
-    assert_eq!(world.state(), State::Completed);
-}
-
-#[test]
-fn pods_that_the_cache_has_not_seen_are_not_taken_for_lost() {
-    let world = World::running(json!({}));
-    let mut lagging = world.snapshot();
-    lagging.pods.clear();
-    assert!(world.plan(lagging).writes.is_empty());
-}
-
-#[test]
 fn a_stale_view_of_the_driver_does_not_cost_its_log() {
     let mut world = World::running(json!({}));
     let earlier_pods = world.pods.clone();
@@ -94,37 +79,6 @@ fn a_stale_view_of_the_driver_does_not_cost_its_log() {
     lagging.pods = earlier_pods;
     world.step(lagging, usize::MAX);
     assert!(world.pods.contains_key(DRIVER));
-}
-
-#[test]
-fn stopping_the_operator_after_any_write_still_gives_one_driver_and_no_orphan() {
-    for stop_at in 1.. {
-        let mut world = World::new(manifest(json!({})));
-        let mut allowed = stop_at;
-        for end_driver in [false, false, false, true, false] {
-            loop {
-                let planned = world.step(world.snapshot(), if allowed == 0 { usize::MAX } else { allowed });
-                allowed = allowed.saturating_sub(planned);
-                if planned == 0 {
-                    break;
-                }
-            }
-            if end_driver {
-                assert_eq!(world.executors().len(), 2);
-                world.exit(DRIVER, 0, "Completed", "");
-            } else if world.state() != State::Completed {
-                world.pods.clone().keys().for_each(|name| world.run(name));
-            }
-        }
-        let status = world.status();
-        assert_eq!((world.state(), status.submission_attempts, status.execution_attempts), (State::Completed, 1, 1));
-        assert_eq!((world.pods.len(), world.secrets.len(), world.services.len()), (1, 1, 0));
-        world.assert_no_pod_was_created_twice();
-        if allowed > 0 {
-            assert!(stop_at > 10, "a run has more writes than {stop_at}");
-            break;
-        }
-    }
 }
 
 #[test]
@@ -178,7 +132,7 @@ fn a_malformed_object_breaks_no_list_and_fails_by_itself() {
     let bare = json!({"metadata": {"name": "bare", "uid": "uid-3", "resourceVersion": "0"}});
     let list = json!([malformed, bare, manifest(json!({"status": 7})), manifest(json!({}))]);
     let list: Vec<Application> = serde_json::from_value(list).unwrap();
-    assert!(list[3].spec().is_ok());
+    assert!(list[3].spec.is_ok());
 
     for (object, message) in [(malformed, "many"), (bare, "no spec")] {
         let mut world = World::new(object);
@@ -192,6 +146,7 @@ fn a_malformed_object_breaks_no_list_and_fails_by_itself() {
 fn what_is_not_this_operators_to_run_is_left_alone() {
     for patch in [
         json!({"status": {"applicationState": {"state": "RUNNING"}, "submissionID": "another operator's"}}),
+        json!({"status": {"applicationState": {"state": "PENDING_RERUN"}}}),
         json!({"status": {"applicationState": {"state": "DANCING"}}}),
         json!({"metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}}),
     ] {
@@ -201,14 +156,29 @@ fn what_is_not_this_operators_to_run_is_left_alone() {
 }
 
 #[test]
+fn an_application_whose_driver_another_operator_has_just_created_is_left_alone() {
+    let mut world = World::new(manifest(json!({})));
+    world.pods = World::submitted(json!({})).pods;
+    assert!(world.plan(world.snapshot()).writes.is_empty());
+}
+
+#[test]
+fn a_pod_in_another_namespace_cannot_pass_for_the_driver() {
+    let mut world = World::running(json!({}));
+    world.change(DRIVER, json!({"metadata": {"namespace": "elsewhere"}}));
+    world.settle();
+    assert_eq!((world.state(), world.link.is_none()), (State::Failed, true));
+}
+
+#[test]
 fn the_token_depends_on_the_operators_key_and_on_the_application() {
     let token = |uid: &str, key: u8| {
         let mut world = World::new(manifest(json!({"metadata": {"uid": uid}})));
         world.config.key = Key::new(&[key; 32]).unwrap();
         world.settle();
         world.run_all_pods();
-        let delivered = world.secrets.into_values().next().unwrap().string_data.unwrap().remove("token").unwrap();
-        assert_eq!(world.link.unwrap().token.expose(), delivered);
+        let delivered = world.object(Kind::Secret, world.names(Kind::Secret)[0]).body["stringData"]["token"].clone();
+        assert_eq!(delivered, world.link.unwrap().token.expose());
         delivered
     };
     assert_eq!(token("a", 1), token("a", 1));

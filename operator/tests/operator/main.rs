@@ -7,8 +7,15 @@
 mod allocation;
 mod departures;
 mod executors;
+mod exposure;
+mod faults;
 mod fields;
+mod lease;
 mod lifecycle;
 mod pods;
+mod schedules;
+mod server;
 mod simulation;
+mod templates;
+mod updates;
 mod world;

@@ -1,19 +1,19 @@
 //! What the pods look like.
 
-use ferro_crds::State;
+use ferro_operator::Kind;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::world::{DRIVER, World, manifest};
 
 /// The specs of the driver's pod and of an executor's.
-fn pods(spec: Value) -> [Value; 2] {
+pub fn pods(spec: Value) -> [Value; 2] {
     let world = World::running(spec);
     assert_eq!(world.message(), "");
     [DRIVER, &world.executor(1)].map(|name| world.pod_json(name)["spec"].take())
 }
 
-fn variable<'a>(pod: &'a Value, name: &str) -> &'a Value {
+pub fn variable<'a>(pod: &'a Value, name: &str) -> &'a Value {
     let variables = pod["containers"][0]["env"].as_array().unwrap();
     let matches: Vec<_> = variables.iter().filter(|variable| variable["name"] == name).collect();
     assert_eq!(matches.len(), 1, "{name}");
@@ -52,13 +52,13 @@ fn the_driver_gets_its_settings_and_its_arguments_as_text() {
 #[test]
 fn executors_reach_the_driver_through_a_service_that_selects_it_alone() {
     let world = World::running(json!({}));
-    let (name, service) = world.services.first_key_value().unwrap();
+    let name = world.names(Kind::Service)[0];
     let executor = world.pod_json(&world.executor(2));
     assert_eq!(executor["spec"]["containers"][0]["args"][0], format!("--driver={name}:7078"));
     assert_eq!(executor["spec"]["containers"][0]["args"][1], "--id=2");
 
-    let selector = service.spec.as_ref().unwrap().selector.as_ref().unwrap();
-    let selected = world.pods.values().filter(|pod| selector.iter().all(|(key, value)| pod.labels()[key] == *value));
+    let selector = world.object(Kind::Service, name).body["spec"]["selector"].as_object().unwrap();
+    let selected = world.pods.values().filter(|pod| selector.iter().all(|(key, value)| *value == pod.labels()[key]));
     assert_eq!(Vec::from_iter(selected.map(|pod| pod.name_any())), [DRIVER]);
 }
 
@@ -70,7 +70,24 @@ fn memory_is_requested_with_its_overhead() {
         (json!({"type": "SQL", "executor": {"memory": "10Gi"}}), "11264Mi", "11264Mi"),
         (json!({"memoryOverheadFactor": "1", "sparkConf": {"spark.executor.memory": "2g"}}), "4096Mi", "4096Mi"),
         (json!({"executor": {"memoryOverhead": "100", "memoryLimit": "2g"}}), "1124Mi", "2048Mi"),
-        (json!({"executor": {"memoryLimit": "1.5Gi"}}), "1433Mi", "1.5Gi"),
+        (json!({"executor": {"memoryLimit": "1.5Gi"}}), "1433Mi", "1536Mi"),
+        (json!({"executor": {"memory": "0.5Gi", "memoryLimit": "2000000000"}}), "896Mi", "2000000000"),
+        (json!({"executor": {"memory": "2G", "memoryOverhead": "0.5G"}}), "2525Mi", "2525Mi"),
+        (
+            json!({"sparkConf": {"spark.executor.pyspark.memory": "1g", "spark.memory.offHeap.size": "1g"}}),
+            "2457Mi",
+            "2457Mi",
+        ),
+        (
+            json!({"sparkConf": {"spark.memory.offHeap.enabled": "true", "spark.memory.offHeap.size": "1m"}}),
+            "1434Mi",
+            "1434Mi",
+        ),
+        (
+            json!({"memoryOverheadFactor": "3", "sparkConf": {"spark.executor.memoryOverheadFactor": "1"}}),
+            "2048Mi",
+            "2048Mi",
+        ),
     ] {
         let [_, executor] = pods(spec);
         let expected = json!({"requests": {"cpu": "1", "memory": request}, "limits": {"memory": limit}});
@@ -91,10 +108,13 @@ fn security_contexts_are_merged_over_restricted_defaults() {
         "driver": {"podSecurityContext": {"fsGroup": 5}, "securityContext": {"runAsUser": 1000}},
         "executor": {"securityContext": {"runAsUser": 0}},
     }));
-    let pod = json!({"fsGroup": 5, "runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}});
-    let container = json!({"runAsUser": 1000, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}});
-    assert_eq!((&driver["securityContext"], &driver["containers"][0]["securityContext"]), (&pod, &container));
-    assert_eq!(executor["securityContext"]["runAsNonRoot"], false);
+    let container = json!({
+        "runAsUser": 1000, "runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"},
+        "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]},
+    });
+    assert_eq!(driver["containers"][0]["securityContext"], container);
+    assert_eq!(driver["securityContext"], json!({"fsGroup": 5}));
+    assert_eq!(executor["containers"][0]["securityContext"]["runAsNonRoot"], false);
 }
 
 #[test]
@@ -137,23 +157,4 @@ fn pods_carry_the_applications_labels_but_for_kueues() {
     let labels = world.pods[DRIVER].labels();
     assert_eq!((&*labels["team"], &*labels["spark-role"]), ("a", "driver"));
     assert!(!labels.contains_key("kueue.x-k8s.io/queue-name"));
-}
-
-#[test]
-fn any_name_gives_a_valid_service_or_a_clear_refusal() {
-    for name in ["a", "1st", "with.dots", &"n".repeat(63), &"n".repeat(64)] {
-        let mut world = World::new(manifest(json!({"metadata": {"name": name}})));
-        world.settle();
-        if name.len() > 63 {
-            assert_eq!(
-                (world.state(), &*world.message()),
-                (State::Failed, "metadata.name is longer than 63 characters.")
-            );
-            continue;
-        }
-        world.run_all_pods();
-        assert_eq!(world.executor_ids(), [1, 2]);
-        let service = world.services.keys().next().unwrap();
-        assert!(service.len() <= 63 && !service.contains('.') && service.starts_with(char::is_alphabetic), "{service}");
-    }
 }

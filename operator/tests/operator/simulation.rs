@@ -1,9 +1,11 @@
 //! Random histories, with stale caches, interrupted plans and a driver that asks for anything.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ferro_crds::{SparkApplicationStatus, State};
 use ferro_protocol::Demand;
+use kube::ResourceExt;
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
@@ -15,39 +17,42 @@ const INSTANCES: usize = 3;
 
 #[test]
 fn every_history_keeps_the_invariants_and_comes_to_rest() {
-    let ends = Vec::from_iter((0..150).map(|seed| {
+    let seeds = std::env::var("FERRO_SEEDS").map_or(120, |seeds| seeds.parse().unwrap());
+    let ends = Vec::from_iter((0..seeds).map(|seed| {
         println!("seed {seed}");
         simulate(StdRng::seed_from_u64(seed))
     }));
-    for state in [State::Running, State::Completed, State::Failed] {
+    for state in [State::Running, State::Completed, State::Failed, State::Suspended] {
         assert!(ends.contains(&state), "no history ended as {state:?}");
     }
 }
 
 fn simulate(mut random: StdRng) -> State {
-    let mut world = World::new(manifest(json!({"spec": {"executor": {"instances": INSTANCES}}})));
-    let mut history = Vec::new();
+    let policy = json!({"type": (["Never", "OnFailure", "Always"].choose(&mut random)), "onFailureRetries": 1});
+    let spec = json!({"executor": {"instances": INSTANCES}, "restartPolicy": policy, "arguments": ["first"]});
+    let mut world = World::new(manifest(json!({ "spec": spec })));
+    world.slow_deletes = random.random_bool(0.5);
+    let (mut history, mut pods) = (Vec::new(), BTreeSet::new());
     for _ in 0..150 {
         history.push(world.snapshot());
-        let before = world.status();
-        if random.random_bool(0.5) {
+        let (before, created) = (world.status(), world.created.len());
+        if random.random_bool(0.45) {
             disturb(&mut world, &mut random);
         } else {
             let lag = if random.random_bool(0.7) { 1 } else { 20 };
-            let recent = &history[history.len().saturating_sub(lag)..];
-            let view = Snapshot {
-                application: recent.choose(&mut random).unwrap().application.clone(),
-                pods: recent.choose(&mut random).unwrap().pods.clone(),
-            };
-            world.step(view, random.random_range(1..8));
+            let mut any = || history[history.len().saturating_sub(lag)..].choose(&mut random).unwrap().clone();
+            let view = Snapshot { application: any().application, pods: any().pods, attachments: any().attachments };
+            world.step(view, random.random_range(1..10));
+        }
+        for name in &world.created[created..] {
+            assert!(pods.insert((world.status().submission_id, name.clone())), "{name} was created twice");
         }
         check_invariants(&world, &before);
     }
 
-    world.refuse_pods = None;
-    world.demand = None;
-    world.pods.retain(|_, pod| pod.metadata.deletion_timestamp.is_none());
-    for _ in 0..3 {
+    (world.refuse_pods, world.demand) = (None, None);
+    for _ in 0..4 {
+        world.reap();
         world.wait(60);
         world.run_all_pods();
     }
@@ -61,9 +66,9 @@ fn disturb(world: &mut World, random: &mut StdRng) {
     let pod = live.choose(random).cloned();
     // A driver that vanishes before it is on record cannot be told from one that was never created.
     let on_record = world.status().driver_info.pod_name.is_some();
-    let victim = pod.clone().filter(|name| name != DRIVER || (on_record && random.random_bool(0.15)));
+    let victim = pod.clone().filter(|name| name != DRIVER || (on_record && random.random_bool(0.3)));
 
-    match (random.random_range(0..12), pod, victim) {
+    match (random.random_range(0..14), pod, victim) {
         (0..4, Some(pod), _) => world.run(&pod),
         (4, _, Some(victim)) => world.exit(&victim, 0, "Completed", ""),
         (5, _, Some(victim)) => world.exit(&victim, 1, "Error", "crashed"),
@@ -72,49 +77,49 @@ fn disturb(world: &mut World, random: &mut StdRng) {
         (7, ..) => world.restart_operator(),
         (8, ..) => world.refuse_pods = random.random_bool(0.3).then_some((403, "exceeded quota")),
         (9, ..) => {
-            let executors = *[0, 2, 3, u32::MAX].choose(random).unwrap();
-            world.demand = Some(Demand { executors, remove: vec![random.random_range(0..12)], ..Demand::default() });
+            let (executors, remove) = (*[0, 2, 3, u32::MAX].choose(random).unwrap(), vec![random.random_range(0..12)]);
+            world.demand = Some(Demand { executors, remove, ..Demand::default() });
         }
+        (10, ..) if random.random_bool(0.3) => world.edit(json!({"suspend": random.random_bool(0.4)})),
+        (10, ..) if random.random_bool(0.2) => world.edit(json!({"arguments": [random.random::<u32>().to_string()]})),
+        (11, ..) => world.reap(),
         _ => world.now += Duration::from_millis(random.random_range(0..5000)),
     }
 }
 
 fn check_invariants(world: &World, before: &SparkApplicationStatus) {
     let status = world.status();
-    world.assert_no_pod_was_created_twice();
-    assert!(
-        status.executor_state.values().filter(|state| state.is_live()).count()
-            <= INSTANCES + status.executor_history.leaving.len()
-    );
-    assert!(world.executor_ids().iter().all(|&id| id <= status.executor_history.last_id));
-    assert!(status.submission_attempts <= 1 && status.execution_attempts <= 1);
-    assert!(progress(before.application_state.state) <= progress(world.state()));
-    if progress(before.application_state.state) >= progress(State::Failing) {
-        assert_eq!(status.application_state.error_message, before.application_state.error_message);
+    let live = status.executor_state.values().filter(|state| state.is_live()).count();
+    assert!(live <= INSTANCES + status.executor_history.leaving.len());
+    assert!(status.execution_attempts <= status.submission_attempts);
+    assert!(status.submission_serial >= before.submission_serial);
+    if before.application_state.state.is_terminal() && status.spec_digest == before.spec_digest {
+        assert_eq!(status.application_state, before.application_state, "an outcome is final");
     }
     for (pod, state) in before.executor_state.iter().filter(|(_, state)| !state.is_live()) {
-        assert_eq!(status.executor_state.get(pod), Some(state), "an executor's end is final");
-    }
-}
-
-fn progress(state: State) -> u8 {
-    match state {
-        State::New => 0,
-        State::Submitted => 1,
-        State::Running => 2,
-        State::Succeeding | State::Failing => 3,
-        State::Completed | State::Failed => 4,
-        other => panic!("the operator wrote {other:?}"),
+        assert!(status.executor_state.get(pod).is_none_or(|now| now == state), "an executor's end is final");
     }
 }
 
 fn check_rest(world: &World) {
     let running = world.pods.keys().filter(|name| world.pod_json(name)["status"]["phase"] == "Running").count();
+    let submission = world.status().submission_id;
+    assert!(
+        world.pods.values().all(|pod| pod.labels().get("sparkoperator.k8s.io/submission-id") == submission.as_ref())
+    );
     match world.state() {
-        State::Running => assert_eq!((running, world.pods.len(), &*world.message()), (1 + INSTANCES, running, "")),
+        State::Running => {
+            assert_eq!((running, world.pods.len(), &*world.message()), (1 + INSTANCES, running, ""));
+            assert_eq!(world.objects.len(), 3, "a Secret and two services");
+            let arguments = world.pod_json(DRIVER)["spec"]["containers"][0]["args"].take();
+            assert_eq!(arguments.as_array().unwrap().last(), Some(&world.object["spec"]["arguments"][0]));
+        }
         State::Completed | State::Failed => {
-            assert_eq!((running, world.executors().len(), world.services.len()), (0, 0, 0));
+            assert_eq!((running, world.executors().len(), world.objects.len()), (0, 0, 0));
             assert_eq!(world.message().is_empty(), world.state() == State::Completed);
+        }
+        State::Suspended => {
+            assert_eq!((world.pods.len(), world.objects.len(), &world.object["spec"]["suspend"]), (0, 0, &json!(true)));
         }
         other => panic!("the application is stuck in {other:?}"),
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ferro_conf::settings::kubernetes::MAX_EXECUTOR_FAILURES;
+use ferro_conf::settings::kubernetes::{FAILURES_VALIDITY, MAX_EXECUTOR_FAILURES};
 use ferro_crds::{Departure, ExecutorExit, ExecutorState};
 use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -10,7 +10,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use super::{Executors, FIRST_BACK_OFF};
 use crate::reconcile::event::shortened;
 use crate::reconcile::pod_state::{End, PodState, cause, last_words, node_of, pod_state};
-use crate::reconcile::{Outcome, back_off, later};
+use crate::reconcile::{Outcome, back_off, between, later};
 use crate::submission::Role;
 
 /// A driver learns of a crash before Kubernetes does. This is how long a kubelet gets to say what happened.
@@ -21,9 +21,9 @@ impl Executors<'_, '_> {
     /// Brings a live executor's entry up to date with its pod.
     pub(super) fn follow(&mut self, id: u32) -> Result<(), Outcome> {
         let observed = self.draft.observed;
-        let name = self.identity.executor_pod(id);
+        let name = self.submission.executor_pod(id);
         let pod = self.draft.pod(&name);
-        if pod.is_none() && observed.refusal.as_ref().is_some_and(|refusal| refusal.unmade.contains(&name)) {
+        if pod.is_none() && self.draft.refusal().is_some_and(|refusal| refusal.stopped_pod(&name)) {
             self.draft.status.executor_state.remove(&name);
             return Ok(());
         }
@@ -99,7 +99,10 @@ impl Executors<'_, '_> {
     fn fail(&mut self, id: u32, reason: &str, caused_by_application: bool) -> Result<(), Outcome> {
         self.end(id, ExecutorState::Failed, reason, caused_by_application);
         let size = self.submission.allocation.size(self.draft.observed.demand.as_ref());
-        let earlier = self.history().failures;
+        let now = self.draft.time_after(Duration::ZERO);
+        let quiet = self.history().last_failure_time.replace(now.clone()).map(|last| between(last.0, now.0));
+        let validity = self.submission.conf.get(&FAILURES_VALIDITY);
+        let earlier = if validity.is_some() && quiet > validity { 0 } else { self.history().failures };
         let failures = earlier.saturating_add(1);
         self.history().failures = failures;
         // The wait doubles once for each full set of executors, so that one bad moment costs a large application little.
@@ -117,7 +120,7 @@ impl Executors<'_, '_> {
 
     fn end(&mut self, id: u32, state: ExecutorState, reason: &str, caused_by_application: bool) {
         self.set(id, state, &format!("has ended: {reason}"));
-        let node = self.draft.pod(&self.identity.executor_pod(id)).and_then(node_of).map(str::to_owned);
+        let node = self.draft.pod(&self.submission.executor_pod(id)).and_then(node_of).map(str::to_owned);
         let node = node.or_else(|| self.departure(id)?.node.clone());
         let history = self.history();
         history.leaving.retain(|departure| departure.id != id);

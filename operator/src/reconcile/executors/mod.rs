@@ -15,13 +15,14 @@ mod steering;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use ferro_conf::settings::kubernetes::DELETE_EXECUTORS;
 use ferro_crds::{ExecutorHistory, ExecutorState, SparkApplicationStatus};
 use kube::ResourceExt;
 
 pub(super) use report::cluster_state;
 
-use super::{Draft, Event, Outcome, delete};
-use crate::submission::{Identity, Submission};
+use super::{Draft, Event, Outcome, cleanup};
+use crate::submission::Submission;
 
 /// Long enough to learn that the driver has ended, when that is why its executors did.
 const FIRST_BACK_OFF: Duration = Duration::from_secs(3);
@@ -29,26 +30,25 @@ const FIRST_BACK_OFF: Duration = Duration::from_secs(3);
 const MAX_RECENT_EXITS: usize = 100;
 
 pub(super) fn maintain(draft: &mut Draft, submission: &Submission) -> Result<(), Outcome> {
-    let mut executors = Executors { draft, submission, identity: submission.identity };
-    for id in live(&executors.draft.status, submission.identity) {
+    let mut executors = Executors { draft, submission };
+    for id in live(&executors.draft.status, submission) {
         executors.follow(id)?;
     }
     executors.resize()?;
-    executors.delete_ended_pods();
     executors.forget_old_exits();
-    Ok(())
+    executors.retire_ended_pods();
+    executors.check_start()
 }
 
 /// The executors that the status has as pending or running, whether or not they are leaving.
-pub(super) fn live(status: &SparkApplicationStatus, identity: &Identity) -> BTreeSet<u32> {
+pub(super) fn live(status: &SparkApplicationStatus, submission: &Submission) -> BTreeSet<u32> {
     let live = status.executor_state.iter().filter(|(_, state)| state.is_live());
-    live.filter_map(|(pod, _)| identity.executor_id(pod)).collect()
+    live.filter_map(|(pod, _)| submission.executor_id(pod)).collect()
 }
 
 struct Executors<'a, 'b> {
     draft: &'a mut Draft<'b>,
     submission: &'a Submission<'a>,
-    identity: &'a Identity,
 }
 
 impl Executors<'_, '_> {
@@ -57,7 +57,7 @@ impl Executors<'_, '_> {
     }
 
     fn set(&mut self, id: u32, state: ExecutorState, news: &str) {
-        let name = self.identity.executor_pod(id);
+        let name = self.submission.executor_pod(id);
         if self.draft.status.executor_state.insert(name.clone(), state) == Some(state) {
             return;
         }
@@ -69,7 +69,7 @@ impl Executors<'_, '_> {
             ExecutorState::Failed => Event::warning("SparkExecutorFailed", &note),
             ExecutorState::Unknown => Event::warning("SparkExecutorUnknown", &note),
         };
-        self.draft.events.push(event.about(&name));
+        self.draft.announce(event.about(&name));
     }
 
     fn hold_off(&mut self, wait: Duration) {
@@ -78,20 +78,23 @@ impl Executors<'_, '_> {
         history.back_off_until = history.back_off_until.take().max(until);
     }
 
-    fn delete_ended_pods(&mut self) {
-        let live = live(&self.draft.status, self.identity);
-        let ended = self.draft.pods().filter(|pod| {
-            let id = self.identity.executor_id(&pod.name_any());
-            id.is_some_and(|id| !live.contains(&id)) && pod.metadata.deletion_timestamp.is_none()
+    /// A pod that is kept for its log stays only while the status lists it.
+    fn retire_ended_pods(&mut self) {
+        let (draft, keep) = (&self.draft, !self.submission.conf.get(&DELETE_EXECUTORS));
+        let pods = draft.owned_pods().filter(|pod| draft.identity.made(&pod.metadata));
+        let writes = pods.filter(|pod| self.submission.executor_id(&pod.name_any()).is_some()).filter_map(|pod| {
+            let state = draft.status.executor_state.get(&pod.name_any());
+            state.is_none_or(|state| !state.is_live()).then(|| cleanup::retire(pod, keep && state.is_some()))?
         });
+        let writes = Vec::from_iter(writes);
         // Before the creates, since they may need the room in a quota.
-        self.draft.plan.writes.splice(0..0, ended.map(delete));
+        self.draft.plan.writes.splice(0..0, writes);
     }
 
     fn forget_old_exits(&mut self) {
         let exits = &mut self.draft.status.executor_history.recent_exits;
         for exit in exits.drain(..exits.len().saturating_sub(MAX_RECENT_EXITS)) {
-            self.draft.status.executor_state.remove(&self.identity.executor_pod(exit.id));
+            self.draft.status.executor_state.remove(&self.submission.executor_pod(exit.id));
         }
     }
 }

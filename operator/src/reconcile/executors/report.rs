@@ -6,12 +6,12 @@ use ferro_protocol::{ClusterState, ExecutorExit, Placement};
 
 use super::live;
 use crate::reconcile::{Draft, node_of};
-use crate::submission::Identity;
+use crate::submission::Submission;
 
-pub fn cluster_state(draft: &Draft, identity: &Identity) -> ClusterState {
+pub fn cluster_state(draft: &Draft, submission: &Submission) -> ClusterState {
     let nodes = &draft.observed.nodes;
     let placement = |executor| {
-        let node = node_of(draft.pod(&identity.executor_pod(executor))?)?;
+        let node = node_of(draft.pod(&submission.executor_pod(executor))?)?;
         let known = nodes.get(node).cloned().unwrap_or_default();
         Some(Placement { executor, node: node.to_owned(), rack: known.rack, zone: known.zone })
     };
@@ -23,7 +23,7 @@ pub fn cluster_state(draft: &Draft, identity: &Identity) -> ClusterState {
         caused_by_application: exit.caused_by_application,
     });
     ClusterState {
-        placements: live(&draft.status, identity).into_iter().filter_map(placement).collect(),
+        placements: live(&draft.status, submission).into_iter().filter_map(placement).collect(),
         exits: exits.collect(),
         removed_nodes: BTreeSet::from_iter(removed).into_iter().collect(),
     }

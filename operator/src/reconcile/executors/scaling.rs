@@ -1,12 +1,14 @@
 //! Adds pods, and takes back those that are not needed.
 
 use ferro_conf::settings::application::EXECUTOR_CORES;
-use ferro_crds::ExecutorState;
+use ferro_conf::settings::kubernetes::EXECUTOR_START_TIMEOUT;
+use ferro_crds::{ExecutorState, State};
 
 use super::steering::Steering;
 use super::{Executors, live};
-use crate::objects;
-use crate::reconcile::{Outcome, Write, node_of};
+use crate::reconcile::pod_state::{hindrance, is_gated};
+use crate::reconcile::{Outcome, node_of};
+use crate::{Write, objects};
 
 /// Spares the cluster's scheduler, and keeps the status small, when many executors are asked for.
 const MAX_PENDING: usize = 100;
@@ -21,7 +23,7 @@ impl Executors<'_, '_> {
 
         // A pod's affinity cannot be changed, so one that was barred from every node would wait for ever.
         for id in self.pending() {
-            let pod = self.draft.pod(&self.identity.executor_pod(id));
+            let pod = self.draft.pod(&self.submission.executor_pod(id));
             if demand.is_some() && pod.is_some_and(|pod| node_of(pod).is_none() && !steering.is_current(pod)) {
                 self.withdraw(id);
             }
@@ -33,20 +35,40 @@ impl Executors<'_, '_> {
         let missing = (wanted as usize).saturating_sub(staying.len());
         let missing = missing.min(MAX_PENDING.saturating_sub(self.pending().len()));
         let back_off_until = self.history().back_off_until.clone();
-        if missing > 0 && self.draft.may_create()? && back_off_until.is_none_or(|time| self.draft.reached(time.0)) {
-            let pods = staying.into_iter().filter_map(|id| self.draft.pod(&self.identity.executor_pod(id)));
+        let refusal = self.draft.refusal().filter(|refusal| refusal.stopped_pods());
+        if missing > 0
+            && self.draft.may_create(refusal)?
+            && back_off_until.is_none_or(|time| self.draft.reached(time.0))
+        {
+            let pods = staying.into_iter().filter_map(|id| self.draft.pod(&self.submission.executor_pod(id)));
             pods.filter_map(node_of).for_each(|node| steering.count_executor_on(node));
             (0..missing).try_for_each(|_| self.start(&mut steering))?;
         }
         Ok(())
     }
 
+    /// Says what holds pending executors up, and ends a run that has had none for too long.
+    pub(super) fn check_start(&mut self) -> Result<(), Outcome> {
+        let pending = self.pending();
+        let pods = Vec::from_iter(pending.iter().filter_map(|&id| self.draft.pod(&self.submission.executor_pod(id))));
+        if let Some(why) = pods.iter().find_map(|pod| hindrance(pod)) {
+            self.draft.waiting(&format!("An executor cannot start: {why}"));
+        }
+        let wanted = self.submission.allocation.wanted(self.draft.observed.demand.as_ref(), true);
+        let Some(wanted) = wanted.filter(|_| self.draft.state() == State::Running) else { return Ok(()) };
+        if wanted == 0 || self.staying().len() > pending.len() || pods.iter().any(|pod| is_gated(pod)) {
+            self.draft.status.waiting_since = None;
+            return Ok(());
+        }
+        self.draft.check_deadline("No executor started", &self.submission.conf, &EXECUTOR_START_TIMEOUT)
+    }
+
     fn staying(&self) -> Vec<u32> {
-        live(&self.draft.status, self.identity).into_iter().filter(|&id| self.departure(id).is_none()).collect()
+        live(&self.draft.status, self.submission).into_iter().filter(|&id| self.departure(id).is_none()).collect()
     }
 
     fn pending(&self) -> Vec<u32> {
-        let state = |id| self.draft.status.executor_state.get(&self.identity.executor_pod(id));
+        let state = |id| self.draft.status.executor_state.get(&self.submission.executor_pod(id));
         self.staying().into_iter().filter(|&id| state(id) == Some(&ExecutorState::Pending)).collect()
     }
 
@@ -57,7 +79,7 @@ impl Executors<'_, '_> {
         let id = history.last_id.checked_add(1).ok_or_else(|| Outcome::Failed("Executor ids have run out.".into()))?;
         history.last_id = id;
         self.set(id, ExecutorState::Pending, "is pending");
-        let mut pod = objects::executor_pod(self.draft.config, self.submission, id);
+        let mut pod = objects::executor_pod(self.submission, id);
         steering.steer(&mut pod);
         self.draft.plan.writes.push(Write::CreatePod(pod.into()));
         Ok(())

@@ -9,9 +9,8 @@ use k8s_openapi::api::core::v1::{
     NodeAffinity, NodeSelectorRequirement, NodeSelectorTerm, Pod, PreferredSchedulingTerm,
 };
 use kube::ResourceExt;
-use sha2::{Digest, Sha256};
 
-use crate::submission::is_object_name;
+use crate::names::{digest, is_object_name};
 
 /// A digest of the nodes that the pod was barred from.
 const EXCLUSIONS_LABEL: &str = "sparkoperator.k8s.io/excluded-nodes";
@@ -82,7 +81,7 @@ impl<'a> Steering<'a> {
 
     fn digest(&self) -> Option<String> {
         let names = Vec::from_iter(self.excluded.iter().copied()).join(",");
-        (!names.is_empty()).then(|| hex::encode(&Sha256::digest(names)[..8]))
+        (!names.is_empty()).then(|| digest(&names, 16))
     }
 }
 

@@ -10,7 +10,8 @@ PYTHON ?= python3
 
 VENV := $(abspath $(FERRO_CACHE))/venv
 BIN := $(abspath $(CARGO_TARGET_DIR))/$(PROFILE)
-CLUSTER := tests/cluster/cluster
+# Chosen once, and only if a target needs it.
+CLUSTER = $(eval CLUSTER := $(shell tests/kind/choose))$(CLUSTER)
 IMAGE_CONTEXT := $(BIN)/image
 
 export FERRO_CACHE CARGO_TARGET_DIR
@@ -37,7 +38,7 @@ demo: build ## Run an example job on this machine
 
 test: build ## Run every test that needs no cluster and no root
 	cargo test --workspace --locked
-	$(VENV)/bin/pytest tests --ignore tests/e2e --ignore tests/versions --ignore tests/soak
+	$(VENV)/bin/pytest tests --ignore tests/e2e --ignore tests/kind --ignore tests/versions --ignore tests/soak
 
 lint: venv ## Check formatting, then run clippy, ruff and mypy
 	cargo fmt --all --check
@@ -49,20 +50,20 @@ lint: venv ## Check formatting, then run clippy, ruff and mypy
 generate: venv ## Rewrite the CRD's YAML and docs/settings.md
 	FERRO_REGENERATE=1 cargo test --workspace --locked --test crds --test conf
 
-cluster: build ## Start the test cluster if need be, and deploy this build on it (needs root)
+cluster: build ## Start the test cluster if need be, and deploy this build on it (needs Docker or root)
 	$(CLUSTER) ready || { $(CLUSTER) down && $(CLUSTER) up; }
 	rm -rf $(IMAGE_CONTEXT) && mkdir -p $(IMAGE_CONTEXT)/bin
 	for binary in ferro ferro-operator; do strip -o $(IMAGE_CONTEXT)/bin/$$binary $(BIN)/$$binary; done
 	tar -c --exclude __pycache__ examples | tar -x -C $(IMAGE_CONTEXT)
 	chmod -R a+rX $(IMAGE_CONTEXT)
-	tests/cluster/deploy $(IMAGE_CONTEXT)
+	FERRO_CLUSTER=$(CLUSTER) tests/cluster/deploy $(IMAGE_CONTEXT)
 	@echo 'For kubectl and helm: eval "$$($(CLUSTER) env)"'
 
 cluster-down: ## End the test cluster
 	$(CLUSTER) down
 
 e2e: cluster ## Run the Kubernetes tests
-	eval "$$($(CLUSTER) env)" && $(VENV)/bin/pytest tests/e2e $(E2E_ARGS)
+	eval "$$($(CLUSTER) env)" && FERRO_CLUSTER=$(CLUSTER) $(VENV)/bin/pytest tests/e2e tests/kind $(E2E_ARGS)
 
 bench: ## Time a release build against Spark (which needs Java) and Sail
 	$(MAKE) build PROFILE=release

@@ -11,7 +11,7 @@ from metrics.kafka import PASSWORD, PATIENT, SINK, Kafka
 from metrics.prometheus import MONITORING, complaints, dashboard_queries, scraping, series_used
 from metrics.tools import Machine
 
-CONTROL = Machine("10.210.0.1", [CLUSTER, "exec", "control"])
+CONTROL = Machine(run(CLUSTER, "address").strip(), [CLUSTER, "exec", "control"])
 OPERATOR = Namespace("ferro")
 
 

@@ -53,7 +53,8 @@ def test_a_program_without_rdds_does_not_load_the_gateway(submit):
         SparkSession.builder.getOrCreate().range(1).count()
         print(*sorted(name for name in sys.modules if name.startswith("ferro_spark.")))
     """)
-    assert submit.output(app) == ["ferro_spark.gateway ferro_spark.gateway.hooks ferro_spark.launcher"]
+    loaded = ["gateway", "gateway.call_sites", "gateway.hooks", "gateway.properties", "launcher"]
+    assert submit.output(app) == [" ".join(f"ferro_spark.{name}" for name in loaded)]
 
 
 @pytest.mark.parametrize("master", ["local", CLUSTER])

@@ -2,16 +2,19 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 use bytes::Bytes;
+use ferro_conf::settings::connect::DETACHED_TIMEOUT;
 use ferro_conf::settings::execution::PROGRESS_INTERVAL;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::{batch, wire};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
 use ferro_sql::proto::UserContext;
 use ferro_sql::proto::command::CommandType;
+use ferro_sql::proto::execute_plan_request::request_option::RequestOption;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
 use ferro_sql::proto::relation::RelType;
@@ -19,9 +22,8 @@ use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointComman
 use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
 use ferro_sql::types::schema_to_proto;
 use ferro_sql::{Output, SqlOutcome};
-use futures::{FutureExt, StreamExt, TryStreamExt};
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
+use futures::{FutureExt, TryStreamExt};
+
 use tonic::Status;
 use uuid::Uuid;
 
@@ -33,30 +35,34 @@ use crate::{Session, rdd};
 
 /// Well below what clients accept in one message.
 const MAX_BATCH_BYTES: usize = 16 << 20;
-const QUEUED_RESPONSES: usize = 4;
 
-/// The operation is cancelled when it is interrupted, or when the client stops listening.
-pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Responses {
-    let (sender, responses) = mpsc::channel(QUEUED_RESPONSES);
+/// The operation is cancelled when it is interrupted or released, or when its client has gone and is not coming back.
+pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Result<Responses, Status> {
+    let may_reattach = request.request_options.iter().any(|option| {
+        matches!(&option.request_option, Some(RequestOption::ReattachOptions(options)) if options.reattachable)
+    });
+    let patience = if may_reattach { client.session.sql.conf().get(&DETACHED_TIMEOUT) } else { Duration::ZERO };
     let statement = request.plan.as_ref().and_then(statement).map(str::to_owned);
     let caller = Caller { statement, ..Caller::with(properties(request.user_context.as_ref())) };
-    let execution = Execution { caller, operation: client.begin(request.operation_id, request.tags), sender };
+    let execution = Execution { caller, operation: client.begin(request.operation_id, request.tags)? };
+    let responses = execution.operation.outbox.attach(None)?;
     tokio::spawn(async move {
-        let outcome = tokio::select! {
-                    outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
-                        outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where.")))
-                    }
-                    () = execution.operation.interrupted.cancelled() => {
-                        Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."))
-                    }
-                    () = execution.sender.closed() => return,
-        () = execution.report_progress() => return,
-                };
-        if let Err(error) = outcome {
-            let _ = execution.sender.send(Err(status_for(&execution.operation.client, error))).await;
+        let Operation { client, interrupted, outbox, .. } = &execution.operation;
+        let cancelled = || Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."));
+        let (outcome, is_wanted) = tokio::select! {
+            outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
+                (outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where."))), true)
+            }
+            () = interrupted.cancelled() => (cancelled(), true),
+            () = outbox.unwanted(patience) => (cancelled(), false),
+            () = execution.report_progress() => return,
+        };
+        outbox.end(outcome.map_err(|error| status_for(client, error)));
+        if is_wanted {
+            outbox.unwanted(patience).await;
         }
     });
-    ReceiverStream::new(responses).boxed()
+    Ok(responses)
 }
 
 /// The gateway sends its thread's local properties with each request.
@@ -88,7 +94,6 @@ fn statement(plan: &Plan) -> Option<&str> {
 struct Execution {
     caller: Caller,
     operation: Operation,
-    sender: mpsc::Sender<Result<ExecutePlanResponse, Status>>,
 }
 
 impl Execution {
@@ -193,7 +198,6 @@ impl Execution {
         Ok(())
     }
 
-    /// A client that has gone is noticed by `start`.
     async fn send(&self, schema: Option<DataType>, content: ResponseType) {
         let response = ExecutePlanResponse {
             session_id: self.operation.client.id.clone(),
@@ -204,7 +208,7 @@ impl Execution {
             response_type: Some(content),
             ..Default::default()
         };
-        let _ = self.sender.send(Ok(response)).await;
+        self.operation.outbox.push(response).await;
     }
 }
 

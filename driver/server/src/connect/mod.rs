@@ -5,6 +5,7 @@ mod artifacts;
 mod config;
 mod error;
 mod execute;
+mod outbox;
 mod progress;
 mod sessions;
 
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ferro_conf::Conf;
-use ferro_functions::{ErrorKind, SparkError};
+use ferro_functions::SparkError;
 use ferro_protocol::{Token, transport};
 use ferro_sql::proto::*;
 use futures::stream::BoxStream;
@@ -94,18 +95,24 @@ impl SparkConnectService for Sessions {
 
     async fn execute_plan(&self, request: Request<ExecutePlanRequest>) -> Reply<Responses> {
         let request = request.into_inner();
-        Ok(Response::new(execute::start(client_of!(self, request)?, request)))
+        Ok(Response::new(execute::start(client_of!(self, request)?, request)?))
     }
 
-    /// An operation ends with its stream. Told so, a client that has received nothing yet sends its plan again.
     async fn reattach_execute(&self, request: Request<ReattachExecuteRequest>) -> Reply<Responses> {
-        let message = format!("The operation {} ended when its connection broke.", request.get_ref().operation_id);
-        Err(status(SparkError::new(ErrorKind::Spark, "INVALID_HANDLE.OPERATION_NOT_FOUND", message)))
+        let request = request.into_inner();
+        let outbox = client_of!(self, request)?.outbox(&request.operation_id)?;
+        Ok(Response::new(outbox.attach(request.last_response_id.as_deref())?))
     }
 
-    /// No response is kept once it is sent, so there is nothing to free.
+    /// Clients release in the background, so this may come after the operation or its session has gone.
     async fn release_execute(&self, request: Request<ReleaseExecuteRequest>) -> Reply<ReleaseExecuteResponse> {
-        let ReleaseExecuteRequest { session_id, operation_id, .. } = request.into_inner();
+        let ReleaseExecuteRequest { session_id, user_context, operation_id, release, .. } = request.into_inner();
+        let until = match &release {
+            Some(release_execute_request::Release::ReleaseUntil(until)) => Some(until.response_id.as_str()),
+            _ => None,
+        };
+        let client = self.existing(user_context.as_ref(), &session_id);
+        client.and_then(|client| client.outbox(&operation_id).ok()).inspect(|outbox| outbox.release(until));
         Ok(Response::new(ReleaseExecuteResponse { session_id, operation_id: Some(operation_id), ..Default::default() }))
     }
 
@@ -148,10 +155,12 @@ impl SparkConnectService for Sessions {
         &self,
         request: Request<FetchErrorDetailsRequest>,
     ) -> Reply<FetchErrorDetailsResponse> {
-        respond!(self, request, |client| FetchErrorDetailsResponse {
-            root_error_idx: client.error(&request.error_id).map(|_| 0),
-            errors: client.error(&request.error_id).into_iter().map(error::details).collect()
-        })
+        let request = request.into_inner();
+        let client = client_of!(self, request)?;
+        let errors: Vec<_> = client.error(&request.error_id).into_iter().map(error::details).collect();
+        let (session_id, server_side_session_id) = (client.id.clone(), client.server_side_id.clone());
+        let root_error_idx = errors.first().map(|_| 0);
+        Ok(Response::new(FetchErrorDetailsResponse { session_id, server_side_session_id, root_error_idx, errors }))
     }
 
     async fn clone_session(&self, _: Request<CloneSessionRequest>) -> Reply<CloneSessionResponse> {

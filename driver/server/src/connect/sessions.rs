@@ -1,5 +1,6 @@
 //! Each client's session, and the operations that it has running.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,8 +16,10 @@ use tonic::Status;
 use uuid::Uuid;
 
 use super::error::status;
+use super::outbox::Outbox;
 use crate::{Clients, Driver, Session};
 
+const REMEMBERED_OPERATIONS: usize = 100;
 const KEPT_ERRORS: usize = 20;
 const REMEMBERED_EXPIRIES: usize = 1000;
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
@@ -43,17 +46,25 @@ pub(super) struct Client {
     pub server_side_id: String,
     pub session: Session,
     last_used: Mutex<Instant>,
-    /// By operation id: its tags, and how to interrupt it.
-    operations: Mutex<HashMap<String, (Vec<String>, CancellationToken)>>,
+    operations: Mutex<HashMap<String, Handle>>,
+    /// The latest operations that were ended because their client stayed away.
+    abandoned: Mutex<VecDeque<String>>,
     /// The latest errors that were too long for their status, by id.
     errors: Mutex<VecDeque<(String, SparkError)>>,
 }
 
-/// An operation can be interrupted for as long as this lives.
+struct Handle {
+    tags: Vec<String>,
+    interrupted: CancellationToken,
+    outbox: Outbox,
+}
+
+/// An operation can be interrupted and reattached to for as long as this lives.
 pub(super) struct Operation {
     pub client: Arc<Client>,
     pub id: String,
     pub interrupted: CancellationToken,
+    pub outbox: Outbox,
 }
 
 impl Sessions {
@@ -86,16 +97,22 @@ impl Sessions {
                 last_used: Mutex::new(Instant::now()),
                 operations: Mutex::default(),
                 errors: Mutex::default(),
+                abandoned: Mutex::default(),
             })
         });
         client.touch();
         Ok(client.clone())
     }
 
+    pub fn existing(&self, user: Option<&UserContext>, id: &str) -> Option<Arc<Client>> {
+        self.table.lock().live.get(&key(user, id)).cloned()
+    }
+
     pub fn release(&self, user: Option<&UserContext>, id: &str) {
         let released = self.table.lock().live.remove(&key(user, id));
         if let Some(client) = released {
             client.interrupt(None);
+            client.operations.lock().values().for_each(|operation| operation.outbox.release(None));
         }
     }
 
@@ -132,10 +149,27 @@ impl Client {
         *self.last_used.lock() = Instant::now();
     }
 
-    pub fn begin(self: Arc<Self>, id: Option<String>, tags: Vec<String>) -> Operation {
-        let (id, interrupted) = (id.unwrap_or_else(|| Uuid::new_v4().to_string()), CancellationToken::new());
-        self.operations.lock().insert(id.clone(), (tags, interrupted.clone()));
-        Operation { client: self, id, interrupted }
+    pub fn begin(self: Arc<Self>, id: Option<String>, tags: Vec<String>) -> Result<Operation, Status> {
+        let (id, interrupted, outbox) =
+            (id.unwrap_or_else(|| Uuid::new_v4().to_string()), CancellationToken::new(), Outbox::default());
+        match self.operations.lock().entry(id.clone()) {
+            Entry::Occupied(_) => return Err(invalid_operation(&id, "OPERATION_ALREADY_EXISTS", "exists already")),
+            Entry::Vacant(entry) => {
+                entry.insert(Handle { tags, interrupted: interrupted.clone(), outbox: outbox.clone() })
+            }
+        };
+        Ok(Operation { client: self, id, interrupted, outbox })
+    }
+
+    /// Told that an operation is not found, a client that has received nothing yet sends its plan again.
+    pub fn outbox(&self, id: &str) -> Result<Outbox, Status> {
+        match self.operations.lock().get(id) {
+            Some(operation) => Ok(operation.outbox.clone()),
+            None if self.abandoned.lock().iter().any(|abandoned| abandoned == id) => {
+                Err(invalid_operation(id, "OPERATION_ABANDONED", "was ended, because its client stayed away"))
+            }
+            None => Err(invalid_operation(id, "OPERATION_NOT_FOUND", "is not known")),
+        }
     }
 
     /// Returns the id under which the client can fetch the error.
@@ -153,17 +187,31 @@ impl Client {
     /// Interrupts the chosen operations, or all of them, and returns their ids.
     pub fn interrupt(&self, which: Option<&Interrupt>) -> Vec<String> {
         let operations = self.operations.lock();
-        let chosen = operations.iter().filter(|(id, (tags, _))| match which {
+        let chosen = operations.iter().filter(|(id, operation)| match which {
             Some(Interrupt::OperationId(wanted)) => wanted == *id,
-            Some(Interrupt::OperationTag(wanted)) => tags.contains(wanted),
+            Some(Interrupt::OperationTag(wanted)) => operation.tags.contains(wanted),
             None => true,
         });
-        chosen.inspect(|(_, (_, interrupted))| interrupted.cancel()).map(|(id, _)| id.clone()).collect()
+        let running = chosen.filter(|(_, operation)| !operation.outbox.has_ended());
+        running.inspect(|(_, operation)| operation.interrupted.cancel()).map(|(id, _)| id.clone()).collect()
     }
+}
+
+fn invalid_operation(id: &str, condition: &str, what: &str) -> Status {
+    status(SparkError::new(
+        ErrorKind::Spark,
+        format!("INVALID_HANDLE.{condition}"),
+        format!("The operation {id} {what}."),
+    ))
 }
 
 impl Drop for Operation {
     fn drop(&mut self) {
+        if !self.outbox.is_released() {
+            let mut abandoned = self.client.abandoned.lock();
+            abandoned.truncate(REMEMBERED_OPERATIONS - 1);
+            abandoned.push_front(self.id.clone());
+        }
         self.client.operations.lock().remove(&self.id);
         self.client.touch();
     }

@@ -18,7 +18,9 @@ settings! {
     KEY_FILE: Option<String> = "spark.ferro.connect.tls.keyFile", "";
     /// How long a session lasts with no request and nothing running; -1 for ever.
     SESSION_TIMEOUT: Timeout = "spark.connect.session.manager.defaultSessionTimeout", "60m";
-    /// How often the server looks for such sessions.
+    /// How long a query goes on, and its results are kept, for a client whose connection has broken.
+    DETACHED_TIMEOUT: Duration = "spark.connect.execute.manager.detachedTimeout", "5m";
+    /// How often the server looks for idle sessions.
     MAINTENANCE_INTERVAL: Duration = "spark.connect.session.manager.maintenanceInterval", "30s";
 }
 

@@ -3,7 +3,6 @@
 Once /tmp/hog exists, one task takes all the memory of its pod.
 """
 
-import os
 import time
 from operator import add
 from pathlib import Path
@@ -19,13 +18,9 @@ def slowly(rows):
 
 
 def hog(_):
-    if TaskContext.get().attemptNumber() == 0:
-        # Otherwise the kernel would pick this worker, and spare the executor.
-        executor = int(Path(f"/proc/{os.getppid()}/stat").read_text().split()[3])
-        Path(f"/proc/{executor}/oom_score_adj").write_text("1000")
-        held = []
-        while True:
-            held.append(b"x" * 2**22)
+    """It is the executor that holds a task's result, so it is the executor that the kernel kills."""
+    while TaskContext.get().attemptNumber() == 0:
+        yield b"x" * 2**22
 
 
 sc = SparkContext()
@@ -38,7 +33,7 @@ last = False
 while not last:
     last = Path("/tmp/stop").exists()
     if Path("/tmp/hog").exists():
-        sc.range(1, numSlices=1).foreach(hog)
+        sc.range(1, numSlices=1).mapPartitions(hog).collect()
         Path("/tmp/hog").unlink()
     assert shuffled.values().mapPartitions(slowly).sum() == -cached.sum() == sum(range(ROWS))
     print("a right answer")

@@ -74,6 +74,7 @@ def test_templates_defaults_and_other_containers_work_and_the_sidecar_is_stopped
 def test_what_keeps_a_driver_from_starting_is_reported_until_the_deadline_and_the_retry(namespace):
     absent = namespace.apply("absent", PI | {"image": "localhost/absent:1", "imagePullPolicy": "Never"})
     homeless = namespace.apply("homeless", PI | {"nodeSelector": {"no-such": "label"}})
+    bare = namespace.apply("bare", PI | {"driver": {"secrets": [{"name": "forgotten", "path": "/secret"}]}})
     eventually("the image's cause", lambda: "ErrImageNeverPull" in absent.message())
     eventually("the scheduler's cause", lambda: "didn't match Pod's node affinity/selector" in homeless.message())
 
@@ -82,6 +83,7 @@ def test_what_keeps_a_driver_from_starting_is_reported_until_the_deadline_and_th
     homeless.wait_for_condition("Failed")
     assert homeless.message().startswith("The driver did not start within 2 s")
     assert homeless.status()["submissionAttempts"] == 2
+    eventually("the volume's cause", lambda: 'secret "forgotten" not found' in bare.message())
 
 
 def test_applications_that_are_deleted_as_they_start_leave_nothing(namespace):

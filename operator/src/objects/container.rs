@@ -18,7 +18,8 @@ pub fn main_container(
     storage: &Storage,
 ) -> Container {
     let (own, base) = (role.spec(&submission.spec), submission.template(role).main.clone());
-    let image = own.image.clone().or_else(|| submission.conf.get(&IMAGE)).or(base.image);
+    let image =
+        own.image.clone().filter(|image| !image.is_empty()).or_else(|| submission.conf.get(&IMAGE)).or(base.image);
     let serves = submission.is_server() && role == Role::Driver;
     Container {
         name: role.container(),

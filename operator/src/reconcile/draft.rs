@@ -1,5 +1,6 @@
 //! A plan in the making.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 
 use super::event::shortened;
-use super::{Event, Observed, Outcome, Plan, Refusal, between, later, whole_second};
+use super::pod_state::{hindrance, is_being_set_up};
+use super::{Event, Observed, Outcome, Plan, Refusal, SET_UP_TIME, between, later, whole_second};
 use crate::application::owns;
 use crate::submission::Identity;
 use crate::{Application, Config, Write};
@@ -27,13 +29,17 @@ pub struct Draft<'a> {
     /// Of the latest submission.
     pub identity: Identity,
     pub plan: Plan,
+    by_name: HashMap<&'a str, &'a Pod>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(config: &'a Config, observed: &'a Observed, before: &'a SparkApplicationStatus, now: Timestamp) -> Self {
         let application = &*observed.application;
         let identity = Identity::new(application, before.submission_serial);
-        Self { config, observed, application, now, before, status: before.clone(), identity, plan: Plan::default() }
+        let (status, plan, by_name) = (before.clone(), Plan::default(), HashMap::new());
+        let mut draft = Self { config, observed, application, now, before, status, identity, plan, by_name };
+        draft.by_name = draft.owned_pods().filter_map(|pod| Some((pod.metadata.name.as_deref()?, pod))).collect();
+        draft
     }
 
     pub fn state(&self) -> State {
@@ -56,8 +62,17 @@ impl<'a> Draft<'a> {
 
     /// Of the latest submission.
     pub fn pod(&self, name: &str) -> Option<&'a Pod> {
-        let mut namesakes = self.owned_pods().filter(|pod| pod.metadata.name.as_deref() == Some(name));
-        namesakes.find(|pod| self.identity.made(&pod.metadata))
+        self.by_name.get(name).copied().filter(|pod| self.identity.made(&pod.metadata))
+    }
+
+    /// What keeps a pending pod from starting, if it is more than the usual wait.
+    pub fn hindrance(&mut self, pod: &Pod) -> Option<String> {
+        if !is_being_set_up(pod) {
+            return hindrance(pod);
+        }
+        self.reached(later(self.now, SET_UP_TIME));
+        let warning = self.observed.pod_warning.as_ref().filter(|(uid, _)| Some(uid) == pod.metadata.uid.as_ref());
+        warning.map(|(_, warning)| warning.clone())
     }
 
     pub fn time_after(&self, wait: Duration) -> Time {
@@ -86,7 +101,7 @@ impl<'a> Draft<'a> {
             return Ok(());
         }
         let cause = self.status.application_state.error_message.as_deref();
-        let cause = cause.unwrap_or("`kubectl describe pod` may say why: a volume may be missing.");
+        let cause = cause.unwrap_or("`kubectl describe pod` may say why.");
         Err(Outcome::Failed(format!("{what} within {} s ({}). {cause}", timeout.as_secs(), setting.key())))
     }
 

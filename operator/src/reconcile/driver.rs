@@ -7,7 +7,7 @@ use ferro_conf::settings::kubernetes::DRIVER_START_TIMEOUT;
 use ferro_crds::State;
 use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
 
-use super::pod_state::{End, PodState, hindrance, is_gated, is_ready, last_words, pod_state};
+use super::pod_state::{End, PodState, is_gated, is_ready, last_words, node_of, pod_state};
 use super::{Draft, Event, Link, Outcome, executors};
 use crate::submission::{Role, Submission};
 use crate::{Write, objects};
@@ -26,6 +26,11 @@ pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Resu
             return Ok(None);
         }
         record(draft, submission);
+    }
+
+    let is_down = |node: &&str| draft.observed.nodes.get(*node).is_some_and(|node| !node.ready);
+    if let Some(node) = pod.and_then(node_of).filter(is_down) {
+        draft.waiting(&format!("The driver's node {node} is not ready."));
     }
 
     let starting = draft.state() != State::Running;
@@ -56,6 +61,8 @@ pub(super) fn follow<'a>(draft: &mut Draft<'a>, submission: &Submission) -> Resu
 
 /// The pod comes last, so it never refers to an object that is missing.
 fn create(draft: &mut Draft, submission: &Submission) -> Result<(), Outcome> {
+    // Time that the operator itself has lost is not held against the run.
+    draft.status.waiting_since = draft.refusal().and(draft.status.waiting_since.clone());
     if draft.may_create(draft.refusal())? {
         draft.plan.writes.extend(objects::secrets(submission));
         draft.write(Write::CreatePod(objects::driver_pod(submission).into()));
@@ -79,7 +86,7 @@ fn wait_for_start(draft: &mut Draft, submission: &Submission, pod: &Pod) -> Resu
         draft.status.waiting_since = None;
         return Ok(());
     }
-    if let Some(why) = hindrance(pod) {
+    if let Some(why) = draft.hindrance(pod) {
         draft.waiting(&format!("The driver cannot start: {why}"));
     }
     check_deadline(draft, submission)

@@ -19,9 +19,11 @@ mod report;
 mod restarts;
 mod run;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use ferro_crds::{SparkApplicationStatus, State};
+use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
 
 pub use event::Event;
@@ -34,6 +36,8 @@ use crate::names::is_object_name;
 use crate::submission::{Identity, Submission};
 use crate::{Application, Config};
 
+/// A pod that takes longer than this to set up has its events looked at, and again after as long.
+pub const SET_UP_TIME: Duration = Duration::from_secs(10);
 const MAX_BACK_OFF: Duration = Duration::from_secs(60);
 
 pub fn reconcile(config: &Config, observed: &Observed, now: Timestamp) -> Plan {
@@ -67,6 +71,14 @@ pub fn expected_config_map(application: &Application) -> Option<&str> {
     let name = application.spec.as_ref().ok()?.spark_config_map.as_deref()?;
     let unread = status.application_state.state == State::Submitted && status.spark_defaults.is_none();
     (unread && is_object_name(name)).then_some(name)
+}
+
+/// The pod whose events the caller should read for [`Observed::pod_warning`].
+pub fn stalled_pod(pods: &[Arc<Pod>], now: Timestamp) -> Option<&Pod> {
+    let is_old =
+        |pod: &Pod| pod.metadata.creation_timestamp.as_ref().is_some_and(|it| between(it.0, now) >= SET_UP_TIME);
+    let stalled = pods.iter().map(Arc::as_ref).filter(|pod| is_old(pod) && pod_state::is_being_set_up(pod));
+    stalled.min_by_key(|pod| (&pod.metadata.creation_timestamp, &pod.metadata.name))
 }
 
 /// `None` for an application to leave alone: one that is being deleted, which is the garbage collector's work, or one

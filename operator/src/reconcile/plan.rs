@@ -22,6 +22,8 @@ pub struct Observed {
     pub attachments: Vec<Object>,
     /// The `spark-defaults.conf`, perhaps empty, of the ConfigMap that [`super::expected_config_map`] names, if it exists.
     pub spark_defaults: Option<String>,
+    /// The UID of the pod that [`super::stalled_pod`] gives, and the latest warning among its events.
+    pub pod_warning: Option<(String, String)>,
     /// Of the nodes that those pods and the recent exits name, the ones that exist.
     pub nodes: BTreeMap<String, NodeFacts>,
     /// The driver's latest word, if the operator has heard any since it started. It is not trusted.

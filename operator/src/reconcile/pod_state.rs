@@ -74,6 +74,12 @@ pub fn hindrance(pod: &Pod) -> Option<String> {
     })
 }
 
+/// Whether a kubelet is at work on the pod. If that fails, as for want of a volume, only the pod's events say so.
+pub fn is_being_set_up(pod: &Pod) -> bool {
+    let waiting = |container: &ContainerStatus| container.state.as_ref().is_some_and(|state| state.waiting.is_some());
+    containers(pod).any(waiting) && !has_started(pod) && hindrance(pod).is_none()
+}
+
 pub fn is_gated(pod: &Pod) -> bool {
     let scheduled = pod.status.as_ref().and_then(|status| condition(status, "PodScheduled"));
     scheduled.is_some_and(|condition| condition.reason.as_deref() == Some("SchedulingGated"))

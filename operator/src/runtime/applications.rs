@@ -1,43 +1,42 @@
-//! Observes an application or a server, reconciles it, and carries out the plan.
+//! Reconciles an application or a server, and carries out the plan.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use k8s_openapi::api::core::v1::{ConfigMap, Node, Pod};
 use k8s_openapi::jiff::Timestamp;
 use kube::api::ApiResource;
 use kube::runtime::controller::Action;
 use kube::runtime::reflector::ObjectRef;
-use kube::{Api, Resource, ResourceExt};
+use kube::{Resource, ResourceExt};
 use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::api::{Writer, error_code, is_stale, reason};
 use super::caches::Caches;
 use super::link::DriverLink;
-use super::{Operator, RESYNC, RETRY_AFTER_ERROR, controller, nodes};
-use crate::application::owns;
-use crate::reconcile::{Link, NodeFacts, Observed, Refusal, expected_config_map, expected_pods, node_of, reconcile};
-use crate::submission::{Identity, defaults};
+use super::{Operator, RESYNC, RETRY_AFTER_ERROR, controller};
+use crate::reconcile::{Link, Refusal, reconcile};
 use crate::{Application, Flavor, Write};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 
-struct Applications {
-    operator: Arc<Operator>,
-    caches: Arc<Caches>,
+pub(super) struct Applications {
+    pub operator: Arc<Operator>,
+    pub caches: Arc<Caches>,
     /// By the application's UID.
     memory: Mutex<HashMap<String, Memory>>,
 }
 
 /// What the operator knows of an application besides its status. Losing it does no harm.
 #[derive(Default)]
-struct Memory {
-    link: Option<DriverLink>,
-    refusal: Option<Refusal>,
+pub struct Memory {
+    pub link: Option<DriverLink>,
+    pub refusal: Option<Refusal>,
+    /// With the time at which it was asked for.
+    pub pod_warning: Option<(Instant, Option<(String, String)>)>,
     /// A resource version that this operator has written over.
     superseded: Option<String>,
 }
@@ -103,52 +102,6 @@ impl Applications {
         Ok(Action::requeue(plan.wake_after.unwrap_or(RESYNC).min(RESYNC)))
     }
 
-    async fn observe(&self, application: &Arc<Application>) -> kube::Result<Observed> {
-        let Operator { client, config, .. } = &*self.operator;
-        let namespace = &application.namespace().unwrap_or_default();
-        let mut pods = self.caches.pods.state_filter(|pod| owns(&application.metadata, &pod.metadata));
-
-        // The cache may still hold the namesake of an earlier submission.
-        let serial = application.status.as_ref().map_or(0, |status| status.submission_serial);
-        let identity = Identity::new(application, serial);
-        let cached: HashSet<_> =
-            pods.iter().filter(|pod| identity.made(&pod.metadata)).map(|pod| pod.name_any()).collect();
-        for name in expected_pods(config, application).into_iter().filter(|name| !cached.contains(name)) {
-            pods.retain(|pod| pod.metadata.name.as_ref() != Some(&name));
-            pods.extend(Api::<Pod>::namespaced(client.clone(), namespace).get_opt(&name).await?.map(Arc::new));
-        }
-
-        let config_map = match expected_config_map(application) {
-            Some(name) => Api::<ConfigMap>::namespaced(client.clone(), namespace).get_opt(name).await?,
-            None => None,
-        };
-        let spark_defaults =
-            config_map.map(|it| it.data.unwrap_or_default().remove(defaults::FILE).unwrap_or_default());
-        let nodes = self.nodes(application, &pods).await?;
-        let attachments = self.caches.attachments_of(&application.metadata);
-        let (demand, refusal) = self.remember(application, |memory| {
-            (memory.link.as_ref().and_then(DriverLink::demand), memory.refusal.clone())
-        });
-        Ok(Observed { application: application.clone(), pods, attachments, spark_defaults, nodes, demand, refusal })
-    }
-
-    /// A pod's node that the cache lacks may be new, so the API server is asked.
-    async fn nodes(&self, application: &Application, pods: &[Arc<Pod>]) -> kube::Result<BTreeMap<String, NodeFacts>> {
-        let Operator { client, config, nodes: cache, .. } = &*self.operator;
-        let exits = application.status.iter().flat_map(|status| &status.executor_history.recent_exits);
-        let mut names = BTreeMap::from_iter(exits.filter_map(|exit| Some((exit.node.as_deref()?, false))));
-        names.extend(pods.iter().filter_map(|pod| Some((node_of(pod)?, true))));
-        let mut facts = BTreeMap::new();
-        for (name, has_pod) in names {
-            let node = match cache.get(&ObjectRef::new(name)) {
-                None if has_pod => Api::<Node>::all(client.clone()).get_opt(name).await?.map(Arc::new),
-                cached => cached,
-            };
-            facts.extend(node.map(|node| (name.to_owned(), nodes::facts(config, &node))));
-        }
-        Ok(facts)
-    }
-
     fn hold_link(&self, application: &Application, wanted: Option<Link>) {
         self.remember(application, |memory| match (&memory.link, wanted) {
             (Some(open), Some(wanted)) if open.leads_to(&wanted) => open.tell(wanted.state),
@@ -161,7 +114,7 @@ impl Applications {
         });
     }
 
-    fn remember<T>(&self, application: &Application, access: impl FnOnce(&mut Memory) -> T) -> T {
+    pub fn remember<T>(&self, application: &Application, access: impl FnOnce(&mut Memory) -> T) -> T {
         access(self.memory.lock().entry(application.uid().unwrap_or_default()).or_default())
     }
 

@@ -11,6 +11,7 @@ pub mod lease;
 mod link;
 pub mod metrics;
 mod nodes;
+mod observe;
 mod schedules;
 
 use std::net::SocketAddr;

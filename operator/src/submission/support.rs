@@ -47,10 +47,12 @@ fn unhonoured(config: &Config, spec: &SparkApplicationSpec) -> Vec<(String, Why)
     let deps = spec.deps.clone().unwrap_or_default();
     let restart = spec.restart_policy.as_ref().and_then(|policy| policy.restart_type);
 
+    let given = |field: &Option<String>| field.as_ref().is_some_and(|text| !text.is_empty());
+
     let mut found = Vec::new();
     let mut check = |used: bool, field: &str, why: Why| found.extend(used.then(|| (format!("spec.{field}"), why)));
     check(!matches!(kind, ApplicationType::Python | ApplicationType::Sql), &format!("type {kind:?}"), NeedsJvm);
-    check(spec.main_class.is_some(), "mainClass", NeedsJvm);
+    check(given(&spec.main_class), "mainClass", OnlyTunesJvm);
     check(!deps.jars.is_empty(), "deps.jars", NeedsJvm);
     check(!deps.packages.is_empty(), "deps.packages", NeedsJvm);
     check(!deps.exclude_packages.is_empty(), "deps.excludePackages", NeedsJvm);
@@ -59,8 +61,8 @@ fn unhonoured(config: &Config, spec: &SparkApplicationSpec) -> Vec<(String, Why)
     check(spec.mode.is_some_and(|mode| mode != DeployMode::Cluster), "mode other than cluster", Refused);
     check(spec.python_version.as_ref().is_some_and(|version| version != "3"), "pythonVersion other than 3", Refused);
     check(kind == ApplicationType::Sql && !spec.arguments.is_empty(), "arguments with type SQL", Refused);
-    check(spec.proxy_user.is_some(), "proxyUser", Refused);
-    check(spec.batch_scheduler.is_some(), "batchScheduler", Refused);
+    check(given(&spec.proxy_user), "proxyUser", Refused);
+    check(given(&spec.batch_scheduler), "batchScheduler", Refused);
     check(spec.batch_scheduler_options.is_some(), "batchSchedulerOptions", Refused);
 
     let never_restarts = restart.is_none_or(|restart| restart == RestartType::Never);

@@ -83,7 +83,7 @@ fn every_field_changes_the_pods_or_is_named_in_a_failure_or_a_warning() {
 #[test]
 fn fields_that_ask_for_what_happens_anyway_are_accepted() {
     let world = World::running(json!({
-        "mode": "cluster", "pythonVersion": "3", "suspend": false, "deps": {}, "dynamicAllocation": {"enabled": false},
+        "proxyUser": "", "mode": "cluster", "pythonVersion": "3", "suspend": false, "deps": {}, "dynamicAllocation": {"enabled": false},
         "restartPolicy": {"type": "Never", "onFailureRetryInterval": 5}, "executor": {"deleteOnTermination": true},
         "sparkConf": {"spark.dynamicAllocation.enabled": "false"},
     }));

@@ -6,7 +6,7 @@ use ferro_crds::{ExecutorState, State};
 
 use super::steering::Steering;
 use super::{Executors, live};
-use crate::reconcile::pod_state::{hindrance, is_gated};
+use crate::reconcile::pod_state::is_gated;
 use crate::reconcile::{Outcome, node_of};
 use crate::{Write, objects};
 
@@ -40,6 +40,10 @@ impl Executors<'_, '_> {
             && self.draft.may_create(refusal)?
             && back_off_until.is_none_or(|time| self.draft.reached(time.0))
         {
+            // Time that the operator itself has lost is not held against the run.
+            if refusal.is_none() && self.draft.state() == State::Running && staying.is_empty() {
+                self.draft.status.waiting_since = None;
+            }
             let pods = staying.into_iter().filter_map(|id| self.draft.pod(&self.submission.executor_pod(id)));
             pods.filter_map(node_of).for_each(|node| steering.count_executor_on(node));
             (0..missing).try_for_each(|_| self.start(&mut steering))?;
@@ -51,7 +55,7 @@ impl Executors<'_, '_> {
     pub(super) fn check_start(&mut self) -> Result<(), Outcome> {
         let pending = self.pending();
         let pods = Vec::from_iter(pending.iter().filter_map(|&id| self.draft.pod(&self.submission.executor_pod(id))));
-        if let Some(why) = pods.iter().find_map(|pod| hindrance(pod)) {
+        if let Some(why) = pods.iter().find_map(|pod| self.draft.hindrance(pod)) {
             self.draft.waiting(&format!("An executor cannot start: {why}"));
         }
         let wanted = self.submission.allocation.wanted(self.draft.observed.demand.as_ref(), true);

@@ -66,6 +66,36 @@ fn an_unschedulable_driver_times_out_but_not_while_a_queue_gates_it_or_with_no_l
 }
 
 #[test]
+fn a_volume_that_cannot_be_mounted_and_a_node_that_is_down_are_reported() {
+    let mut world = World::submitted(json!({}));
+    world.pod_warning = Some("FailedMount: no such Secret".to_owned());
+    world.schedule(DRIVER, "node-1");
+    let main = json!({"name": "spark-kubernetes-driver", "state": {"waiting": {"reason": "ContainerCreating"}}});
+    world.change(DRIVER, json!({"status": {"containerStatuses": [main]}}));
+    world.settle();
+    assert_eq!(world.message(), "");
+    world.wait(world.wake_after.unwrap().as_secs());
+    assert_eq!(world.message(), "The driver cannot start: FailedMount: no such Secret");
+
+    world.run(DRIVER);
+    world.nodes.get_mut("node-1").unwrap().ready = false;
+    world.settle();
+    assert_eq!((world.state(), &*world.message()), (State::Running, "The driver's node node-1 is not ready."));
+}
+
+#[test]
+fn time_for_which_the_operator_was_down_does_not_count_against_pods_that_it_had_not_made() {
+    let mut world = World::new(manifest(json!({"spec": {"executor": {"instances": 1}}})));
+    world.step(world.snapshot(), 1);
+    world.wait(86_400);
+    world.run_all_pods();
+    world.exit(&world.executor(1), 1, "Error", "");
+    world.settle();
+    world.wait(86_400);
+    assert_eq!((world.state(), world.executor_ids()), (State::Running, vec![2]));
+}
+
+#[test]
 fn the_main_container_decides_and_an_endless_sidecar_is_stopped() {
     for (code, end) in [(0, State::Completed), (1, State::Failed)] {
         let mut world = World::running(json!({}));

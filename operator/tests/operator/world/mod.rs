@@ -36,6 +36,8 @@ pub struct World {
     pub objects: BTreeMap<(Kind, String), Object>,
     /// The `spark-defaults.conf` of whatever ConfigMap is asked for.
     pub spark_defaults: Option<String>,
+    /// The latest warning about whatever pod is asked about.
+    pub pod_warning: Option<String>,
     /// Whether a deleted pod stays, terminating, until it is reaped.
     pub slow_deletes: bool,
     /// Names that a finalizer keeps from going.
@@ -100,6 +102,7 @@ impl World {
                 .into(),
             objects: BTreeMap::new(),
             spark_defaults: None,
+            pod_warning: None,
             slow_deletes: false,
             held: BTreeSet::new(),
             outage_after: None,

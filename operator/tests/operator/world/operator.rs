@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ferro_operator::reconcile::{Observed, Plan, Refusal, expected_config_map, expected_pods, reconcile};
+use ferro_operator::reconcile::{Observed, Plan, Refusal, expected_config_map, expected_pods, reconcile, stalled_pod};
 use ferro_operator::{Deletion, Kind, Object, Write};
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -36,10 +36,12 @@ impl World {
                 pods.extend(self.pods.get(&name).map(|pod| (name, pod.clone())));
             }
         }
+        let pods = Vec::from_iter(pods.into_values());
         let observed = Observed {
+            pod_warning: stalled_pod(&pods, self.now).and_then(Pod::uid).zip(self.pod_warning.clone()),
             spark_defaults: expected_config_map(&application).and(self.spark_defaults.clone()),
             application,
-            pods: pods.into_values().collect(),
+            pods,
             attachments,
             nodes: self.nodes.clone(),
             demand: self.demand.clone(),
@@ -133,7 +135,7 @@ impl World {
         let named = |kind| self.names(kind).iter().any(|name| text.contains(name));
         assert!(named(Kind::Secret), "a pod needs its Secret");
         assert!(!text.contains("--driver=") || named(Kind::Service), "an executor needs the driver's service");
-        pod.metadata.uid = Some(self.next_version());
+        (pod.metadata.uid, pod.metadata.creation_timestamp) = (Some(self.next_version()), Some(Time(self.now)));
         self.created.push(pod.name_any());
         self.store(pod);
         Ok(())

@@ -77,6 +77,11 @@ impl Application {
     pub fn flavor(&self) -> Flavor {
         if self.server.is_some() { Flavor::Server } else { Flavor::Batch }
     }
+
+    /// A message about the spec, with its fields named as the manifest names them.
+    pub(crate) fn in_its_terms(&self, message: &str) -> String {
+        message.replace("spec.driver", if self.server.is_some() { "spec.server" } else { "spec.driver" })
+    }
 }
 
 /// Ownership goes by UID, so the pods of a deleted namesake are not this one's. Anyone can write a UID into an object of

@@ -76,7 +76,8 @@ fn record(draft: &mut Draft, submission: &Submission) {
     draft.status.execution_attempts = draft.status.execution_attempts.saturating_add(1);
     draft.announce(Event::normal("SparkApplicationSubmitted", &format!("Created the driver {name}.")).about(name));
     if !submission.warnings.is_empty() {
-        draft.announce(Event::warning("SparkApplicationFieldsIgnored", &submission.warnings.join(" ")));
+        let note = draft.application.in_its_terms(&submission.warnings.join(" "));
+        draft.announce(Event::warning("SparkApplicationFieldsIgnored", &note));
     }
 }
 

@@ -34,14 +34,8 @@ fn follow(draft: &mut Draft) -> Result<(), Outcome> {
         draft.status.spark_defaults = Some(defaults::for_operator(text).map_err(Outcome::Invalid)?);
     }
     let defaults = draft.status.spark_defaults.as_ref();
-    let submission =
-        Submission::new(draft.config, application, draft.identity.clone(), defaults).map_err(|mistake| {
-            Outcome::Invalid(if application.server.is_some() {
-                mistake.replace("spec.driver", "spec.server")
-            } else {
-                mistake
-            })
-        })?;
+    let submission = Submission::new(draft.config, application, draft.identity.clone(), defaults);
+    let submission = submission.map_err(|mistake| Outcome::Invalid(application.in_its_terms(&mistake)))?;
     if let Some(name) = unread.filter(|_| defaults.is_none()) {
         return wait_for_config_map(draft, name, &submission.conf);
     }

@@ -8,7 +8,6 @@ use ferro_executor::Identity;
 use ferro_server::{Clients, Deployment};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
 
 use crate::application::{Application, application_token};
 use crate::arguments::Command;
@@ -86,7 +85,7 @@ fn is_at_submitter(program: &std::ffi::OsString) -> bool {
 /// The program runs on this machine, and the driver wherever the master says.
 async fn run_from_here(mut conf: Conf, work: Work, runtimes: Runtimes, signals: Signals) -> Result<Ending> {
     match kubernetes::is_master(&conf) {
-        true => kubernetes::client_mode::run(conf, work, signals).await,
+        true => kubernetes::client_mode::run(conf, work, runtimes, signals).await,
         false => drive(Master::configure(&mut conf)?, conf, work, runtimes, signals).await,
     }
 }
@@ -98,8 +97,8 @@ async fn drive(master: Master, conf: Conf, work: Work, runtimes: Runtimes, mut s
     match work {
         Work::Sql(text) => {
             let session = application.driver.session(Clients::OneProgram);
-            let statements = AbortOnDropHandle::new(application.runtimes.queries.spawn(script::run(session, text)));
-            application.run(signals.cut_short(async { statements.await? })).await
+            let statements = script::run(session, text, application.runtimes.clone());
+            application.run(signals.cut_short(statements)).await
         }
         Work::Python(program) => {
             let url = entrance::any_token().and_then(|token| {

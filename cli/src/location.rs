@@ -31,10 +31,7 @@ impl Location {
             "file" => Self::Here(path()?),
             "local" => Self::InPlace(path()?),
             "http" | "https" => Self::Web(Url::parse(text).with_context(|| format!("a {scheme} URL is malformed"))?),
-            _ => bail!(
-                "Ferro does not support programs on {scheme}:// yet, nor their files there: \
-                 use a path, file://, local://, http:// or https://"
-            ),
+            _ => bail!("Ferro does not support {scheme}:// yet: use a path, file://, local://, http:// or https://"),
         })
     }
 

@@ -8,11 +8,12 @@ use ferro_server::{Session, split_statements};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::Ending;
+use crate::{Ending, Runtimes};
 
 /// A session, here or in a driver elsewhere.
-pub trait Sql {
+pub trait Sql: Send + Sync + 'static {
     /// Gives the statement's rows, some lines at a time.
     fn lines(&self, statement: &str) -> impl Future<Output = Result<BoxStream<'static, Result<String>>>> + Send;
 }
@@ -23,12 +24,15 @@ impl Sql for Session {
     }
 }
 
-/// Reads standard input when there is no `text`.
-pub async fn run(session: impl Sql, text: Option<String>) -> Result<Ending> {
-    match text {
-        Some(text) => run_script(&session, &text).await,
-        None => run_standard_input(&session).await,
-    }
+/// Reads standard input when there is no `text`. It runs apart from the main runtime, since a write may block.
+pub async fn run(session: impl Sql, text: Option<String>, runtimes: Runtimes) -> Result<Ending> {
+    let statements = runtimes.queries.spawn(async move {
+        match text {
+            Some(text) => run_script(&session, &text).await,
+            None => run_standard_input(&session).await,
+        }
+    });
+    AbortOnDropHandle::new(statements).await?
 }
 
 pub fn read(path: &Path) -> Result<String> {

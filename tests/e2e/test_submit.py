@@ -10,6 +10,7 @@ import textwrap
 import pytest
 
 from e2e.harness import eventually, run
+from e2e.relay import Relay
 
 SMALL = ["--driver-memory=512m", "--executor-memory=512m"]
 PROGRAM = """
@@ -28,13 +29,37 @@ print("tasks:", set(spark.sparkContext.range(4, numSlices=4).map(look).collect()
 sys.exit(3)
 """
 TASKS = "tasks: {('helper', 'café', True)}"
-WAITING = "from pyspark import SparkContext\nprint(SparkContext().range(5).count())\ninput()"
+SLOW = """
+import os, time
+print("line 1\\nline 2")
+while not os.path.exists("/tmp/go"):
+    time.sleep(0.1)
+print("line 3")
+"""
+WAITING = """
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.getOrCreate()
+print(spark.sparkContext.range(5).count())
+input()
+print(spark.sparkContext.range(spark.range(6).count()).count())
+"""
+
+
+def server():
+    return run("kubectl", "config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}")
+
+
+@pytest.fixture
+def relayed():
+    """A relay to the API server, and the flags that go through it."""
+    with Relay(server()) as relay:
+        context = run("kubectl", "config", "current-context").strip()
+        yield relay, [f"--master=k8s://127.0.0.1:{relay.port}", f"--conf=spark.kubernetes.context={context}"]
 
 
 @pytest.fixture
 def start(ferro, namespace, tmp_path):
-    server = run("kubectl", "config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}")
-    where = [f"--master=k8s://{server}", f"--conf=spark.kubernetes.namespace={namespace.name}", *SMALL]
+    where = [f"--conf=spark.master=k8s://{server()}", f"--conf=spark.kubernetes.namespace={namespace.name}", *SMALL]
     files = {"my app.py": PROGRAM, "helper.py": "WORD = 'helper'", "a, b.txt": "café", "waiting.py": WAITING}
     for name, text in files.items():
         (tmp_path / name).write_text(textwrap.dedent(text))
@@ -113,7 +138,7 @@ def test_client_mode_runs_the_program_here_and_leaves_nothing(start, namespace, 
 
 
 def test_client_mode_leaves_nothing_when_its_command_is_killed(start, namespace):
-    command = start("submit", "--conf=spark.ferro.submitter.timeout=15s", "waiting.py")
+    command = start("submit", "--conf=spark.ferro.submitter.timeout=20s", "waiting.py")
     assert command.stdout.readline() == "5\n"
     command.send_signal(signal.SIGKILL)
     wait_until_empty(namespace)
@@ -126,6 +151,27 @@ def test_client_mode_ends_when_its_driver_does(start, namespace):
     assert command.wait(120) == 1
     assert "the application has ended under its program" in command.stderr.read()
     wait_until_empty(namespace)
+
+
+def test_a_log_is_shown_once_though_its_connection_breaks(start, relayed, namespace, tmp_path):
+    relay, flags = relayed
+    (tmp_path / "slow.py").write_text(SLOW)
+    command = start("submit", *flags, "--deploy-mode=cluster", "slow.py")
+    assert "line 2\n" in iter(command.stdout.readline, "")
+    relay.break_connections()
+    (driver,) = namespace.items("pods", "--selector=spark-role=driver")
+    namespace.kubectl("exec", driver["metadata"]["name"], "--", "sh", "-c", "(sleep 1; touch /tmp/go) >&- 2>&- &")
+    assert [line for line in command.stdout if line.startswith("line")] == ["line 3\n"]
+    assert command.wait(120) == 0
+
+
+def test_a_program_goes_on_though_its_connection_breaks(start, relayed):
+    relay, flags = relayed
+    command = start("submit", *flags, "waiting.py")
+    assert command.stdout.readline() == "5\n"
+    relay.break_connections()
+    code, output, errors = finish(command, "\n")
+    assert (code, output) == (0, "6\n"), errors
 
 
 def test_sql_prints_rows_alone_and_stops_at_an_error(start):

@@ -111,9 +111,9 @@ def test_a_glob_stands_for_its_files(submit, files):
 @pytest.mark.parametrize(
     ("flag", "message"),
     [
-        ("--files=s3a://bucket/x", "spark.files: Ferro does not support programs on s3a://"),
-        ("--py-files=hdfs:///x.py", "spark.submit.pyFiles: Ferro does not support programs on hdfs://"),
-        ("--archives=gs://bucket/x.zip#x", "spark.archives: Ferro does not support programs on gs://"),
+        ("--files=s3a://bucket/x", "spark.files: Ferro does not support s3a://"),
+        ("--py-files=hdfs:///x.py", "spark.submit.pyFiles: Ferro does not support hdfs://"),
+        ("--archives=gs://bucket/x.zip#x", "spark.archives: Ferro does not support gs://"),
         ("--files=local://relative/x", "is not an absolute path"),
         ("--files=served/*.csv", "no file matches served/*.csv"),
         ("--files=served/gone", "No such file"),

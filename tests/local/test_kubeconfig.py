@@ -41,10 +41,10 @@ def attempt(submit, server):
         "contexts": [{"name": name, "context": {"cluster": name, "user": name, "namespace": name}} for name in hosts],
     }
 
-    def attempt(master, *settings, hidden=()):
+    def attempt(master, *settings, hidden=(), **variables):
         known = config | {"contexts": [context for context in config["contexts"] if context["name"] not in hidden]}
         flags = [f"--conf=spark.kubernetes.{setting}" for setting in settings]
-        variables = {"KUBECONFIG": str(submit.write(json.dumps(known), "kubeconfig"))}
+        variables["KUBECONFIG"] = str(submit.write(json.dumps(known), "kubeconfig"))
         done = submit(f"--master=k8s://{master.format(port)}", *flags, submit.write(""), **variables)
         assert done.returncode == 1
         return done.stderr
@@ -82,3 +82,7 @@ def test_a_namespace_is_only_a_name(attempt, server):
 def test_a_cluster_without_the_resource_says_what_to_install(attempt, server):
     server.code = 404
     assert attempt("").endswith("install Ferro's chart\n")
+
+
+def test_a_proxy_in_the_environment_spares_the_hosts_that_it_should(attempt, server):
+    assert "not for you" in attempt("", HTTPS_PROXY=f"http://localhost:{server.server_port}", NO_PROXY="127.0.0.1")

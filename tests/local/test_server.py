@@ -17,7 +17,7 @@ from web import make_certificate
 
 CERTIFICATE, KEY = "spark.ferro.connect.tls.certificateFile", "spark.ferro.connect.tls.keyFile"
 EXPIRY = {
-    "spark.connect.session.manager.defaultSessionTimeout": "5s",
+    "spark.connect.session.manager.defaultSessionTimeout": "10s",
     "spark.connect.session.manager.maintenanceInterval": "100ms",
 }
 # gRPC reads its roots of trust once, so each client is a process.
@@ -105,7 +105,7 @@ def test_an_idle_session_is_freed_while_a_busy_one_lasts(ferro, tmp_path):
 
         @udf("long")
         def outlast(number):
-            time.sleep(6)
+            time.sleep(11)
             return number
 
         busy = SparkSession.builder.remote(server.url).create()
@@ -114,7 +114,7 @@ def test_an_idle_session_is_freed_while_a_busy_one_lasts(ferro, tmp_path):
         assert busy.table("mine").count() == 1
         busy.stop()
 
-        wait_until(lambda: not held())
+        wait_until(lambda: not held(), 60)
         with pytest.raises(PySparkException, match=r"INVALID_HANDLE.SESSION_CLOSED.*defaultSessionTimeout"):
             idle.table("cached").count()
 

@@ -19,14 +19,14 @@ use crate::location::LISTS;
 use crate::program::Work;
 use crate::signals::{Signals, unless_stopped};
 use crate::submitter::{self, Line};
-use crate::{Ending, entrance, python, script};
+use crate::{Ending, Runtimes, entrance, python, script};
 
 const TOKEN_KEY: &str = "token";
 /// For an application whose command has vanished, and so cannot delete it.
 const TIME_TO_LIVE_SECONDS: i64 = 5;
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub async fn run(mut conf: Conf, work: Work, mut signals: Signals) -> Result<Ending> {
+pub async fn run(mut conf: Conf, work: Work, runtimes: Runtimes, mut signals: Signals) -> Result<Ending> {
     ensure!(conf.get(&SUBMITTER_TIMEOUT).0 >= SHORTEST_TIMEOUT, "{} must be 1s or more", SUBMITTER_TIMEOUT.key());
     ensure!(conf.get(&PORT) != 0, "{} may not be 0 on Kubernetes", PORT.key());
     let (token, mut parcel) = (Token::generate(), Parcel::default());
@@ -44,7 +44,7 @@ pub async fn run(mut conf: Conf, work: Work, mut signals: Signals) -> Result<End
 
     let client = unless_stopped!(signals, access::client(&conf));
     let application = Submitted::create(client, &application, parcel).await?;
-    let ending = run_against(&application, &token, &conf, work, &mut signals).await;
+    let ending = run_against(&application, &token, &conf, work, runtimes, &mut signals).await;
     application.delete().await;
     ending
 }
@@ -54,6 +54,7 @@ async fn run_against(
     token: &Token,
     conf: &Conf,
     work: Work,
+    runtimes: Runtimes,
     signals: &mut Signals,
 ) -> Result<Ending> {
     let status = unless_stopped!(signals, application.started());
@@ -64,10 +65,10 @@ async fn run_against(
     let control = Forward::open(&application.pods, pod, conf.get(&SUBMITTER_PORT)).await?;
     let line = Line::new(&control.address.to_string(), token, conf)?;
     let running = async {
-        unless_stopped!(signals, async { control.explain(line.reach()).await });
+        unless_stopped!(signals, control.explain(line.reach()));
         let working = async {
             match work {
-                Work::Sql(text) => signals.cut_short(script::run(line.clone(), text)).await,
+                Work::Sql(text) => signals.cut_short(script::run(line.clone(), text, runtimes)).await,
                 Work::Python(program) => {
                     let connect = Forward::open(&application.pods, pod, conf.get(&PORT)).await?;
                     python::run(&program, &entrance::url(connect.address, token, false), conf, false, signals).await

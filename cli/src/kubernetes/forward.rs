@@ -2,10 +2,9 @@
 
 use std::net::SocketAddr;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
-use kube::client::UpgradeConnectionError::ProtocolSwitch;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -21,9 +20,9 @@ pub struct Forward {
 }
 
 #[derive(Clone)]
-enum Trouble {
-    Forbidden,
-    MayPass(String),
+struct Trouble {
+    cause: String,
+    may_pass: bool,
 }
 
 impl Forward {
@@ -41,15 +40,17 @@ impl Forward {
     /// Waits for `work`, which uses this port. If that fails, or cannot succeed, the error says why.
     pub async fn explain<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let mut trouble = self.trouble.clone();
-        tokio::select! {
-            done = work => done.map_err(|error| match self.trouble.borrow().clone() {
-                Some(Trouble::MayPass(cause)) => anyhow!(cause).context(error),
-                _ => error,
-            }),
-            Ok(_) = trouble.wait_for(|trouble| matches!(trouble, Some(Trouble::Forbidden))) => {
-                Err(anyhow!("client mode needs the rights to get and create pods/portforward")).context("cannot reach the driver")
-            }
-        }
+        let error = tokio::select! {
+            done = work => match done {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            },
+            _ = trouble.wait_for(|trouble| trouble.as_ref().is_some_and(|it| !it.may_pass)) => anyhow!("cannot reach the driver"),
+        };
+        Err(match self.trouble.borrow().clone() {
+            Some(trouble) => anyhow!(trouble.cause).context(error),
+            None => error,
+        })
     }
 }
 
@@ -68,10 +69,12 @@ async fn carry(mut near: TcpStream, pods: Api<Pod>, pod: String, port: u16, repo
             };
             tunnel.abort();
             let Some(complaint) = complaint else { return };
-            Trouble::MayPass(complaint)
+            Trouble { cause: complaint, may_pass: true }
         }
-        Err(kube::Error::UpgradeConnection(ProtocolSwitch(code))) if code.as_u16() == 403 => Trouble::Forbidden,
-        Err(error) => Trouble::MayPass(plainly(error).to_string()),
+        Err(error) => {
+            let may_pass = !matches!(&error, kube::Error::Api(status) if status.is_forbidden());
+            Trouble { cause: plainly(error).to_string(), may_pass }
+        }
     };
     report.send_replace(Some(trouble));
 }

@@ -1,16 +1,16 @@
 //! Copies a driver's log to standard output, each line once, however often the connection breaks.
 
-use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use ferro_crds::State;
 use futures::AsyncBufReadExt;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::LogParams;
+use tokio::io::AsyncWriteExt;
 
 use super::submitted::Submitted;
 use super::{DRIVER_CONTAINER, plainly};
-use ferro_crds::State;
 
 /// How long a log may be silent once its application has ended. That of a lost node never ends.
 const LAST_WORDS: Duration = Duration::from_secs(10);
@@ -42,7 +42,7 @@ async fn copy(application: &Submitted, pod: &str, latest: &mut Option<Timestamp>
     let since_time = seen.map(|time| Timestamp::from_second(time.as_second())).transpose()?;
     let options = LogParams { container, follow: true, timestamps: true, since_time, ..LogParams::default() };
     let mut log = Box::pin(patiently(application, application.pods.log_stream(pod, &options)).await?.map_err(plainly)?);
-    let mut line = Vec::new();
+    let (mut line, mut output) = (Vec::new(), tokio::io::stdout());
     while patiently(application, log.read_until(b'\n', &mut line)).await?? > 0 {
         let (stamp, text) = line.split_at(line.iter().position(|&byte| byte == b' ').map_or(0, |space| space + 1));
         // The kubelet's own complaints have no time.
@@ -51,7 +51,7 @@ async fn copy(application: &Submitted, pod: &str, latest: &mut Option<Timestamp>
         if Some(time) > seen {
             *latest = Some(time).max(*latest);
             // Whoever reads may have seen enough, as `head` does, and still want the result.
-            let _ = std::io::stdout().write_all(text).and_then(|()| std::io::stdout().flush());
+            let _ = output.write_all(text).await.and(output.flush().await);
         }
         line.clear();
     }

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use datafusion::execution::TaskContext;
 use ferro_protocol::{DefineStage, Heartbeat, Launch, TakeOver, TakenOver, from_executor, to_executor};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
+use tokio_util::task::TaskTracker;
 
 use crate::instruments::Instruments;
 use crate::python::{Pool, SharedFiles};
@@ -15,9 +17,12 @@ use crate::running::{Outgoing, RunningTask};
 use crate::shuffle::Fetcher;
 use crate::task::{self, Stage};
 
+const WAIT_FOR_KILLED_TASKS: Duration = Duration::from_secs(1);
+
 pub(crate) struct Executor {
     pub outgoing: Outgoing,
     pub workers: Handle,
+    pub threads: TaskTracker,
     pub context: Arc<TaskContext>,
     pub fetcher: Arc<Fetcher>,
     pub python: Arc<Pool>,
@@ -52,6 +57,18 @@ impl Executor {
         Ok(())
     }
 
+    /// Ends what runs, so that the scratch folder can be removed.
+    pub async fn close(&self) {
+        self.kill_tasks();
+        self.python.close().await;
+        self.threads.close();
+        let _ = tokio::time::timeout(WAIT_FOR_KILLED_TASKS, self.threads.wait()).await;
+    }
+
+    fn kill_tasks(&self) {
+        self.running.lock().values().for_each(|task| task.killed.cancel());
+    }
+
     pub fn heartbeat(&self) -> Heartbeat {
         let records = self.running.lock().iter().map(|(&id, task)| (id, task.records_read())).collect();
         Heartbeat { records, ..self.instruments.usage() }
@@ -79,12 +96,13 @@ impl Executor {
         let (context, workers, running) = (self.context.clone(), self.workers.clone(), self.running.clone());
         let (instruments, outgoing) = (self.instruments.clone(), self.outgoing.clone());
         // A thread of its own: tasks seldom yield, and two on one worker would leave a core idle.
-        self.workers.spawn_blocking(move || {
+        let run = move || {
             let report = workers.block_on(task::run(&stage, &launch, context, &task));
             running.lock().remove(&launch.task);
             instruments.task_ended(&report);
             outgoing.send(from_executor::Message::Report(report));
-        });
+        };
+        self.threads.spawn_blocking_on(run, &self.workers);
         Ok(())
     }
 
@@ -106,6 +124,6 @@ fn free(workers: &Handle, garbage: impl Send + 'static) {
 
 impl Drop for Executor {
     fn drop(&mut self) {
-        self.running.lock().values().for_each(|task| task.killed.cancel());
+        self.kill_tasks();
     }
 }

@@ -83,23 +83,24 @@ pub async fn run(identity: Identity, link: Link, workers: Handle) -> Result<()> 
         .with_temp_file_path(scratch.path())
         .with_max_temp_directory_size(u64::MAX);
     let worker_memory_mb = conf.get(&application::PYTHON_WORKER_MEMORY).0 >> 20;
-    let executor = Executor {
+    let mut executor = Executor {
         python: Arc::new(Pool::new(scratch.path().to_owned(), cores as usize, worker_memory_mb)),
         outgoing,
         context: ferro_engine::run::context(runtime.build_arc()?),
         fetcher: Arc::new(Fetcher::new(id, address, store, token, application::network_timeout(&conf))),
         workers,
         instruments,
+        threads: Default::default(),
         stages: HashMap::new(),
         running: Arc::default(),
     };
-    serve_driver(executor, incoming, &conf, metrics.as_ref(), notice)
-        .await
-        .with_context(|| format!("executor {id} has stopped"))
+    let served = serve_driver(&mut executor, incoming, &conf, metrics.as_ref(), notice).await;
+    executor.close().await;
+    served.with_context(|| format!("executor {id} has stopped"))
 }
 
 async fn serve_driver(
-    mut executor: Executor,
+    executor: &mut Executor,
     mut incoming: BoxStream<'static, ToExecutor>,
     conf: &Conf,
     metrics: Option<&MetricsSystem>,

@@ -63,3 +63,11 @@ def test_an_interrupted_query_stops_its_tasks(ferro):
             job.result(30)
         wait_until(lambda: is_idle(server.pid))
         assert server.spark.range(5).count() == 5
+
+
+@pytest.mark.parametrize("master", ["local[1]", "local-cluster[2,1,512]"])
+def test_an_application_that_ends_while_its_python_workers_start_leaves_nothing(submit, master):
+    program = submit.write("import sys, time, pyspark\npyspark.SparkContext()\ntime.sleep(float(sys.argv[1]))")
+    for delay in (0, 0.01, 0.05, 0.2):
+        submit.output("--master", master, "-c=spark.local.dir=scratch", program, delay)
+        assert list(submit.folder.glob("scratch/*")) == []

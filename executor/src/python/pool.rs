@@ -7,10 +7,12 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
+use tokio_util::sync::CancellationToken;
 
 use super::{default_interpreter, unpack_package};
 
@@ -24,6 +26,9 @@ pub(crate) struct Pool {
     cores: usize,
     worker_memory_mb: u64,
     parent: tokio::sync::Mutex<Option<Arc<Parent>>>,
+    /// The latest parent's, from before it is ready. It leads the process group that its workers are in.
+    process: Mutex<Option<Child>>,
+    closed: CancellationToken,
     /// The longest idle first.
     idle: Mutex<VecDeque<Worker>>,
 }
@@ -58,13 +63,28 @@ impl Drop for Process {
 
 impl Pool {
     pub fn new(scratch: PathBuf, cores: usize, worker_memory_mb: u64) -> Self {
-        let (parent, idle) = Default::default();
-        Self { shared: scratch.join("shared"), scratch, cores, worker_memory_mb, parent, idle }
+        let (parent, process, closed, idle) = Default::default();
+        Self { shared: scratch.join("shared"), scratch, cores, worker_memory_mb, parent, process, closed, idle }
     }
 
     /// Starts the parent before it is needed. A failure comes back to the first task that needs it.
     pub async fn warm(&self) {
         let _ = self.parent(None).await;
+    }
+
+    /// Kills the parent and its workers. Afterwards nothing of theirs adds to the scratch folder.
+    pub async fn close(&self) {
+        self.closed.cancel();
+        let parent = self.parent.lock().await.take();
+        let Some(mut process) = self.process.lock().take() else { return };
+        if let Some(group) = process.id().and_then(|id| Pid::from_raw(id as i32)) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+        let _ = process.wait().await;
+        // A long path puts the socket outside the scratch folder.
+        if let Some(folder) = parent.as_ref().and_then(|parent| parent.socket.parent()) {
+            let _ = std::fs::remove_dir_all(folder);
+        }
     }
 
     pub(super) async fn take(&self, scope: &str, module: &str) -> io::Result<Worker> {
@@ -100,7 +120,11 @@ impl Pool {
         let mut current = self.parent.lock().await;
         match &*current {
             Some(parent) if !broken.is_some_and(|broken| Arc::ptr_eq(parent, broken)) => Ok(parent.clone()),
-            _ => Ok(current.insert(Arc::new(self.start_parent().await?)).clone()),
+            _ => {
+                let started = self.closed.run_until_cancelled(self.start_parent()).await;
+                let parent = started.ok_or_else(|| io::Error::other("is stopping"))??;
+                Ok(current.insert(Arc::new(parent)).clone())
+            }
         }
     }
 
@@ -125,7 +149,8 @@ impl Pool {
             ))
         };
         let mut announcement = String::new();
-        if let Some(stdout) = child.map_err(|error| advice(error.to_string()))?.stdout {
+        let stdout = self.process.lock().insert(child.map_err(|error| advice(error.to_string()))?).stdout.take();
+        if let Some(stdout) = stdout {
             BufReader::new(stdout).read_line(&mut announcement).await?;
         }
         match announcement.trim_end().strip_prefix("listening ") {

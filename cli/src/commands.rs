@@ -97,8 +97,8 @@ async fn drive(master: Master, conf: Conf, work: Work, runtimes: Runtimes, mut s
     match work {
         Work::Sql(text) => {
             let session = application.driver.session(Clients::OneProgram);
-            let statements = script::run(session, text, application.runtimes.clone());
-            application.run(signals.cut_short(statements)).await
+            let statements = script::run(session, text, application.runtimes.clone(), &mut signals);
+            application.run(statements).await
         }
         Work::Python(program) => {
             let url = entrance::any_token().and_then(|token| {

@@ -12,6 +12,7 @@ mod program;
 mod python;
 mod script;
 mod settings;
+mod shell;
 mod signals;
 mod submitter;
 

@@ -9,8 +9,7 @@ use ferro_conf::settings::connect::PORT;
 use ferro_conf::settings::submit::{SUBMITTER_PORT, SUBMITTER_TIMEOUT};
 use ferro_protocol::{SendToken, Token, transport};
 use ferro_server::{Clients, Session};
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, TryStreamExt, stream};
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc};
@@ -20,7 +19,7 @@ use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
 
 use crate::application::Application;
-use crate::script::Sql;
+use crate::script::{Lines, Sql};
 use crate::{Ending, entrance};
 use generated::submitter_client::SubmitterClient;
 use generated::submitter_server::{Submitter, SubmitterServer};
@@ -71,9 +70,11 @@ impl Submitter for Service {
     }
 
     async fn run_sql(&self, request: Request<Statement>) -> Result<Response<Self::RunSqlStream>, Status> {
-        let ((sender, answers), session, text) = (mpsc::channel(1), self.session.clone(), request.into_inner().text);
+        let ((sender, answers), session) = (mpsc::channel(1), self.session.clone());
+        let Statement { text, as_table } = request.into_inner();
         self.queries.spawn(async move {
-            let mut lines = stream::once(session.lines(&text)).try_flatten().take_until(sender.closed()).boxed();
+            let mut lines =
+                stream::once(session.lines(&text, as_table)).try_flatten().take_until(sender.closed()).boxed();
             while let Some(lines) = lines.next().await {
                 let failed = |error| Answer { lines: String::new(), error: Some(format!("{error:#}")) };
                 let answer = lines.map_or_else(failed, |lines| Answer { lines, error: None });
@@ -123,9 +124,10 @@ impl Line {
 }
 
 impl Sql for Line {
-    async fn lines(&self, statement: &str) -> Result<BoxStream<'static, Result<String>>> {
+    async fn lines(&self, statement: &str, as_table: bool) -> Result<Lines> {
         let lost = |status: Status| anyhow!("the connection to the driver has broken: {}", status.message());
-        let answers = self.client.clone().run_sql(Statement { text: statement.to_owned() }).await.map_err(lost)?;
+        let answers =
+            self.client.clone().run_sql(Statement { text: statement.to_owned(), as_table }).await.map_err(lost)?;
         let lines = move |answer: Result<Answer, Status>| match answer.map_err(lost)? {
             Answer { error: Some(error), .. } => Err(anyhow!(error)),
             Answer { lines, .. } => Ok(lines),

@@ -42,13 +42,18 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
     return CACHE / name
 
 
-def kafka_command(main_class: str) -> list[str]:
+def maven_jars(name: str, pom: Path) -> Path:
+    """A folder with the POM's dependencies."""
+
     def fetch(folder: Path) -> None:
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-        run(need("mvn", "maven"), "--batch-mode", "--quiet", f"--file={POM}", goal, f"-DoutputDirectory={folder}")
+        run(need("mvn", "maven"), "--batch-mode", "--quiet", f"--file={pom}", goal, f"-DoutputDirectory={folder}")
 
-    java = need("java", "default-jre-headless")
-    jars = cached(f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}", fetch)
+    return cached(f"{name}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}", fetch)
+
+
+def kafka_command(main_class: str) -> list[str]:
+    java, jars = need("java", "default-jre-headless"), maven_jars("kafka", POM)
     quick = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
     return [java, *quick, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars}/*", main_class]
 

@@ -68,7 +68,7 @@ async fn run_against(
         unless_stopped!(signals, control.explain(line.reach()));
         let working = async {
             match work {
-                Work::Sql(text) => signals.cut_short(script::run(line.clone(), text, runtimes)).await,
+                Work::Sql(text) => script::run(line.clone(), text, runtimes, signals).await,
                 Work::Python(program) => {
                     let connect = Forward::open(&application.pods, pod, conf.get(&PORT)).await?;
                     python::run(&program, &entrance::url(connect.address, token, false), conf, false, signals).await

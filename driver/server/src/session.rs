@@ -5,13 +5,13 @@ use std::sync::Arc;
 use arrow::array::{AsArray, RecordBatch, StringViewArray};
 use arrow::datatypes::DataType;
 use bytes::Bytes;
-use datafusion::logical_expr::LogicalPlan;
+use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
 
 use ferro_engine::batch::{assemble, positional};
 use ferro_engine::plan::Dataset;
 use ferro_functions::{Result, SparkError};
 use ferro_planner::Stage;
-use ferro_sql::{Output, Query};
+use ferro_sql::{Layout, Output, Query, ShowFormat};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
@@ -58,17 +58,47 @@ impl Session {
 
     /// Runs one statement, and gives its rows as `spark-sql` prints them, some lines at a time.
     pub async fn run_text(&self, statement: &str) -> Result<BoxStream<'static, Result<String>>> {
-        let output = match self.sql.run_text(statement).await? {
-            Output::Rows(query) => Output::Rows(ferro_sql::as_strings(query, &self.sql)?),
-            text => text,
-        };
         let lines = |batch: RecordBatch| {
             let columns = batch.columns().iter().filter_map(|column| column.as_string_view_opt()).collect_vec();
             let line = |row| columns.iter().map(|column| column.value(row)).join("\t") + "\n";
             (0..batch.num_rows()).map(line).collect()
         };
+        Ok(self.spell_out(statement, None).await?.1.map_ok(lines).boxed())
+    }
+
+    /// Runs one statement until it has given `rows` rows, and lays them out for a terminal.
+    pub async fn run_table(&self, statement: &str, rows: usize) -> Result<String> {
+        let (names, batches) = self.spell_out(statement, Some(rows + 1)).await?;
+        let kept: Vec<_> = batches.try_collect().await?;
+        let count = kept.iter().map(RecordBatch::num_rows).sum();
+        let lone = kept.iter().find(|batch| batch.num_rows() > 0).filter(|_| (names.len(), count) == (1, 1));
+        let lone = lone.and_then(|batch| Some(batch.column(0).as_string_view_opt()?.value(0)));
+        Ok(match lone {
+            // Such as a plan.
+            Some(text) if text.contains('\n') => format!("{}\n", text.trim_end()),
+            _ if names.is_empty() => String::new(),
+            _ => {
+                let table = ShowFormat { names, rows, truncate: 0, layout: Layout::Table }.render(&kept)?;
+                let summary = format!("{count} row{}", if count == 1 { "" } else { "s" });
+                format!("{table}{}\n", if count > rows { "" } else { &summary })
+            }
+        })
+    }
+
+    /// The names of a statement's columns, and its rows with every cell a string.
+    async fn spell_out(&self, statement: &str, limit: Option<usize>) -> Result<(Vec<String>, Batches)> {
+        let output = match self.sql.run_text(statement).await? {
+            Output::Rows(mut query) => {
+                if limit.is_some() {
+                    query.plan = LogicalPlanBuilder::from(query.plan).limit(0, limit)?.build()?;
+                }
+                Output::Rows(ferro_sql::as_strings(query, &self.sql)?)
+            }
+            text => text,
+        };
+        let names = output.columns().into_iter().map(|column| column.name).collect();
         let caller = Caller { statement: Some(statement.trim().to_owned()), ..Caller::default() };
-        Ok(self.execute(output, &caller).await?.map_ok(lines).boxed())
+        Ok((names, self.execute(output, &caller).await?))
     }
 
     /// The batches have the engine's types. Dropping the stream cancels what is still running.

@@ -9,8 +9,10 @@ import textwrap
 
 import pytest
 
-from e2e.harness import eventually, run
+from e2e import status_api
+from e2e.harness import Application, eventually, run
 from e2e.relay import Relay
+from terminal import shell
 
 SMALL = ["--driver-memory=512m", "--executor-memory=512m"]
 PROGRAM = """
@@ -179,3 +181,15 @@ def test_sql_prints_rows_alone_and_stops_at_an_error(start):
     code, output, errors = finish(start("sql"), script)
     assert (code, output) == (1, "6\té\n")
     assert "ferro: [UNRESOLVED_COLUMN" in errors
+
+
+def test_the_shell_shows_tables_and_cancels_a_query_in_the_cluster(ferro, namespace, tmp_path):
+    command = [ferro, "sql", "--master=k8s://", f"--conf=spark.kubernetes.namespace={namespace.name}", *SMALL]
+    with shell(command, HOME=str(tmp_path)) as terminal:
+        terminal.type("SELECT 1; SELECT count(*) FROM range(1000000000000000) WHERE id % 7 = 9;\r")
+        terminal.read_until("Time taken")
+        (name,) = (application["metadata"]["name"] for application in namespace.items("sparkapplications"))
+        eventually("the query to run", lambda: status_api.ask(Application(namespace, name), "jobs?status=running"))
+        terminal.ask("\x03", "Cancelled.")
+        assert "|45 " in terminal.ask("SELECT sum(id) FROM range(10);\r")
+    wait_until_empty(namespace)

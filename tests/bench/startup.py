@@ -43,7 +43,8 @@ def executors(api: Api, namespace: str) -> list[str]:
     return [pod["metadata"]["name"] for pod in pods]
 
 
-def weigh_idle_executor(api: Api, namespace: str) -> float:
+def weigh_idle_executor(api: Api, namespace: str) -> list[float]:
+    """All that is resident, and the part of it that is not the binary's pages, which a node's executors share."""
     api.call("POST", path(namespace, "configmaps"), {"metadata": {"name": "idle"}, "data": {"idle.py": IDLER}})
     driver = SMALL | {"configMaps": [{"name": "idle", "path": "/program"}]}
     manifest = application("idle", mainApplicationFile="/program/idle.py", driver=driver, executor=SMALL)
@@ -52,17 +53,17 @@ def weigh_idle_executor(api: Api, namespace: str) -> float:
     wait_until(lambda: "has registered" in kubectl("logs", "--namespace", namespace, "idle-driver"))
     # Long enough for a heartbeat.
     time.sleep(12)
-    return mebibytes(namespace, executors(api, namespace)[0], "VmRSS")
+    return [mebibytes(namespace, executors(api, namespace)[0], field) for field in ("VmRSS", "RssAnon")]
 
 
 def main() -> int:
     api = Api()
     with scratch_namespace() as namespace:
         seconds = [time_pi(api, namespace, f"pi-{number}") for number in range(ROUNDS)]
-        memory = weigh_idle_executor(api, namespace)
+        memory, private = weigh_idle_executor(api, namespace)
     median = statistics.median(seconds)
     print(f"apply to COMPLETED: median {median:.1f} s, of {' '.join(f'{each:.1f}' for each in seconds)}")
-    print(f"idle executor: {memory:.1f} MiB resident")
+    print(f"idle executor: {memory:.1f} MiB resident, of which {private:.1f} MiB private")
     return median > 6 or memory >= 30
 
 

@@ -114,5 +114,5 @@ def test_a_schedule_is_mended_fires_and_prunes_its_history(namespace):
     patch({"suspend": True})
     eventually(
         "only the last run to be kept",
-        lambda: [run["metadata"]["name"] for run in namespace.items("sparkapp")] == [status()["lastRunName"]],
+        lambda: [run["metadata"]["name"] for run in namespace.items("sparkapp")] == status()["pastFailedRunNames"],
     )

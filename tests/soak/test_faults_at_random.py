@@ -1,4 +1,4 @@
-"""Whole applications give the right answer while their executors are killed or frozen at random."""
+"""Whole applications give the right answer while their executors are killed, frozen or decommissioned at random."""
 
 import os
 import random
@@ -49,10 +49,11 @@ def test_the_answer_is_right(ferro, tpch, tmp_path, seed):
         try:
             time.sleep(0.6)
             # Fewer faults than a task or a stage may fail.
-            for _ in range(3):
-                time.sleep(rng.uniform(0.05, 0.5))
+            faults = [*rng.choices([signal.SIGKILL, signal.SIGSTOP], k=3), signal.SIGTERM]
+            for fault in rng.sample(faults, len(faults)):
+                time.sleep(rng.uniform(0.05, 0.4))
                 with suppress(IndexError, ProcessLookupError):
-                    os.kill(rng.choice(executors(driver.pid)), rng.choice([signal.SIGKILL, signal.SIGSTOP]))
+                    os.kill(rng.choice(executors(driver.pid)), fault)
             output, log = driver.communicate(timeout=600)
         finally:
             driver.terminate()

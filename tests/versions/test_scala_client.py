@@ -18,6 +18,7 @@ struct<odd:bigint,total:bigint> [[0,20], [1,25]]
 +----+
 3
 300000
+AnalysisException
 true
 0
 """

@@ -4,6 +4,7 @@ Once /tmp/hog exists, one task takes all the memory of its pod.
 """
 
 import time
+from collections.abc import Iterable
 from operator import add
 from pathlib import Path
 
@@ -12,14 +13,14 @@ from pyspark import SparkContext, TaskContext
 ROWS, MAPS = 6000, 12
 
 
-def slowly(rows):
+def slowly(rows: Iterable[int]) -> Iterable[int]:
     time.sleep(0.2)
     return rows
 
 
-def hog(_):
+def hog(_: object) -> Iterable[bytes]:
     """It is the executor that holds a task's result, so it is the executor that the kernel kills."""
-    while TaskContext.get().attemptNumber() == 0:
+    while (task := TaskContext.get()) and task.attemptNumber() == 0:
         yield b"x" * 2**22
 
 

@@ -29,6 +29,7 @@ public class Smoke {
         try {
             spark.table("missing").count();
         } catch (Exception error) {
+            System.out.println(error.getClass().getSimpleName());
             System.out.println(error.getMessage().contains("TABLE_OR_VIEW_NOT_FOUND"));
         }
         System.out.println(spark.interruptTag("none").size());

@@ -18,11 +18,10 @@ pub(super) fn status(error: SparkError) -> Status {
     status_with(&error, HashMap::new())
 }
 
-/// A message that is too long, such as a Python traceback, is kept for the client to fetch.
+/// Keeps the error for the client to fetch. A status has no room for a Python traceback, and without the details the
+/// Scala client tries to word the error anew from Spark's templates.
 pub(super) fn status_for(client: &Client, error: SparkError) -> Status {
-    let id =
-        (error.to_string().len() > MAX_MESSAGE_BYTES).then(|| ("errorId".to_owned(), client.keep_error(error.clone())));
-    status_with(&error, id.into_iter().collect())
+    status_with(&error, [("errorId".to_owned(), client.keep_error(error.clone()))].into())
 }
 
 /// The client picks its exception by the Java classes that are named here.

@@ -23,7 +23,7 @@ use tonic::transport::{Identity, ServerTlsConfig};
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::{Clients, Driver};
-use error::status;
+use error::{status, status_for};
 use generated::spark_connect_service_server::{SparkConnectService, SparkConnectServiceServer};
 use sessions::Sessions;
 
@@ -124,13 +124,15 @@ impl SparkConnectService for Sessions {
 
     async fn analyze_plan(&self, request: Request<AnalyzePlanRequest>) -> Reply<AnalyzePlanResponse> {
         respond!(self, request, |client| AnalyzePlanResponse {
-            result: Some(analyze::answer(&client.session, request.analyze).await.map_err(status)?)
+            result: Some(
+                analyze::answer(&client.session, request.analyze).await.map_err(|error| status_for(&client, error))?
+            )
         })
     }
 
     async fn config(&self, request: Request<ConfigRequest>) -> Reply<ConfigResponse> {
         respond!(self, request, |client| ConfigResponse {
-            pairs: config::apply(&client.session, request.operation).map_err(status)?,
+            pairs: config::apply(&client.session, request.operation).map_err(|error| status_for(&client, error))?,
             warnings: Vec::new()
         })
     }

@@ -49,7 +49,7 @@ pub(super) struct Client {
     operations: Mutex<HashMap<String, Handle>>,
     /// The latest operations that were ended because their client stayed away.
     abandoned: Mutex<VecDeque<String>>,
-    /// The latest errors that were too long for their status, by id.
+    /// The latest errors, by id.
     errors: Mutex<VecDeque<(String, SparkError)>>,
 }
 

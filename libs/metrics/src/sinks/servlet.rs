@@ -12,8 +12,6 @@ use crate::{MetricsError, Reading};
 
 /// The paths at and below which a servlet may be. The rest are the web UI's.
 pub(crate) const ROOTS: [&str; 2] = [METRICS_PATH, "/prometheus"];
-/// The web UI serves this one.
-const EXECUTORS_PATH: &str = "/metrics/executors/prometheus";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Servlet {
@@ -46,10 +44,10 @@ impl Servlet {
 fn free_path(text: &str) -> Result<String, String> {
     let path = text.trim_end_matches('/');
     let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.".contains(c));
-    if is_plain && path != EXECUTORS_PATH && ROOTS.iter().any(|root| Path::new(path).starts_with(root)) {
+    if is_plain && ROOTS.iter().any(|root| Path::new(path).starts_with(root)) {
         return Ok(path.to_owned());
     }
-    Err(format!("a plain path at or below /metrics or /prometheus, other than {EXECUTORS_PATH}"))
+    Err("a plain path at or below /metrics or /prometheus".to_owned())
 }
 
 fn as_json(report: &Report) -> Value {

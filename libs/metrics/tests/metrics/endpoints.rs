@@ -80,6 +80,13 @@ async fn the_json_servlet_is_on_by_default_and_follows_the_namespace() {
 }
 
 #[tokio::test]
+async fn a_servlet_may_have_the_path_that_on_a_driver_is_the_uis() {
+    let sink = "*.sink.prometheusServlet.class=@PrometheusServlet";
+    let system = driver(&format!("{sink}\n*.sink.prometheusServlet.path=/metrics/executors/prometheus/"), &demo());
+    assert!(get(system.router(), "/metrics/executors/prometheus/").await.1.starts_with("metrics_"));
+}
+
+#[tokio::test]
 async fn a_router_follows_new_settings_and_the_prometheus_servlet_has_sparks_names() {
     let system = driver("", &demo());
     let ui = axum::Router::new().route("/metrics/executors/prometheus", axum::routing::get(async || "the UI's"));

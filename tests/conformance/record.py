@@ -2,10 +2,13 @@
 
 python -m conformance.record conformance/cases/FILE.jsonl   answer each case again; a line of plain SQL is a new one
 python -m conformance.record conformance/programs/FILE.py   write what the program prints to FILE.txt
+
+With SPARK_REMOTE set, it asks that Spark Connect server instead, and needs no Java.
 """
 
 import argparse
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +32,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
     files: list[Path] = parser.parse_args().files
-    spark = SparkSession.builder.remote("local[2]").config("spark.sql.shuffle.partitions", "2").getOrCreate()
+    remote = os.environ.get("SPARK_REMOTE", "local[2]")
+    spark = SparkSession.builder.remote(remote).config("spark.sql.shuffle.partitions", "2").getOrCreate()
     use_utc(spark)
     for path in files:
         (record_cases if path.suffix == ".jsonl" else transcripts.record)(path, spark)

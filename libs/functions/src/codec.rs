@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::aggregate::Aggregate;
 use crate::kernel::KernelUdf;
+use crate::random::{Series, SeriesUdf};
 use crate::{Result, SparkError};
 
 #[derive(Serialize, Deserialize)]
 enum Encoded<Spec> {
     Ferro(Spec),
+    Series(Series),
     /// One of DataFusion's own, which its name identifies. The optimizer adds some, and the table uses others.
     DataFusion,
 }
@@ -22,6 +24,9 @@ static SCALARS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(SessionStateDefaul
 static AGGREGATES: LazyLock<Vec<Arc<AggregateUDF>>> = LazyLock::new(SessionStateDefaults::default_aggregate_functions);
 
 pub fn encode_udf(udf: &ScalarUDF) -> Result<Vec<u8>> {
+    if let Some(udf) = udf.inner().downcast_ref::<SeriesUdf>() {
+        return encode(Encoded::<()>::Series(udf.series));
+    }
     match udf.inner().downcast_ref::<KernelUdf>() {
         Some(kernel) => encode(Encoded::Ferro(&kernel.spec)),
         None => built_in_scalar(udf.name()).and_then(|_| encode(Encoded::<()>::DataFusion)),
@@ -31,6 +36,7 @@ pub fn encode_udf(udf: &ScalarUDF) -> Result<Vec<u8>> {
 pub fn decode_udf(name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
     match decode(bytes)? {
         Encoded::Ferro(spec) => Ok(Arc::new(KernelUdf::new(spec)?.into())),
+        Encoded::Series(series) => Ok(Arc::new(series.udf(0))),
         Encoded::DataFusion => built_in_scalar(name),
     }
 }
@@ -45,7 +51,7 @@ pub fn encode_udaf(udaf: &AggregateUDF) -> Result<Vec<u8>> {
 pub fn decode_udaf(name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
     match decode::<Aggregate>(bytes)? {
         Encoded::Ferro(aggregate) => Ok(Arc::new(aggregate.into())),
-        Encoded::DataFusion => built_in_aggregate(name),
+        _ => built_in_aggregate(name),
     }
 }
 

@@ -21,6 +21,8 @@ pub enum ErrorKind {
     NoSuchElement,
     Runtime,
     Unsupported,
+    /// Something that an earlier Spark took, and that now means something else or nothing.
+    Upgrade,
     /// Raised by a user's Python function. The message is its traceback.
     Python,
     /// A plain `SparkException`: a failed job, an unreadable file, an internal fault.
@@ -51,6 +53,7 @@ impl ErrorKind {
             Self::Unsupported => {
                 &["org.apache.spark.SparkUnsupportedOperationException", "java.lang.UnsupportedOperationException"]
             }
+            Self::Upgrade => &["org.apache.spark.SparkUpgradeException"],
             Self::Python => &["org.apache.spark.api.python.PythonException"],
             Self::Spark => &["org.apache.spark.SparkException"],
         }
@@ -59,7 +62,7 @@ impl ErrorKind {
 
 /// An error with one of Spark's conditions, such as `DIVIDE_BY_ZERO`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("[{condition}] {message}")]
+#[error("{}{message}", if condition.is_empty() { String::new() } else { format!("[{condition}] ") })]
 pub struct SparkError {
     pub condition: String,
     pub message: String,
@@ -69,6 +72,11 @@ pub struct SparkError {
 impl SparkError {
     pub fn new(kind: ErrorKind, condition: impl Into<String>, message: impl Into<String>) -> Self {
         Self { condition: condition.into(), message: message.into(), kind }
+    }
+
+    /// An error that Spark passes on from Java, with no condition.
+    pub fn plain(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self::new(kind, "", message)
     }
 
     /// A mistake in a query, found before it runs.

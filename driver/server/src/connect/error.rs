@@ -29,7 +29,7 @@ pub(super) fn status_for(client: &Client, error: SparkError) -> Status {
 fn status_with(error: &SparkError, mut metadata: HashMap<String, String>) -> Status {
     let classes = error.kind.java_classes();
     metadata.insert("classes".into(), serde_json::json!(classes).to_string());
-    metadata.insert("errorClass".into(), error.condition.clone());
+    metadata.extend((!error.condition.is_empty()).then(|| ("errorClass".into(), error.condition.clone())));
     let details =
         ErrorDetails::with_error_info(classes.first().copied().unwrap_or_default(), "org.apache.spark", metadata);
     Status::with_error_details(Code::Internal, shortened(error, MAX_MESSAGE_BYTES), details)

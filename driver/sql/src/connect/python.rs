@@ -86,7 +86,7 @@ impl<'a> Conversion<'a> {
 }
 
 pub fn map_partitions(map: &proto::MapPartitions) -> Result<Step> {
-    refuse([ (map.profile_id.is_some(), "resource profiles")])?;
+    refuse([(map.profile_id.is_some(), "resource profiles")])?;
     let function = Arc::unwrap_or_clone(function(required(&map.func, "a function")?, &[Role::Partition])?);
-Ok(Step::MapPartitions(Arc::new(PythonFunction { barrier: map.is_barrier(), ..function })))
+    Ok(Step::MapPartitions(Arc::new(PythonFunction { barrier: map.is_barrier(), ..function })))
 }

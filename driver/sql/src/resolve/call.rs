@@ -132,6 +132,13 @@ impl Names<'_> {
             let misuse = SparkError::analysis("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", message);
             return if target.is_empty() { Ok(vec![1.into()]) } else { Err(misuse) };
         }
+        if call.args.iter().any(|arg| matches!(arg, Expr::Keyword(..))) {
+            let args = call.args.iter().map(|arg| match arg {
+                Expr::Keyword(keyword, value) => Ok((Some(keyword.as_str()), self.value(value)?)),
+                _ => Ok((None, self.value(arg)?)),
+            });
+            return function(&call.name)?.order_arguments(args.collect::<Result<_>>()?);
+        }
         let mut args = Vec::with_capacity(call.args.len());
         for arg in &call.args {
             match arg {

@@ -6,7 +6,6 @@ use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
 
 use super::data_type::parse_cast_type;
 use super::{Lowering, identifier_text, literal, not_spark_sql, reject_foreign};
-use crate::error::refuse;
 use crate::tree::{Expr, SubqueryKind};
 
 fn negate_if(negated: bool, predicate: Expr) -> Expr {
@@ -94,8 +93,6 @@ impl Lowering<'_> {
                 | ast::Expr::IsDistinctFrom(..)
                 | ast::Expr::Between { negated: true, .. }
                 | ast::Expr::In { negated: true, .. }
-                | ast::Expr::Like { negated: true, .. }
-                | ast::Expr::ILike { negated: true, .. }
                 | ast::Expr::RLike { negated: true, .. }
                 | ast::Expr::Exists { negated: true, .. }
         );
@@ -123,11 +120,11 @@ impl Lowering<'_> {
                 self.subquery(SubqueryKind::In(values), *query)?
             }
             ast::Expr::Exists { subquery, negated: _ } => self.subquery(SubqueryKind::Exists, *subquery)?,
-            ast::Expr::Like { negated: _, any, expr, pattern, escape_char } => {
-                self.like("like", any, [expr, pattern], escape_char)?
+            ast::Expr::Like { negated, any, expr, pattern, escape_char } => {
+                return self.like("like", negated, any, [expr, pattern], escape_char);
             }
-            ast::Expr::ILike { negated: _, any, expr, pattern, escape_char } => {
-                self.like("ilike", any, [expr, pattern], escape_char)?
+            ast::Expr::ILike { negated, any, expr, pattern, escape_char } => {
+                return self.like("ilike", negated, any, [expr, pattern], escape_char);
             }
             ast::Expr::RLike { negated: _, expr, pattern, regexp: _ } => self.call("rlike", [expr, pattern])?,
             other => return self.special_form(other),
@@ -135,17 +132,31 @@ impl Lowering<'_> {
         Ok(negate_if(negated, predicate))
     }
 
+    /// sqlparser takes `ALL (...)` and `SOME (...)` for calls.
     fn like(
         &mut self,
         name: &str,
+        negated: bool,
         any: bool,
-        args: [Box<ast::Expr>; 2],
+        [value, pattern]: [Box<ast::Expr>; 2],
         escape: Option<Box<ast::Expr>>,
     ) -> Result<Expr> {
-        let is_quantifier = |name: String| ["all", "some"].contains(&name.to_lowercase().as_str());
-        let quantified = matches!(&*args[1], ast::Expr::Function(function) if is_quantifier(function.name.to_string()));
-        refuse([(any || quantified, "LIKE ANY and LIKE ALL")])?;
-        self.call(name, args.into_iter().chain(escape))
+        let is = |name: &ast::ObjectName, word: &str| name.to_string().eq_ignore_ascii_case(word);
+        let (quantifier, patterns) = match *pattern {
+            ast::Expr::Tuple(patterns) if any => ("any", self.exprs(patterns)?),
+            ast::Expr::Function(ast::Function { name, args: ast::FunctionArguments::List(list), .. })
+                if is(&name, "all") || is(&name, "some") =>
+            {
+                (if is(&name, "all") { "all" } else { "any" }, self.arguments(list.args)?)
+            }
+            pattern if any => ("any", vec![self.expr(pattern)?]),
+            pattern => {
+                return Ok(negate_if(negated, self.call(name, [value, Box::new(pattern)].into_iter().chain(escape))?));
+            }
+        };
+        reject_foreign([(escape.is_some(), "ESCAPE after a list of patterns")])?;
+        let name = format!("{}{name} {quantifier}", if negated { "not " } else { "" });
+        Ok(Expr::call(&name, [vec![self.expr(*value)?], patterns].concat()))
     }
 
     fn subquery(&mut self, kind: SubqueryKind, query: ast::Query) -> Result<Expr> {

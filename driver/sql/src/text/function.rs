@@ -35,12 +35,11 @@ impl Lowering<'_> {
             }
         }
         let is_one_of = |names: &str| names.split(' ').any(|known| same(known, &name));
-        let takes_unit = is_one_of("timestampadd timestampdiff timediff dateadd date_add datediff date_diff");
+        if args.len() == 3 && is_one_of("timestampadd timestampdiff timediff dateadd date_add datediff date_diff") {
+            return self.with_unit(&name, args);
+        }
         let collects = is_one_of("collect_list collect_set array_agg");
-        refuse([
-            (takes_unit && args.len() == 3, &format!("{name} with a unit")),
-            (collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}")),
-        ])?;
+        refuse([(collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}"))])?;
         Ok(Expr::Call(Box::new(Call {
             name,
             args: self.arguments(args)?,
@@ -48,6 +47,17 @@ impl Lowering<'_> {
             filter: self.optional(filter.map(|filter| *filter))?,
             ignore_nulls: nulls == Some(ast::NullTreatment::IgnoreNulls),
         })))
+    }
+
+    /// `timestampadd(DAY, ...)`, whose first argument is a keyword.
+    fn with_unit(&mut self, name: &str, args: Vec<ast::FunctionArg>) -> Result<Expr> {
+        let mut args = self.arguments(args)?;
+        let Expr::Column(unit) = &args[0] else {
+            let message = format!("The first argument of `{name}` must be a unit such as DAY, without quotes.");
+            return Err(super::parse_error("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message));
+        };
+        args[0] = Expr::string(unit.parts.join("."));
+        Ok(Expr::call(if name.to_lowercase().ends_with("add") { "timestampadd" } else { "timestampdiff" }, args))
     }
 
     pub(super) fn arguments(&mut self, args: Vec<ast::FunctionArg>) -> Result<Vec<Expr>> {

@@ -11,7 +11,7 @@ use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
 use datafusion::physical_expr::expressions::{Column, lit};
-use datafusion::physical_expr::{PhysicalExprRef, ScalarFunctionExpr, create_physical_expr};
+use datafusion::physical_expr::{PhysicalExpr, PhysicalExprRef, ScalarFunctionExpr, create_physical_expr};
 
 use crate::batch::{assemble, column_name, positional, types};
 use crate::logical::PARTITION_ID;
@@ -73,6 +73,16 @@ impl Expressions {
         let bind = |expr: PhysicalExprRef| {
             Ok(match expr.downcast_ref::<ScalarFunctionExpr>() {
                 Some(call) if call.name() == PARTITION_ID => Transformed::yes(lit(partition as i32)),
+                Some(call) if let Some(fresh) = ferro_functions::for_task(call.fun(), partition) => {
+                    let (field, options) = (call.return_field(&self.input)?, Arc::new(call.config_options().clone()));
+                    Transformed::yes(Arc::new(ScalarFunctionExpr::new(
+                        call.name(),
+                        fresh.into(),
+                        vec![],
+                        field,
+                        options,
+                    )) as _)
+                }
                 _ => Transformed::no(expr),
             })
         };

@@ -3,8 +3,10 @@
 //! A date is days since 1970-01-01. An instant is microseconds since then in UTC, and a wall-clock time is
 //! microseconds since then on some zone's clocks. `chrono` stops at the year 262,143, well short of these.
 
+mod pattern;
 mod zone;
 
+pub(crate) use pattern::{DAY_NAMES, DatePattern, MONTH_NAMES};
 pub use zone::Zone;
 
 pub(crate) const MICROS_PER_SECOND: i64 = 1_000_000;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{DateTime, Offset, TimeZone};
-use chrono_tz::Tz;
+use chrono_tz::{OffsetName, Tz, TzOffset};
 use serde::{Deserialize, Serialize};
 
 use super::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND, is_leap, split_day, weekday};
@@ -35,16 +35,26 @@ enum Rules {
 impl Zone {
     pub const UTC: Self = Self(Rules::Fixed { seconds: 0 });
 
+    pub(crate) fn fixed(seconds: i32) -> Option<Self> {
+        (seconds.abs() <= MAX_OFFSET_SECONDS).then_some(Self(Rules::Fixed { seconds }))
+    }
+
+    /// Such as `PDT`, where the zone database has one. A fixed offset is its own.
+    pub(crate) fn abbreviation(self, instant: i64) -> Option<String> {
+        match self.0 {
+            Rules::Fixed { .. } => Some(self.to_string()),
+            Rules::Region(region) => {
+                rule_at(region, instant).abbreviation().filter(|&name| name != "LMT").map(str::to_owned)
+            }
+        }
+    }
+
     /// How many microseconds the zone's clocks are ahead of UTC at `instant`.
     #[inline]
     pub(crate) fn offset_at(self, instant: i64) -> i64 {
         let seconds = match self.0 {
             Rules::Fixed { seconds } => seconds,
-            Rules::Region(region) => {
-                let listed = DateTime::from_timestamp_micros(in_listed_years(instant));
-                let utc = listed.unwrap_or(DateTime::<chrono::Utc>::MIN_UTC).naive_utc();
-                region.offset_from_utc_datetime(&utc).fix().local_minus_utc()
-            }
+            Rules::Region(region) => rule_at(region, instant).fix().local_minus_utc(),
         };
         i64::from(seconds) * MICROS_PER_SECOND
     }
@@ -93,6 +103,11 @@ impl Zone {
             None => name.parse().ok().map(|region| Self(Rules::Region(region))),
         }
     }
+}
+
+fn rule_at(region: Tz, instant: i64) -> TzOffset {
+    let listed = DateTime::from_timestamp_micros(in_listed_years(instant));
+    region.offset_from_utc_datetime(&listed.unwrap_or(DateTime::<chrono::Utc>::MIN_UTC).naive_utc())
 }
 
 /// Moves an instant that is past the database's list to a listed year with the same calendar.

@@ -14,7 +14,7 @@ use datafusion::logical_expr::{Cast, Expr};
 
 pub(crate) use nested::{entries, list_array, map_array, struct_children};
 pub(crate) use parse_datetime::at_instant;
-pub(crate) use to_string::literal_name;
+pub(crate) use to_string::{format_floating, format_scientific, literal_name};
 
 use crate::kernel::{self, Batch, Nulls};
 use crate::table::{Function, custom, internal, param::Param};

@@ -96,7 +96,7 @@ fn format_with_nulls(parent: &Batch, array: ArrayRef, from: &SparkType, style: S
 }
 
 /// As Java prints a double or a float: the shortest digits that read back, with an exponent outside 10⁻³ to 10⁷.
-pub(super) fn format_floating(value: f64, data_type: &SparkType) -> String {
+pub(crate) fn format_floating(value: f64, data_type: &SparkType) -> String {
     if !value.is_finite() {
         return (if value.is_nan() {
             "NaN"
@@ -116,7 +116,7 @@ pub(super) fn format_floating(value: f64, data_type: &SparkType) -> String {
 }
 
 /// As Java prints a `BigDecimal`: with an exponent when it is below 10⁻⁶.
-fn format_scientific(value: i128, scale: i32) -> String {
+pub(crate) fn format_scientific(value: i128, scale: i32) -> String {
     let fraction_digits = value.unsigned_abs().checked_ilog10().unwrap_or(0) as i32;
     match fraction_digits - scale {
         exponent @ ..-6 => format!("{}E{exponent}", decimal::format(value, fraction_digits)),

@@ -1,6 +1,9 @@
 //! Functions on dates and timestamps.
 
 mod fields;
+mod make;
+mod steps;
+mod text;
 mod truncate;
 
 use datafusion::logical_expr::Expr;
@@ -11,7 +14,7 @@ use crate::kernel::Nulls;
 use crate::operators::overflow;
 use crate::table::param::{DATE, INT, Param};
 use crate::table::{Call, Function, custom, scalar};
-use crate::{CastMode, ErrorKind, Result, SparkError, Typed, casts};
+use crate::{ErrorKind, Result, SparkError, Typed, casts};
 
 pub(crate) fn functions() -> Vec<Function> {
     let since_epoch = |name, run| scalar(name, [Param::Exactly(Timestamp)], Long, run);
@@ -22,10 +25,6 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("current_timestamp", 0..=0, |call| now(call, Timestamp)).aliases(&["now"]),
         custom("localtimestamp", 0..=0, |call| now(call, TimestampNtz)),
         custom("current_timezone", 0..=0, |call| Ok(call.context.time_zone.to_string().as_str().into())),
-        custom("to_date", 1..=2, |call| convert(call, Date)).aliases(&["try_to_date"]),
-        custom("to_timestamp", 1..=2, |call| convert(call, Timestamp))
-            .aliases(&["try_to_timestamp", "to_timestamp_ltz"]),
-        custom("to_timestamp_ntz", 1..=2, |call| convert(call, TimestampNtz)),
         scalar("date_add", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_add(days)))
             .aliases(&["dateadd"])
             .display(|call| format!("date_add({})", call.names(..))),
@@ -43,7 +42,7 @@ pub(crate) fn functions() -> Vec<Function> {
         }),
         scalar("make_date", [INT, INT, INT], Date, |b| {
             b.map(|(year, month, day): (i32, i32, i32)| {
-                b.or_fail(Civil { year, month, day }.to_days(), || no_such_date(year, month, day))
+                b.or_fail(Civil { year, month, day }.to_days(), || no_such(format!("{year}-{month}-{day}")))
             })
         })
         .nulls(Nulls::AddsUnlessAnsi),
@@ -53,7 +52,8 @@ pub(crate) fn functions() -> Vec<Function> {
         since_epoch("unix_millis", |b| b.map_dense(|micros: i64| micros.div_euclid(1000))),
         since_epoch("unix_micros", |b| b.map_dense(|micros: i64| micros)),
     ];
-    [rows, fields::functions(), truncate::functions()].concat()
+    [rows, fields::functions(), make::functions(), steps::functions(), text::functions(), truncate::functions()]
+        .concat()
 }
 
 /// The start of the query, which is the same for all its rows.
@@ -63,20 +63,7 @@ fn now(call: &Call, data_type: SparkType) -> Result<Typed> {
     Ok(Typed::new(Expr::Literal(value, None), data_type, false))
 }
 
-/// Without a pattern, `to_date` and its like are casts.
-fn convert(call: &mut Call, to: SparkType) -> Result<Typed> {
-    if call.args.len() > 1 {
-        return Err(SparkError::unsupported(format!("{} with a pattern", call.spelling)));
-    }
-    let given = &call.types[0];
-    let is_cast_directly = given.is_datetime() || given.is_numeric() && to == Timestamp;
-    let [value] = call.take([if is_cast_directly { Param::Any } else { Param::Is(SparkType::String) }])?;
-    let converted = casts::cast(value, &to, call.mode, call.context)?;
-    let nullable = converted.nullable || call.mode == CastMode::Try;
-    Ok(converted.with_nullable(nullable))
-}
-
-fn no_such_date(year: i32, month: i32, day: i32) -> SparkError {
-    let message = format!("There is no day {day} in month {month} of the year {year}.");
+fn no_such(moment: String) -> SparkError {
+    let message = format!("A field of {moment} is out of range.");
     SparkError::new(ErrorKind::DateTime, "DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", message)
 }

@@ -84,6 +84,11 @@ impl<'a> Batch<'a> {
         if value.is_none() && self.mode != CastMode::Try { Err(error()) } else { Ok(value) }
     }
 
+    /// For a function whose `try_` form gives null in place of any error.
+    pub fn or_null_if_trying<T>(&self, result: Result<T>) -> Result<Option<T>> {
+        if self.mode == CastMode::Try { Ok(result.ok()) } else { result.map(Some) }
+    }
+
     /// An integer result. One that does not fit the result type wraps around in legacy mode.
     pub fn or_wrap(&self, value: i128, error: impl FnOnce() -> SparkError) -> Result<Option<i64>> {
         let keep = self.mode == CastMode::Legacy || self.result.integer_range().contains(&value);

@@ -3,6 +3,7 @@
 mod batch;
 mod input;
 mod output;
+mod text;
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use batch::{Arg, Batch};
 pub(crate) use input::{Input, values};
 pub(crate) use output::{Output, primitive_array};
+pub(crate) use text::{Compiled, build_strings};
 
 use crate::{CastMode, Result, SparkError, SparkType, Typed, Zone, table};
 

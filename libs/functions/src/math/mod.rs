@@ -1,11 +1,12 @@
 //! Mathematical functions. `abs`, `pmod` and the like are with the operators.
 
+mod bits;
 mod rounding;
 
 use std::f64::consts::{E, LN_2, PI};
 
 use crate::kernel::{Nulls, Run};
-use crate::table::param::{DOUBLE, INT};
+use crate::table::param::{DOUBLE, INT, LONG, Param};
 use crate::table::{Function, custom, scalar};
 use crate::{SparkType, literal};
 
@@ -52,6 +53,32 @@ pub(crate) fn functions() -> Vec<Function> {
         unary("asin", "ASIN", |b| b.map_dense(libm::asin)),
         unary("acos", "ACOS", |b| b.map_dense(libm::acos)),
         unary("atan", "ATAN", |b| b.map_dense(libm::atan)),
+        unary("cot", "COT", |b| b.map_dense(|x: f64| 1.0 / x.tan())),
+        unary("sec", "SEC", |b| b.map_dense(|x: f64| 1.0 / x.cos())),
+        unary("csc", "CSC", |b| b.map_dense(|x: f64| 1.0 / x.sin())),
+        unary("sinh", "SINH", |b| b.map_dense(libm::sinh)),
+        unary("cosh", "COSH", |b| b.map_dense(libm::cosh)),
+        unary("tanh", "TANH", |b| b.map_dense(libm::tanh)),
+        unary("asinh", "ASINH", |b| b.map_dense(libm::asinh)),
+        unary("acosh", "ACOSH", |b| b.map_dense(|x: f64| if x < 1.0 { f64::NAN } else { libm::acosh(x) })),
+        unary("atanh", "ATANH", |b| b.map_dense(|x: f64| 0.5 * (libm::log1p(x) - libm::log1p(-x)))),
+        binary("hypot", "HYPOT", |b| b.map(|(x, y): (f64, f64)| libm::hypot(x, y))),
+        custom("width_bucket", 4..=4, |call| {
+            let bound = match call.types.iter().find(|given| given.is_interval()) {
+                Some(SparkType::YearMonthInterval { .. }) => Param::Is(SparkType::YEAR_TO_MONTH),
+                Some(_) => Param::Is(SparkType::DAY_TO_SECOND),
+                None => DOUBLE,
+            };
+            let args = call.take([bound.clone(), bound.clone(), bound, LONG])?;
+            call.apply(args, SparkType::Long)
+        })
+        .kernel(|b| match b.arg_type(0) {
+            SparkType::Double => b.map(|(x, from, to, count): (f64, f64, f64, i64)| width_bucket(x, from, to, count)),
+            _ => b.map(|(x, from, to, count): (i64, i64, i64, i64)| {
+                width_bucket(x as f64, from as f64, to as f64, count)
+            }),
+        })
+        .nulls(Nulls::Adds),
         unary("degrees", "DEGREES", |b| b.map_dense(f64::to_degrees)),
         unary("radians", "RADIANS", |b| b.map_dense(f64::to_radians)),
         unary("rint", "rint", |b| b.map_dense(f64::round_ties_even)),
@@ -64,10 +91,23 @@ pub(crate) fn functions() -> Vec<Function> {
         })
         .nulls(Nulls::Adds),
     ];
-    rows.into_iter().chain(rounding::functions()).collect()
+    rows.into_iter().chain(bits::functions()).chain(rounding::functions()).collect()
 }
 
 /// Java differs from C in leaving these powers of one undefined.
 fn power(base: f64, exponent: f64) -> f64 {
     if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { libm::pow(base, exponent) }
+}
+
+/// Which of `count` equal buckets holds `x`: 0 is before the first, and `count + 1` past the last.
+fn width_bucket(x: f64, from: f64, to: f64, count: i64) -> Option<i64> {
+    if !(1..i64::MAX).contains(&count) || x.is_nan() || from == to || !from.is_finite() || !to.is_finite() {
+        return None;
+    }
+    let (x, from, to) = if from < to { (x, from, to) } else { (-x, -from, -to) };
+    Some(match x {
+        _ if x < from => 0,
+        _ if x >= to => count + 1,
+        _ => ((count as f64 * (x - from) / (to - from)) as i64).saturating_add(1),
+    })
 }

@@ -26,8 +26,8 @@ pub struct PythonFunction {
     pub python: String,
     pub returns: SparkType,
     pub deterministic: bool,
-/// Whether all its tasks run at once.
-pub barrier: bool,
+    /// Whether all its tasks run at once.
+    pub barrier: bool,
 }
 
 /// The pickle may be large, and the name nearly always tells functions apart.

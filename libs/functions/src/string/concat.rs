@@ -1,18 +1,27 @@
 //! `concat` and `concat_ws`.
 
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder};
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
+use datafusion::logical_expr::{Case, Expr, lit};
 use itertools::Itertools;
 
-use crate::kernel::{Arg, Batch, Nulls};
-use crate::table::param::{Param, STRING};
-use crate::table::{Call, Function, VARIADIC, custom};
-use crate::{Result, SparkType, Typed};
+use crate::kernel::{Arg, Batch, Nulls, build_strings};
+use crate::table::param::{INT, Param, STRING};
+use crate::table::{Call, Function, VARIADIC, custom, internal};
+use crate::{ErrorKind, Result, SparkError, SparkType, Typed};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
         custom("concat", 0..=VARIADIC, resolve_concat).kernel(concat),
+        custom("elt", 2..=VARIADIC, elt),
+        internal("elt_index", |b| {
+            b.map(|(index, count): (i32, i32)| {
+                b.or_fail((1..=count).contains(&index).then_some(index), || {
+                    let message = format!("The index {index} is out of bounds. There are {count} elements.");
+                    SparkError::new(ErrorKind::ArrayIndexOutOfBounds, "INVALID_ARRAY_INDEX", message)
+                })
+            })
+        })
+        .nulls(Nulls::Adds),
         custom("concat_ws", 1..=VARIADIC, resolve_concat_ws).kernel(concat_ws).nulls(Nulls::Handles),
     ]
 }
@@ -39,8 +48,26 @@ fn concat(b: &Batch) -> Result<ArrayRef> {
     let nulls = b.nulls();
     build_strings(b.rows, |row, text| {
         text.extend(parts.iter().map(|(arg, strings)| strings.value(arg.index(row))));
-        nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+        Ok(nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)))
     })
+}
+
+/// The argument that the first one numbers.
+fn elt(call: &mut Call) -> Result<Typed> {
+    let on_bytes = call.types[1..].iter().all(|given| *given == SparkType::Binary);
+    let mut args = call.take_each(|index| {
+        if index == 0 {
+            &INT
+        } else if on_bytes {
+            &Param::Any
+        } else {
+            &STRING
+        }
+    })?;
+    let index = call.apply_kernel("elt_index", [args.remove(0), (args.len() as i32).into()], SparkType::Int)?;
+    let data_type = args[0].data_type.clone();
+    let branches = (1_i32..).zip(args).map(|(number, arg)| (Box::new(lit(number)), Box::new(arg.expr))).collect();
+    Ok(Typed::new(Expr::Case(Case::new(Some(Box::new(index.expr)), branches, None)), data_type, true))
 }
 
 fn resolve_concat_ws(call: &mut Call) -> Result<Typed> {
@@ -70,7 +97,7 @@ fn concat_ws(b: &Batch) -> Result<ArrayRef> {
                 span.filter(|&at| strings.is_valid(at)).map(|at| strings.value(at))
             });
         text.extend(Itertools::intersperse(pieces, separators.value(at)));
-        separators.is_valid(at)
+        Ok(separators.is_valid(at))
     })
 }
 
@@ -80,15 +107,4 @@ fn strings_of<'a>(arg: &'a Arg) -> (&'a StringViewArray, Option<&'a [i32]>) {
         Some(list) => (list.values().as_string_view(), Some(list.value_offsets())),
         None => (arg.array.as_string_view(), None),
     }
-}
-
-/// Has `write` put each row's text in one reused buffer, and say whether the row has a value.
-fn build_strings(rows: usize, mut write: impl FnMut(usize, &mut String) -> bool) -> Result<ArrayRef> {
-    let mut builder = StringViewBuilder::with_capacity(rows);
-    let mut text = String::new();
-    for row in 0..rows {
-        text.clear();
-        if write(row, &mut text) { builder.try_append_value(&text)? } else { builder.append_null() }
-    }
-    Ok(Arc::new(builder.finish()))
 }

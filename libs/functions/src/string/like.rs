@@ -1,7 +1,9 @@
 //! `LIKE` and `ILIKE`, which run as DataFusion's own `LIKE` once the pattern is checked and escapes with a backslash.
 
-use crate::table::param::STRING;
-use crate::table::{Call, Function, custom, internal};
+use itertools::Itertools;
+
+use crate::table::param::{Param, STRING};
+use crate::table::{Call, Function, VARIADIC, custom, internal};
 use crate::{Result, SparkError, SparkType, Typed};
 
 const DEFAULT_ESCAPE: &str = "\\";
@@ -20,6 +22,15 @@ pub(super) fn functions() -> Vec<Function> {
             call.delegate("like", lowered.into_iter().chain(args).collect::<Vec<_>>())
         })
         .display(|call| call.prefix(call.names(..2))),
+        custom("like any", 2..=VARIADIC, quantified).aliases(&[
+            "like all",
+            "not like any",
+            "not like all",
+            "ilike any",
+            "ilike all",
+            "not ilike any",
+            "not ilike all",
+        ]),
         internal("like_pattern", |b| b.map(|(pattern, escape): (&str, &str)| with_backslashes(pattern, escape))),
     ]
 }
@@ -35,6 +46,26 @@ fn like(call: &mut Call) -> Result<Typed> {
     }
     let pattern = call.apply_kernel("like_pattern", [pattern, escape], SparkType::String)?.folded();
     Ok(Typed::new(s.expr.like(pattern.expr), SparkType::Boolean, s.nullable || pattern.nullable))
+}
+
+/// `s LIKE ANY (patterns)` and its like, under names that only the grammar can spell.
+fn quantified(call: &mut Call) -> Result<Typed> {
+    let (negated, ignores_case) = (call.spelling.starts_with("not"), call.spelling.contains("ilike"));
+    let args = call.take_each(|_| &Param::Any)?;
+    let tests = args[1..].iter().map(|pattern| {
+        let test = call.delegate(if ignores_case { "ilike" } else { "like" }, [args[0].clone(), pattern.clone()])?;
+        if negated { call.delegate("not", [test]) } else { Ok(test) }
+    });
+    let connective = if call.spelling.ends_with("any") { "or" } else { "and" };
+    let result = tests.tree_reduce(|left, right| call.delegate(connective, [left?, right?]));
+    let result = result.ok_or_else(|| call.wrong_count("at least 2"))??;
+    if !args[1..].iter().all(|pattern| pattern.as_literal().is_some() && pattern.data_type == SparkType::String) {
+        call.display.clone_from(&result.name);
+        return Ok(result);
+    }
+    let subject = if ignores_case { format!("lower({})", args[0].name) } else { args[0].name.clone() };
+    call.display = format!("{}({subject})", call.spelling.replace("ilike", "like").replace(' ', ""));
+    Ok(result.with_nullable(true))
 }
 
 fn with_backslashes(pattern: &str, escape: &str) -> Result<String> {

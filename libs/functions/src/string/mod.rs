@@ -1,25 +1,45 @@
 //! String functions. Positions and lengths count characters, from 1.
 
+mod charset;
 mod concat;
-mod java_regex;
+mod encoding;
+mod format;
 mod like;
-mod regexp;
+mod regex;
 mod text;
+mod url;
+mod words;
 
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use arrow::compute::kernels::{comparison, length};
+use datafusion::common::ScalarValue;
 use itertools::Itertools;
+use memchr::memmem::Finder;
 
 use crate::SparkType::{Boolean, Int};
-use crate::kernel::Nulls;
-use crate::table::param::{INT, Param, Returns::LikeFirst, STRING};
+use crate::kernel::{Batch, Compiled, Nulls};
+use crate::table::param::{BINARY, INT, LONG, Param, Returns::LikeFirst, STRING};
 use crate::table::{Call, Function, custom, scalar};
-use crate::{Result, SparkType, Typed};
+use crate::{Result, SparkType, Typed, literal};
+pub(crate) use encoding::{LOWER_DIGITS, push_hex};
 use text::{Side, char_count};
 
 pub(crate) fn functions() -> Vec<Function> {
-    [measuring(), slicing(), rewriting(), concat::functions(), like::functions(), regexp::functions()].concat()
+    [
+        measuring(),
+        slicing(),
+        rewriting(),
+        concat::functions(),
+        encoding::functions(),
+        like::functions(),
+        format::functions(),
+        regex::functions(),
+        url::functions(),
+        words::functions(),
+    ]
+    .concat()
 }
 
 fn measuring() -> Vec<Function> {
@@ -39,6 +59,9 @@ fn measuring() -> Vec<Function> {
             .kernel(|b| b.map(|(part, s, start): (&str, &str, i32)| text::locate(s, part, start)))
             .defaults([1.into()])
             .aliases(&["position"]),
+        scalar("find_in_set", [STRING, STRING], Int, |b| {
+            b.map(|(s, set): (&str, &str)| set.split(',').position(|item| item == s).map_or(0, |at| at as i32 + 1))
+        }),
         predicate("startswith", |b| Ok(Arc::new(comparison::starts_with(&b.args[0], &b.args[1])?))),
         predicate("endswith", |b| Ok(Arc::new(comparison::ends_with(&b.args[0], &b.args[1])?))),
         predicate("contains", |b| Ok(Arc::new(comparison::contains(&b.args[0], &b.args[1])?))),
@@ -81,26 +104,58 @@ fn slicing() -> Vec<Function> {
 }
 
 fn rewriting() -> Vec<Function> {
-    let padding = |name| custom(name, 3..=3, pad).defaults([" ".into()]);
+    let padding = |name| custom(name, 2..=3, resolve_pad);
     vec![
-        scalar("upper", [STRING], LikeFirst, |b| b.map(str::to_uppercase)).aliases(&["ucase"]),
-        scalar("lower", [STRING], LikeFirst, |b| b.map(str::to_lowercase)).aliases(&["lcase"]),
+        scalar("upper", [STRING], LikeFirst, |b| {
+            b.map_text(|s, out| text::recase(s, str::make_ascii_uppercase, str::to_uppercase, out))
+        })
+        .aliases(&["ucase"]),
+        scalar("lower", [STRING], LikeFirst, |b| {
+            b.map_text(|s, out| text::recase(s, str::make_ascii_lowercase, str::to_lowercase, out))
+        })
+        .aliases(&["lcase"]),
         scalar("replace", [STRING, STRING, STRING], LikeFirst, |b| {
-            b.map(|(s, old, new): (&str, &str, &str)| if old.is_empty() { s.to_owned() } else { s.replace(old, new) })
+            let mut finders = Compiled::by(|old| Ok(Finder::new(old).into_owned()));
+            b.map_text(|(s, old, new): (&str, &str, &str), out| {
+                finders.get(old).map(|old| text::replace(s, old, new, out))
+            })
         })
         .defaults(["".into()]),
         scalar("translate", [STRING, STRING, STRING], LikeFirst, |b| {
-            b.map(|(s, from, to): (&str, &str, &str)| text::translate(s, from, to))
+            let mut places = Compiled::by(|from| Ok(text::Places::of(from)));
+            b.map_text(|(s, from, to): (&str, &str, &str), out| places.get(from).map(|from| from.translate(s, to, out)))
         }),
         scalar("repeat", [STRING, INT], LikeFirst, |b| b.map(|(s, times): (&str, i32)| text::repeat(s, times))),
         scalar("space", [INT], SparkType::String, |b| b.map(|times: i32| text::repeat(" ", times))),
         custom("reverse", 1..=1, |call| match call.types[0] {
-            SparkType::Array { .. } | SparkType::Binary => Err(call.unsupported()),
+            SparkType::Array { .. } => Err(call.unsupported()),
+            SparkType::Binary => call.take([BINARY]).and_then(|args| call.apply(args, SparkType::Binary)),
             _ => call.take([STRING]).and_then(|args| call.apply(args, SparkType::String)),
         })
-        .kernel(|b| b.map(|s: &str| s.chars().rev().collect::<String>())),
-        padding("lpad").kernel(|b| b.map(|(s, width, fill): (&str, i32, &str)| text::pad(s, width, fill, Side::Left))),
-        padding("rpad").kernel(|b| b.map(|(s, width, fill): (&str, i32, &str)| text::pad(s, width, fill, Side::Right))),
+        .kernel(|b| match b.on_bytes() {
+            true => b.map(|bytes: &[u8]| bytes.iter().rev().copied().collect_vec()),
+            false => b.map_text(|s: &str, out| out.extend(s.chars().rev())),
+        }),
+        scalar("chr", [LONG], SparkType::String, |b| {
+            b.map_text(|code: i64, out| out.extend((code >= 0).then_some(char::from(code as u8))))
+        })
+        .aliases(&["char"]),
+        scalar("quote", [STRING], LikeFirst, |b| b.map(|s: &str| format!("'{}'", s.replace('\'', r"\'"))))
+            .nulls(Nulls::Adds),
+        scalar("overlay", [STRING, STRING, INT, INT], LikeFirst, |b| match b.on_bytes() {
+            true => b.map(|(bytes, new, start, count): (&[u8], &[u8], i32, i32)| {
+                let end = start.wrapping_add(if count < 0 { new.len() as i32 } else { count });
+                [text::subslice(bytes, 1, start.wrapping_sub(1)), new, text::subslice(bytes, end, i32::MAX)].concat()
+            }),
+            false => b.map_text(|(s, new, start, count): (&str, &str, i32, i32), out| {
+                let end = start.wrapping_add(if count < 0 { char_count(new) as i32 } else { count });
+                out.extend([text::substring(s, 1, start.wrapping_sub(1)), new, text::substring(s, end, i32::MAX)]);
+            }),
+        })
+        .takes_binary()
+        .defaults([(-1).into()]),
+        padding("lpad").kernel(|b| pad(b, Side::Left)),
+        padding("rpad").kernel(|b| pad(b, Side::Right)),
     ]
 }
 
@@ -132,10 +187,20 @@ fn trim_name(call: &Call) -> String {
     }
 }
 
-fn pad(call: &mut Call) -> Result<Typed> {
-    if call.types[0] == SparkType::Binary {
-        return Err(call.unsupported());
+fn resolve_pad(call: &mut Call) -> Result<Typed> {
+    let on_bytes = call.types.iter().step_by(2).all(|given| *given == SparkType::Binary);
+    let fill = if on_bytes { literal(ScalarValue::Binary(Some(vec![0])), SparkType::Binary) } else { " ".into() };
+    let param = Param::Is(fill.data_type.clone());
+    call.add_defaults([fill.clone(), fill.clone(), fill.clone()]);
+    let args = call.take([param.clone(), INT, param])?;
+    let padded = call.apply(args, fill.data_type)?;
+    let nullable = padded.nullable || on_bytes;
+    Ok(padded.with_nullable(nullable))
+}
+
+fn pad(b: &Batch, side: Side) -> Result<ArrayRef> {
+    match b.on_bytes() {
+        true => b.map(|(bytes, width, fill): (&[u8], i32, &[u8])| text::pad_bytes(bytes, width, fill, side)),
+        false => b.map_text(|(s, width, fill): (&str, i32, &str), out| text::pad(s, width, fill, side, out)),
     }
-    let args = call.take([STRING, INT, STRING])?;
-    call.apply(args, SparkType::String)
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem::Finder;
+
 use crate::{ErrorKind, Result, SparkError};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,10 +92,44 @@ pub(super) fn trim<'a>(s: &'a str, set: &str, side: Side) -> &'a str {
     if side == Side::Left { s } else { s.trim_end_matches(unwanted) }
 }
 
-/// Replaces each character of `from` by the one at its place in `to`, or drops it if there is none.
-pub(super) fn translate(s: &str, from: &str, to: &str) -> String {
-    let replace = |c| from.chars().position(|other| other == c).map_or(Some(c), |place| to.chars().nth(place));
-    s.chars().filter_map(replace).collect()
+#[inline]
+pub(super) fn recase(s: &str, ascii: impl Fn(&mut str), unicode: impl Fn(&str) -> String, out: &mut String) {
+    if s.is_ascii() {
+        out.push_str(s);
+        ascii(out);
+    } else {
+        out.push_str(&unicode(s));
+    }
+}
+
+pub(super) fn replace(s: &str, old: &Finder, new: &str, out: &mut String) {
+    let mut copied = 0;
+    for at in old.find_iter(s.as_bytes()).take_while(|_| !old.needle().is_empty()) {
+        out.extend([&s[copied..at], new]);
+        copied = at + old.needle().len();
+    }
+    out.push_str(&s[copied..]);
+}
+
+/// Where each character first is in a string.
+pub(super) struct Places {
+    ascii: [Option<usize>; 128],
+    all: Vec<char>,
+}
+
+impl Places {
+    pub fn of(characters: &str) -> Self {
+        let all: Vec<char> = characters.chars().collect();
+        Self { ascii: std::array::from_fn(|code| all.iter().position(|&c| c as usize == code)), all }
+    }
+
+    /// Replaces each of these characters by the one at its place in `to`, or drops it if there is none.
+    pub fn translate(&self, s: &str, to: &str, out: &mut String) {
+        let place = |c: char| {
+            self.ascii.get(c as usize).copied().unwrap_or_else(|| self.all.iter().position(|&other| other == c))
+        };
+        out.extend(s.chars().filter_map(|c| place(c).map_or(Some(c), |place| to.chars().nth(place))));
+    }
 }
 
 pub(super) fn repeat(s: &str, times: i32) -> Result<String> {
@@ -106,10 +142,16 @@ pub(super) fn repeat(s: &str, times: i32) -> Result<String> {
 }
 
 /// Cuts or fills `s` to `width` characters.
-pub(super) fn pad(s: &str, width: i32, fill: &str, side: Side) -> Result<String> {
+pub(super) fn pad(s: &str, width: i32, fill: &str, side: Side, out: &mut String) {
     let kept = substring(s, 1, width);
-    let missing = width.max(0) - char_count(kept) as i32;
-    let filling = repeat(fill, (missing as u32).div_ceil(char_count(fill).max(1) as u32) as i32)?;
-    let filling = substring(&filling, 1, missing);
-    Ok(if side == Side::Left { [filling, kept] } else { [kept, filling] }.concat())
+    let (before, after) = if side == Side::Left { ("", kept) } else { (kept, "") };
+    out.push_str(before);
+    out.extend(fill.chars().cycle().take(width.max(0) as usize - char_count(kept)));
+    out.push_str(after);
+}
+
+pub(super) fn pad_bytes(bytes: &[u8], width: i32, fill: &[u8], side: Side) -> Vec<u8> {
+    let kept = subslice(bytes, 1, width);
+    let filling: Vec<u8> = fill.iter().cycle().take(width.max(0) as usize - kept.len()).copied().collect();
+    if side == Side::Left { [&filling, kept] } else { [kept, &filling] }.concat()
 }

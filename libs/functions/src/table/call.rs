@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
 use super::param::Param;
@@ -82,6 +83,13 @@ impl<'a> Call<'a> {
     /// The name `(left operator right)`.
     pub fn infix(&self, operator: &str) -> String {
         format!("({})", self.args.iter().map(|arg| &arg.name).join(&format!(" {operator} ")))
+    }
+
+    /// Completes the arguments from `all`, which has a value for each parameter. They show in the name.
+    pub fn add_defaults<const N: usize>(&mut self, all: [Typed; N]) {
+        self.args.extend(all.into_iter().skip(self.args.len()));
+        self.types = self.args.iter().map(|arg| arg.data_type.clone()).collect();
+        self.display = self.prefix(self.names(..));
     }
 
     /// Takes the arguments, each cast as its parameter asks.
@@ -169,6 +177,16 @@ impl<'a> Call<'a> {
         };
         let detail = format!("the binary operator requires the input type \"{wanted}\", not \"{}\"", given.sql());
         self.mismatch("BINARY_OP_WRONG_TYPE", detail)
+    }
+
+    pub fn wrong_count(&self, expected: &str) -> SparkError {
+        self.function.wrong_count(expected, self.types.len())
+    }
+
+    /// The value of an argument that must be the same for every row.
+    pub fn require_constant(&self, arg: &Typed, parameter: &str) -> Result<ScalarValue> {
+        let detail = || format!("the input `{parameter}` should be a foldable \"{}\" expression", arg.data_type.sql());
+        arg.constant()?.ok_or_else(|| self.mismatch("NON_FOLDABLE_INPUT", detail()))
     }
 
     pub fn require_orderable(&self, data_type: &SparkType) -> Result<()> {

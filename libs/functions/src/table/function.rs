@@ -43,7 +43,9 @@ pub struct Function {
     display: Option<fn(&Call) -> String>,
     kind: FunctionKind,
     arity: RangeInclusive<usize>,
-    defaults: Vec<Typed>,
+    pub(super) defaults: Vec<Typed>,
+    /// The names of the parameters, if arguments may be passed by name.
+    pub(super) keywords: &'static [&'static str],
     takes_binary: bool,
     body: Body,
     pub(crate) kernel: Option<Kernel>,
@@ -123,8 +125,12 @@ impl Function {
             (least, most) if least == most => least.to_string(),
             (least, most) => format!("{least} to {most}"),
         };
+        Err(self.wrong_count(&expected, given))
+    }
+
+    pub(super) fn wrong_count(&self, expected: &str, given: usize) -> SparkError {
         let message = format!("The `{}` requires {expected} parameters but the actual number is {given}.", self.name);
-        Err(SparkError::analysis("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message))
+        SparkError::analysis("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
     }
 
     pub(super) fn is_public(&self) -> bool {
@@ -150,6 +156,7 @@ impl Function {
             kind: FunctionKind::Scalar,
             arity,
             defaults: Vec::new(),
+            keywords: &[],
             takes_binary: false,
             body,
             kernel: None,
@@ -174,6 +181,10 @@ impl Function {
     pub(crate) fn defaults<const N: usize>(self, defaults: [Typed; N]) -> Self {
         let most = *self.arity.end();
         Self { arity: most - N..=most, defaults: defaults.into(), ..self }
+    }
+
+    pub(crate) fn keywords(self, keywords: &'static [&'static str]) -> Self {
+        Self { keywords, ..self }
     }
 
     /// When all string parameters are given binary values, the kernel gets them as they are.

@@ -2,6 +2,7 @@
 
 mod call;
 mod function;
+mod keywords;
 pub(crate) mod param;
 
 use std::collections::BTreeMap;
@@ -21,8 +22,11 @@ static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
         crate::collection::functions(),
         crate::conditional::functions(),
         crate::datetime::functions(),
+        crate::hash::functions(),
         crate::math::functions(),
+        crate::misc::functions(),
         crate::operators::functions(),
+        crate::random::functions(),
         crate::string::functions(),
     ];
     families.into_iter().flatten().flat_map(Function::with_aliases).map(|row| (row.name(), row)).collect()

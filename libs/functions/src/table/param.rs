@@ -1,5 +1,7 @@
 //! What a parameter accepts, and the implicit cast that an argument gets.
 
+use std::mem::discriminant;
+
 use crate::SparkType;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +24,8 @@ pub(crate) enum Param {
 pub(crate) const BOOLEAN: Param = Param::Is(SparkType::Boolean);
 pub(crate) const CONDITION: Param = Param::Exactly(SparkType::Boolean);
 pub(crate) const INT: Param = Param::Is(SparkType::Int);
+pub(crate) const LONG: Param = Param::Is(SparkType::Long);
+pub(crate) const BINARY: Param = Param::Is(SparkType::Binary);
 pub(crate) const DOUBLE: Param = Param::Is(SparkType::Double);
 pub(crate) const STRING: Param = Param::Is(SparkType::String);
 pub(crate) const DATE: Param = Param::Is(SparkType::Date);
@@ -39,7 +43,8 @@ impl Param {
                     || *given == Null
                     || (*given == String || *wanted == String) && !given.is_nested() && !wanted.is_nested()
                     || given.is_numeric() && wanted.is_numeric()
-                    || given.is_datetime() && wanted.is_datetime();
+                    || given.is_datetime() && wanted.is_datetime()
+                    || given.is_interval() && discriminant(given) == discriminant(wanted);
                 accepted.then(|| wanted.clone())
             }
             Self::Exactly(wanted) => (given == wanted || *given == Null).then(|| wanted.clone()),

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, Int32Array, StringViewArray};
-use ferro_functions::{ErrorKind, SparkType};
+use ferro_functions::{ErrorKind, SparkType, lookup};
 use rand::Rng;
 
 use crate::support::*;
@@ -41,8 +41,43 @@ fn a_long_part_of_a_string_is_not_copied() {
 
 #[test]
 fn a_regex_whose_java_meaning_cannot_be_kept_is_refused() {
-    for (text, pattern) in [("ab", "a(?=b)"), ("aa", r"(a)\1"), ("aa", "a*+a"), ("a\n", "a$"), ("a", "(?m)^a")] {
-        let error = call("rlike", [text.into(), pattern.into()], &ANSI).constant().unwrap_err();
+    for pattern in [r"\p{InGreek}", r"\N{WHITE SMILING FACE}", "(?<=a+)b", &"(".repeat(1000)] {
+        let error = call("rlike", ["ab".into(), pattern.into()], &ANSI).constant().unwrap_err();
         assert_eq!(error.kind, ErrorKind::Unsupported, "{pattern}");
+    }
+}
+
+#[test]
+fn a_regex_that_would_backtrack_for_ever_fails() {
+    let text = "a".repeat(60) + "cb";
+    let error = call("rlike", [text.as_str().into(), "^(a|aa)+b".into()], &ANSI).constant().unwrap_err();
+    assert!(error.message.contains("backtracks too much"), "{error}");
+}
+
+#[test]
+fn any_pattern_gives_an_answer_or_the_users_error() {
+    let mut rng = rng();
+    let functions = [
+        ("regexp_count", "é(?<=!>)[^-&]{1,2}*+|.$\\QEpkxu0diU"),
+        ("format_string", "%%%sdfegxc1$0.,(-+#<é"),
+        ("date_format", "yMdHhSaXxZzVOG'[]é "),
+        ("format_number", "#0,.;%'é-"),
+        ("to_char", "990,.$SMIPRé"),
+    ];
+    for (name, alphabet) in functions {
+        let alphabet: Vec<char> = alphabet.chars().collect();
+        let mut answers = 0;
+        for _ in 0..1000 {
+            let pattern: String =
+                (0..rng.random_range(0..8)).map(|_| alphabet[rng.random_range(0..alphabet.len())]).collect();
+            let subject = if name == "date_format" { "2024-02-29".into() } else { (-12).into() };
+            let mut args = vec![subject, pattern.as_str().into()];
+            args.rotate_left(usize::from(name == "format_string"));
+            match lookup(name).unwrap().call(args, Default::default(), &ANSI).and_then(|value| value.constant()) {
+                Ok(_) => answers += 1,
+                Err(error) => assert_ne!(error.condition, "INTERNAL_ERROR", "{name} with {pattern}"),
+            }
+        }
+        assert!(answers > 20, "{name} answered {answers} times");
     }
 }

@@ -41,7 +41,10 @@ fn argument_lists() -> Vec<Vec<Typed>> {
     let few = [true.into(), 2.into(), "year".into()];
     let lists =
         |samples: &[Typed], count| vec![samples.to_vec(); count].into_iter().multi_cartesian_product().collect_vec();
-    [vec![vec![]], lists(&samples(), 1), lists(&samples(), 2), lists(&few, 3)].concat()
+    let moment = parse_literal("2024-02-29", &SparkType::Timestamp, &ANSI).unwrap();
+    let months = parse_literal("1-2", &SparkType::YEAR_TO_MONTH, &ANSI).unwrap();
+    let special = vec![vec![2.into(); 4], vec![2.into(); 6], vec!["12".into(), "99".into()], vec![months, moment]];
+    [special, vec![vec![]], lists(&samples(), 1), lists(&samples(), 2), lists(&few, 3)].concat()
 }
 
 fn assert_functions_round_trip(expr: &Expr) {
@@ -98,7 +101,7 @@ fn every_function_can_be_called_shipped_and_evaluated() {
             let Ok(result) = function.call(args.clone(), CallOptions::default(), context) else { continue };
             *count += 1;
             assert_functions_round_trip(&result.expr);
-            if function.kind() == FunctionKind::Scalar {
+            if function.kind() == FunctionKind::Scalar && !result.expr.is_volatile() {
                 assert_columns_match_constants(function, args, &result, context);
             }
         }

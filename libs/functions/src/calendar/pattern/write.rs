@@ -1,0 +1,126 @@
+//! Writes a moment as a pattern asks.
+
+use super::names::{ZONE_NAMES, names};
+use super::{DatePattern, Field, Item};
+use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, weekday};
+use crate::{Result, SparkError, Zone};
+
+struct Moment {
+    instant: i64,
+    zone: Zone,
+    offset_seconds: i64,
+    days: i32,
+    date: Civil,
+    time: i64,
+}
+
+impl DatePattern {
+    /// Appends `instant` as the clocks of `zone` show it. It fails only for a zone whose name is not known.
+    pub fn write(&self, instant: i64, zone: Zone, out: &mut String) -> Result<()> {
+        let offset = zone.offset_at(instant);
+        let (days, time) = split_day(instant.saturating_add(offset));
+        let date = Civil::from_days(days);
+        Moment { instant, zone, offset_seconds: offset / MICROS_PER_SECOND, days, date, time }.write(&self.0, out)
+    }
+}
+
+impl Moment {
+    fn write(&self, items: &[Item], out: &mut String) -> Result<()> {
+        for item in items {
+            match *item {
+                Item::Literal(ref text) => out.push_str(text),
+                Item::Number { field, least, .. } => {
+                    let value = self.get(field);
+                    if value < 0 {
+                        out.push('-');
+                    } else if least >= 4 && value >= 10_i64.pow(least as u32) {
+                        out.push('+');
+                    }
+                    push_padded(out, value.abs(), least);
+                }
+                Item::TwoDigitYear(field) => push_padded(out, self.get(field).abs() % 100, 2),
+                Item::Name { field, full } => {
+                    let wanted = self.get(field);
+                    out.extend(names(field, full).find(|&(value, _)| value == wanted).map(|(_, name)| name));
+                }
+                Item::Fraction { digits } => {
+                    push_padded(out, self.get(Field::Nanosecond) / 10_i64.pow(9 - digits as u32), digits);
+                }
+                Item::Offset { zero, .. } if self.offset_seconds == 0 => out.push_str(zero),
+                Item::Offset { letters, .. } => {
+                    let separator = if matches!(letters, 3 | 5) { ":" } else { "" };
+                    self.write_offset(2, separator, letters > 1, letters > 3, out);
+                }
+                Item::GmtOffset { full } => {
+                    out.push_str("GMT");
+                    if self.offset_seconds != 0 {
+                        self.write_offset(1 + usize::from(full), ":", full, true, out);
+                    }
+                }
+                Item::ZoneName { full } => out.push_str(&self.zone_name(full)?),
+                Item::ZoneId => out.push_str(&self.zone.to_string()),
+                Item::Optional(ref items) => self.write(items, out)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn get(&self, field: Field) -> i64 {
+        let Civil { year, month, day } = self.date;
+        let hour = self.time / MICROS_PER_HOUR;
+        match field {
+            Field::Era => (year > 0).into(),
+            Field::YearOfEra if year <= 0 => (1 - year).into(),
+            Field::Year | Field::YearOfEra => year.into(),
+            Field::Quarter => ((month + 2) / 3).into(),
+            Field::Month => month.into(),
+            Field::Day => day.into(),
+            Field::DayOfYear => self.date.day_of_year().into(),
+            Field::DayOfAlignedWeek => ((day - 1) % 7 + 1).into(),
+            Field::Weekday => weekday(self.days).into(),
+            Field::HalfDay => hour / 12,
+            Field::Hour => hour,
+            Field::HourFromOne => (hour + 23) % 24 + 1,
+            Field::HourOfHalfDay => hour % 12,
+            Field::HourOfHalfDayFromOne => (hour + 11) % 12 + 1,
+            Field::Minute => self.time / MICROS_PER_MINUTE % 60,
+            Field::Second => self.time / MICROS_PER_SECOND % 60,
+            Field::Nanosecond => self.time % MICROS_PER_SECOND * 1000,
+        }
+    }
+
+    fn write_offset(&self, hour_digits: usize, separator: &str, minutes: bool, seconds: bool, out: &mut String) {
+        let total = self.offset_seconds.abs();
+        let seconds = seconds && total % 60 != 0;
+        out.push(if self.offset_seconds < 0 { '-' } else { '+' });
+        push_padded(out, total / 3600, hour_digits);
+        for (shown, value) in [(minutes || seconds || total / 60 % 60 != 0, total / 60 % 60), (seconds, total % 60)] {
+            if shown {
+                out.push_str(separator);
+                push_padded(out, value, 2);
+            }
+        }
+    }
+
+    fn zone_name(&self, full: bool) -> Result<String> {
+        let unknown = || SparkError::unsupported(format!("the name of the time zone {} in a date pattern", self.zone));
+        let short = self.zone.abbreviation(self.instant).ok_or_else(unknown)?;
+        if !full || short.starts_with(['+', '-']) {
+            return Ok(short);
+        }
+        // One abbreviation can stand for zones on several continents.
+        let agrees = |region| {
+            Zone::parse(region).is_some_and(|zone| zone.offset_at(self.instant) == self.zone.offset_at(self.instant))
+        };
+        let known = ZONE_NAMES.iter().find(|(name, _, region)| *name == short && agrees(region));
+        known.map(|(_, name, _)| (*name).to_owned()).ok_or_else(unknown)
+    }
+}
+
+#[inline]
+fn push_padded(out: &mut String, value: i64, width: usize) {
+    if value >= 10 || width > 1 {
+        push_padded(out, value / 10, width.saturating_sub(1));
+    }
+    out.push(char::from(b'0' + (value % 10) as u8));
+}

@@ -1,0 +1,139 @@
+//! Timestamps and intervals from their parts, and timestamps from one zone to another.
+
+use arrow::array::ArrayRef;
+use datafusion::common::ScalarValue;
+
+use crate::SparkType::{self, Timestamp, TimestampNtz};
+use crate::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day};
+use crate::decimal::{Rounding, bounded};
+use crate::kernel::{Batch, Compiled, Nulls};
+use crate::operators::datetime_overflow;
+use crate::table::param::{DATE, INT, Param, STRING, TIMESTAMP};
+use crate::table::{Call, Function, custom, scalar};
+use crate::{CastMode, ErrorKind, Result, SparkError, Typed, Zone, literal};
+
+pub(super) fn functions() -> Vec<Function> {
+    let no_seconds = literal(ScalarValue::Decimal128(Some(0), 18, 6), bounded(18, 6));
+    vec![
+        custom("make_timestamp", 1..=7, |call| resolve_timestamp(call, Timestamp))
+            .aliases(&["make_timestamp_ltz", "try_make_timestamp", "try_make_timestamp_ltz"])
+            .kernel(make_timestamp)
+            .nulls(Nulls::AddsUnlessAnsi),
+        custom("make_timestamp_ntz", 2..=6, |call| resolve_timestamp(call, TimestampNtz))
+            .aliases(&["try_make_timestamp_ntz"]),
+        scalar("make_ym_interval", [INT, INT], SparkType::YEAR_TO_MONTH, |b| {
+            b.map(|(years, months): (i32, i32)| {
+                years.checked_mul(12).and_then(|whole| whole.checked_add(months)).ok_or_else(interval_overflow)
+            })
+        })
+        .defaults([0.into(), 0.into()]),
+        scalar("make_dt_interval", [INT, INT, INT, Param::Is(bounded(18, 6))], SparkType::DAY_TO_SECOND, |b| {
+            b.map(|(days, hours, minutes, micros): (i128, i64, i64, i128)| {
+                let time = i128::from(hours * MICROS_PER_HOUR + minutes * MICROS_PER_MINUTE) + micros;
+                i64::try_from(days * i128::from(MICROS_PER_DAY) + time).map_err(|_| interval_overflow())
+            })
+        })
+        .defaults([0.into(), 0.into(), 0.into(), no_seconds]),
+        custom("timestamp_seconds", 1..=1, |call| {
+            let [seconds] = call.take([Param::Numeric])?;
+            let nullable = seconds.nullable || seconds.data_type.is_floating();
+            Ok(call.apply([seconds], Timestamp)?.with_nullable(nullable))
+        })
+        .kernel(from_seconds)
+        .nulls(Nulls::Adds),
+        scalar("timestamp_millis", [Param::Integral], Timestamp, |b| {
+            b.map(|millis: i64| millis.checked_mul(1000).ok_or_else(long_overflow))
+        }),
+        scalar("timestamp_micros", [Param::Integral], Timestamp, |b| b.map(|micros: i64| micros)),
+        scalar("from_utc_timestamp", [TIMESTAMP, STRING], Timestamp, |b| {
+            let mut zones = Compiled::<Zone>::by(str::parse);
+            b.map(|(instant, zone): (i64, &str)| zones.get(zone).map(|zone| zone.to_wall_clock(instant)))
+        }),
+        scalar("to_utc_timestamp", [TIMESTAMP, STRING], Timestamp, |b| {
+            let mut zones = Compiled::<Zone>::by(str::parse);
+            b.map(|(time, zone): (i64, &str)| zones.get(zone)?.to_instant(time).ok_or_else(datetime_overflow))
+        }),
+        custom("convert_timezone", 2..=3, |call| {
+            if call.args.len() == 2 {
+                call.args.insert(0, call.delegate("current_timezone", [])?);
+                call.display = call.prefix(call.names(..));
+            }
+            let args = call.take([STRING, STRING, Param::Is(TimestampNtz)])?;
+            call.apply(args, TimestampNtz)
+        })
+        .kernel(|b| {
+            let (mut sources, mut targets) = (Compiled::<Zone>::by(str::parse), Compiled::<Zone>::by(str::parse));
+            b.map(|(source, target, time): (&str, &str, i64)| -> Result<i64> {
+                let instant = sources.get(source)?.to_instant(time).ok_or_else(datetime_overflow)?;
+                Ok(targets.get(target)?.to_wall_clock(instant))
+            })
+        }),
+    ]
+}
+
+fn resolve_timestamp(call: &mut Call, to: SparkType) -> Result<Typed> {
+    match call.args.len() {
+        1 => {
+            let [date] = call.take([DATE])?;
+            let nullable = date.nullable || call.mode == CastMode::Try;
+            return Ok(call.coerce(date, &to)?.with_nullable(nullable));
+        }
+        2 | 3 => return Err(SparkError::unsupported("the TIME type")),
+        4 | 5 => return Err(call.wrong_count("1, 2, 3, 6 or 7")),
+        6 => call
+            .args
+            .push((if to == Timestamp { call.context.time_zone } else { Zone::UTC }).to_string().as_str().into()),
+        _ => {}
+    }
+    let args = call.take([INT, INT, INT, INT, INT, Param::Is(bounded(16, 6)), STRING])?;
+    call.apply_kernel("make_timestamp", args, to)
+}
+
+/// A 60th second is the start of the next minute.
+fn make_timestamp(b: &Batch) -> Result<ArrayRef> {
+    let mut zones = Compiled::<Zone>::by(str::parse);
+    b.map(|(year, month, day, hour, minute, micros, zone): (i32, i32, i32, i64, i64, i128, &str)| {
+        let micros = micros as i64;
+        let zone = match zones.get(zone) {
+            Ok(zone) => *zone,
+            Err(error) => return b.or_fail(None, || error),
+        };
+        if micros > MICROS_PER_MINUTE && micros < MICROS_PER_MINUTE + MICROS_PER_SECOND {
+            let message = "Valid range for seconds is [0, 60] (inclusive).";
+            return b.or_fail(None, || SparkError::new(ErrorKind::DateTime, "INVALID_FRACTION_OF_SECOND", message));
+        }
+        let is_time = (0..24).contains(&hour) && (0..60).contains(&minute) && (0..=MICROS_PER_MINUTE).contains(&micros);
+        let Some(days) = Civil { year, month, day }.to_days().filter(|_| is_time) else {
+            let seconds = micros / MICROS_PER_SECOND;
+            return b.or_fail(None, || super::no_such(format!("{year}-{month}-{day} {hour}:{minute}:{seconds}")));
+        };
+        let wall_clock = join_day(days, hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + micros);
+        b.or_always_fail(wall_clock.and_then(|time| zone.to_instant(time)), long_overflow)
+    })
+}
+
+fn from_seconds(b: &Batch) -> Result<ArrayRef> {
+    if b.arg_type(0).is_floating() {
+        return b.map(|seconds: f64| seconds.is_finite().then_some((seconds * MICROS_PER_SECOND as f64) as i64));
+    }
+    let scale = b.arg_type(0).scale();
+    b.map(|seconds: i128| {
+        let micros = Rounding::Floor.rescale(seconds, scale, 6);
+        if micros != Rounding::Ceiling.rescale(seconds, scale, 6) {
+            return Err(SparkError::plain(
+                ErrorKind::Arithmetic,
+                "Rounding necessary: the seconds have over 6 places.",
+            ));
+        }
+        micros.and_then(|micros| i64::try_from(micros).ok()).ok_or_else(long_overflow)
+    })
+}
+
+fn long_overflow() -> SparkError {
+    SparkError::plain(ErrorKind::Arithmetic, "long overflow: the timestamp is out of range.")
+}
+
+fn interval_overflow() -> SparkError {
+    let message = "Integer overflow while operating with intervals.";
+    SparkError::new(ErrorKind::Arithmetic, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", message)
+}

@@ -1,0 +1,182 @@
+//! Functions that take a regular expression.
+
+mod class;
+mod compiled;
+mod translate;
+
+use std::ops::Range;
+
+use compiled::JavaRegex;
+
+use super::text::{char_count, substring};
+use crate::SparkType::{self, Boolean, Int};
+use crate::kernel::{Compiled, Nulls};
+use crate::table::param::{INT, Returns::LikeFirst, STRING};
+use crate::table::{Function, scalar};
+use crate::{ErrorKind, Result, SparkError};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        scalar("rlike", [STRING, STRING], Boolean, |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map(|(s, pattern): (&str, &str)| regexes.get(pattern)?.find(s, 0).map(|found| found.is_some()))
+        })
+        .aliases(&["regexp", "regexp_like"])
+        .display(|call| format!("{}({})", call.spelling.to_uppercase(), call.names(..))),
+        scalar("split", [STRING, STRING, INT], SparkType::array(SparkType::String, false), |b| {
+            let mut separators = Compiled::by(Separator::new);
+            b.map(|(s, pattern, limit): (&str, &str, i32)| separators.get(pattern)?.split(s, limit))
+        })
+        .defaults([(-1).into()]),
+        scalar("regexp_extract", [STRING, STRING, INT], LikeFirst, |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map(|(s, pattern, index): (&str, &str, i32)| {
+                let regex = regexes.get(pattern)?;
+                regex.find(s, 0)?.map_or(Ok(""), |_| group(regex, s, index))
+            })
+        })
+        .defaults([1.into()]),
+        scalar("regexp_extract_all", [STRING, STRING, INT], SparkType::array(SparkType::String, true), |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map(|(s, pattern, index): (&str, &str, i32)| {
+                let mut all = Vec::new();
+                let add = |regex: &JavaRegex, _| group(regex, s, index).map(|part| all.push(part));
+                regexes.get(pattern)?.for_each_match(s, 0, add).map(|()| all)
+            })
+        })
+        .defaults([1.into()]),
+        scalar("regexp_count", [STRING, STRING], Int, |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map(|(s, pattern): (&str, &str)| {
+                let mut count = 0;
+                let add = |_: &JavaRegex, _| {
+                    count += 1;
+                    Ok(())
+                };
+                regexes.get(pattern)?.for_each_match(s, 0, add).map(|()| count)
+            })
+        }),
+        scalar("regexp_substr", [STRING, STRING], LikeFirst, |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map(|(s, pattern): (&str, &str)| {
+                regexes.get(pattern)?.find(s, 0).map(|found| s.get(found?).filter(|part| !part.is_empty()))
+            })
+        })
+        .nulls(Nulls::Adds),
+        scalar("regexp_instr", [STRING, STRING, INT], Int, |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map(|(s, pattern): (&str, &str)| {
+                // Java counts in UTF-16.
+                let position = |found: Range<usize>| s[..found.start].encode_utf16().count() as i32 + 1;
+                regexes.get(pattern)?.find(s, 0).map(|found| found.map_or(0, position))
+            })
+        })
+        .defaults([0.into()]),
+        scalar("regexp_replace", [STRING, STRING, STRING, INT], LikeFirst, |b| {
+            let mut regexes = Compiled::by(JavaRegex::new);
+            b.map_text(|(s, pattern, replacement, start): (&str, &str, &str, i32), out| {
+                replace(s, regexes.get(pattern)?, replacement, start, out)
+            })
+        })
+        .defaults([1.into()]),
+    ]
+}
+
+enum Separator {
+    Nothing,
+    /// The usual case, which needs no regex.
+    Byte(u8),
+    Regex(JavaRegex),
+}
+
+impl Separator {
+    fn new(pattern: &str) -> Result<Self> {
+        Ok(match *pattern.as_bytes() {
+            [] => Self::Nothing,
+            [byte] if !br".$|()[{^?*+\".contains(&byte) => Self::Byte(byte),
+            [b'\\', byte] if byte.is_ascii_punctuation() => Self::Byte(byte),
+            _ => Self::Regex(JavaRegex::new(pattern)?),
+        })
+    }
+
+    /// There are at most `limit` parts, if that is positive.
+    fn split<'a>(&mut self, s: &'a str, limit: i32) -> Result<Vec<&'a str>> {
+        let (mut parts, mut start) = (Vec::with_capacity(8), 0);
+        let mut cut = |separator: Range<usize>| {
+            // An empty match at the very start makes no empty first part.
+            if separator.end > 0 && (limit <= 0 || parts.len() + 1 < limit as usize) {
+                parts.push(&s[start..separator.start]);
+                start = separator.end;
+            }
+            Ok(())
+        };
+        match self {
+            Self::Nothing => s.char_indices().try_for_each(|(at, _)| cut(at..at))?,
+            Self::Byte(byte) => memchr::memchr_iter(*byte, s.as_bytes()).try_for_each(|at| cut(at..at + 1))?,
+            Self::Regex(regex) => regex.for_each_match(s, 0, |_, found| cut(found))?,
+        }
+        parts.push(&s[start..]);
+        Ok(parts)
+    }
+}
+
+fn group<'a>(regex: &JavaRegex, s: &'a str, index: i32) -> Result<&'a str> {
+    match usize::try_from(index) {
+        Ok(index) if index < regex.group_count() => Ok(regex.group(s, index)),
+        _ => {
+            let message = format!("Expects group index between 0 and {}, but got {index}.", regex.group_count() - 1);
+            Err(SparkError::new(ErrorKind::Runtime, "INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", message))
+        }
+    }
+}
+
+fn replace(s: &str, regex: &mut JavaRegex, replacement: &str, start: i32, out: &mut String) -> Result<()> {
+    if start < 1 {
+        let message = format!("The position of `regexp_replace` must be positive (current value = {start}).");
+        return Err(SparkError::analysis("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", message));
+    }
+    let rest = substring(s, start, i32::MAX);
+    out.push_str(&s[..s.len() - rest.len()]);
+    if start > 1 && start as usize > char_count(s) {
+        return Ok(());
+    }
+    let mut copied = 0;
+    regex.for_each_match(rest, 0, |regex, found| {
+        out.push_str(&rest[copied..found.start]);
+        copied = found.end;
+        expand(replacement, regex, rest, out).ok_or_else(|| {
+            let message = format!("Could not perform regexp_replace with the replacement '{replacement}'.");
+            SparkError::new(ErrorKind::Runtime, "INVALID_REGEXP_REPLACE", message)
+        })
+    })?;
+    out.push_str(&rest[copied..]);
+    Ok(())
+}
+
+/// Appends a replacement in Java's syntax: `$1` and `${name}` are groups, and a backslash escapes.
+fn expand(replacement: &str, regex: &JavaRegex, s: &str, output: &mut String) -> Option<()> {
+    let mut chars = replacement.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => output.push(chars.next()?),
+            '$' if chars.next_if_eq(&'{').is_some() => {
+                let name: String = chars.by_ref().take_while(|&c| c != '}').collect();
+                output.push_str(regex.group(s, regex.group_named(&name)?));
+            }
+            '$' => {
+                // The number takes as many digits as still name a group.
+                let longer = |group: usize, c: &char| {
+                    Some(group * 10 + c.to_digit(10)? as usize).filter(|&n| n < regex.group_count())
+                };
+                let mut group = longer(0, &chars.next()?)?;
+                while let Some(next) = chars.peek().and_then(|c| longer(group, c)) {
+                    group = next;
+                    chars.next();
+                }
+                output.push_str(regex.group(s, group));
+            }
+            _ => output.push(c),
+        }
+    }
+    Some(())
+}

@@ -28,13 +28,18 @@ def record_cases(path: Path, spark: SparkSession) -> None:
     path.write_text("".join(recorded), "utf-8")
 
 
+def apache_spark() -> SparkSession:
+    remote = os.environ.get("SPARK_REMOTE", "local[2]")
+    spark = SparkSession.builder.remote(remote).config("spark.sql.shuffle.partitions", "2").getOrCreate()
+    use_utc(spark)
+    return spark
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
     files: list[Path] = parser.parse_args().files
-    remote = os.environ.get("SPARK_REMOTE", "local[2]")
-    spark = SparkSession.builder.remote(remote).config("spark.sql.shuffle.partitions", "2").getOrCreate()
-    use_utc(spark)
+    spark = apache_spark()
     for path in files:
         (record_cases if path.suffix == ".jsonl" else transcripts.record)(path, spark)
 

@@ -18,7 +18,7 @@ use crate::tree::{Command, Expr, Plan, Source, Step};
 use crate::view::{View, Views};
 
 /// For answers that depend on no setting. `SET` must work even while the settings are ones that queries refuse.
-pub const PLAIN: Context = Context { ansi: true, time_zone: Zone::UTC, now: 0 };
+pub const PLAIN: Context = Context { ansi: true, last_key_wins: false, time_zone: Zone::UTC, now: 0 };
 
 /// When a view's own references to views are looked up.
 #[derive(PartialEq)]

@@ -1,7 +1,7 @@
 //! The settings that decide what a query means.
 
 use ferro_conf::Conf;
-use ferro_conf::settings::sql::{ANSI_ENABLED, SESSION_TIME_ZONE};
+use ferro_conf::settings::sql::{ANSI_ENABLED, MAP_KEY_DEDUP_POLICY, SESSION_TIME_ZONE};
 use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
 
 /// Spark's settings that change answers, each with the one value, its default, that Ferro implements.
@@ -32,7 +32,8 @@ pub fn context(conf: &Conf) -> Result<Context> {
         }
     }
     let time_zone = conf.get(&SESSION_TIME_ZONE).map_or(Ok(Zone::UTC), |zone| zone.parse())?;
-    Ok(Context { ansi: conf.get(&ANSI_ENABLED), time_zone, now: chrono::Utc::now().timestamp_micros() })
+    let last_key_wins = conf.get(&MAP_KEY_DEDUP_POLICY).trim().eq_ignore_ascii_case("LAST_WIN");
+    Ok(Context { ansi: conf.get(&ANSI_ENABLED), time_zone, last_key_wins, now: chrono::Utc::now().timestamp_micros() })
 }
 
 pub fn set(conf: &mut Conf, key: &str, value: &str) -> Result<()> {

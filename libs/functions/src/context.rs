@@ -10,6 +10,8 @@ pub struct Context {
     pub ansi: bool,
     /// `spark.sql.session.timeZone`.
     pub time_zone: Zone,
+    /// Whether `spark.sql.mapKeyDedupPolicy` is `LAST_WIN`.
+    pub last_key_wins: bool,
     /// When the query started, in microseconds since the epoch.
     pub now: i64,
 }

@@ -13,7 +13,7 @@ use super::{Conversion, required, variant_name};
 use crate::error::{invalid_plan, refuse};
 use crate::name::split;
 use crate::text::data_type::parse_cast_type;
-use crate::tree::{Call, ColumnRef, Direction, Expr, Star, SubqueryKind};
+use crate::tree::{Call, ColumnRef, Direction, Expr, Lambda, Star, SubqueryKind};
 use crate::types::{from_proto, refuse_metadata};
 
 impl<'a> Conversion<'a> {
@@ -58,9 +58,18 @@ impl<'a> Conversion<'a> {
                 return Ok(Expr::Keyword(named.key.clone(), Box::new(self.operand(&named.value)?)));
             }
             ExprType::Window(_) => "window functions".to_owned(),
-            ExprType::LambdaFunction(_) => "lambda functions".to_owned(),
+            ExprType::LambdaFunction(lambda) => {
+                let variables = lambda.arguments.iter().map(|variable| variable.name_parts.concat()).collect();
+                return Ok(Expr::Lambda(Box::new(Lambda { variables, body: self.operand(&lambda.function)? })));
+            }
+            ExprType::UnresolvedNamedLambdaVariable(variable) => return Ok(Expr::column(variable.name_parts.clone())),
             ExprType::UnresolvedRegex(_) => "colRegex".to_owned(),
-            ExprType::UpdateFields(_) => "withField and dropFields".to_owned(),
+            ExprType::UpdateFields(update) => {
+                let base = Box::new(self.operand(&update.struct_expression)?);
+                let value = update.value_expression.as_ref().map(|value| self.expr(value).map(Box::new)).transpose()?;
+                let path = if update.field_name.is_empty() { vec![String::new()] } else { split(&update.field_name)? };
+                return Ok(Expr::UpdateField { base, path, value });
+            }
             ExprType::SortOrder(_) => "a sort order outside a sort, as in repartitionByRange".to_owned(),
             other => format!("the expression {}", variant_name(other)),
         };

@@ -4,6 +4,7 @@ use ferro_engine::logical;
 use ferro_functions::{
     CallOptions, Function, FunctionKind, Result, SparkError, SparkType, Typed, is_spark_function, lookup,
 };
+use itertools::Itertools;
 
 use super::Resolver;
 use super::aggregate::has_aggregate;
@@ -74,6 +75,9 @@ impl Names<'_> {
         if same(&call.name, "struct") {
             return self.structure(&call.args);
         }
+        if same(&call.name, "arrays_zip") {
+            return self.zip(call);
+        }
         // Only a task knows it, so it is the engine's and not in the table of functions.
         if same(&call.name, "spark_partition_id") && call.args.is_empty() {
             let name = "SPARK_PARTITION_ID()".to_owned();
@@ -100,7 +104,7 @@ impl Names<'_> {
     pub fn of_arguments(&self, is_aggregate: bool) -> Self {
         match &self.scope.grouping {
             Some(grouping) if is_aggregate && self.reach != Reach::Input => {
-                self.resolver.names(&grouping.input, Reach::Input)
+                Names { variables: self.variables, ..self.resolver.names(&grouping.input, Reach::Input) }
             }
             _ => *self,
         }
@@ -123,6 +127,18 @@ impl Names<'_> {
         Ok(self.resolver.apply("struct", fields)?.named(format!("struct({})", spellings.join(", "))))
     }
 
+    /// `arrays_zip` names its fields after its arguments, or else by their positions.
+    fn zip(&self, call: &Call) -> Result<Typed> {
+        let arrays = self.arguments(call)?;
+        let display = format!("arrays_zip({})", arrays.iter().map(|array| &array.name).join(", "));
+        let has_star = call.args.iter().any(|arg| matches!(arg, Expr::Star(_)));
+        let named = arrays.into_iter().enumerate().map(|(index, array)| match has_star {
+            true => array,
+            false => array.named(call.args[index].own_name().map_or_else(|| index.to_string(), str::to_owned)),
+        });
+        Ok(self.resolver.apply("arrays_zip", named.collect_vec())?.named(display))
+    }
+
     fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
         if let [Expr::Star(Star { target, .. })] = call.args.as_slice()
             && same(&call.name, "count")
@@ -143,6 +159,7 @@ impl Names<'_> {
         for arg in &call.args {
             match arg {
                 Expr::Star(star) => args.extend(self.star(star)?.into_iter().map(|item| item.value)),
+                Expr::Lambda(lambda) => args.push(self.lambda(&call.name, &args, lambda)?),
                 _ => args.push(self.value(arg)?),
             }
         }

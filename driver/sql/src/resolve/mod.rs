@@ -12,6 +12,7 @@ mod columns;
 mod correlation;
 mod expr;
 mod join;
+mod lambda;
 mod lookup;
 mod missing;
 mod python;

@@ -140,6 +140,11 @@ impl Dialect for SparkDialect {
                 let operand = parser.parse_subexpr(self.prec_value(Precedence::MulDivModOp));
                 operand.map(|operand| Expr::UnaryOp { op: UnaryOperator::BitwiseNot, expr: Box::new(operand) })
             }
+            // Not a subquery, so the function of that name.
+            (_, Token::LParen) if is_word(first, "exists") && is_call(parser) => {
+                skip(parser, 1);
+                parser.parse_function(sqlparser::ast::ObjectName::from(vec!["exists".into()]))
+            }
             (_, Token::LParen) if is_word(first, "cast") => cast(parser, CastKind::Cast),
             (_, Token::LParen) if is_word(first, "try_cast") => cast(parser, CastKind::TryCast),
             _ if is_word(first, "interval") && (is_value(second) || (is_sign(second) && is_value(third))) => {
@@ -306,4 +311,20 @@ fn interval(parser: &mut Parser) -> Parsed<Expr> {
         return parser.expected_ref("an interval", parser.peek_token_ref());
     }
     Ok(typed_literal("INTERVAL".to_owned(), words.join(" ")))
+}
+
+/// Whether the parentheses after the next word hold arguments: no keyword of a query comes before their first comma.
+fn is_call(parser: &Parser) -> bool {
+    let mut depth = 0;
+    for token in (1..).map(|ahead| &parser.peek_nth_token_ref(ahead).token) {
+        match token {
+            Token::LParen => depth += 1,
+            Token::RParen if depth > 1 => depth -= 1,
+            Token::Comma if depth == 1 => return true,
+            Token::RParen | Token::EOF => break,
+            _ if depth == 1 && ["select", "with", "values", "from", "table"].iter().any(|word| is_word(token, word)) => break,
+            _ => {}
+        }
+    }
+    false
 }

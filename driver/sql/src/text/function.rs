@@ -7,7 +7,7 @@ use super::query::star;
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
 use crate::error::refuse;
 use crate::name::same;
-use crate::tree::{Call, Expr, Star};
+use crate::tree::{Call, Expr, Lambda, Star};
 
 impl Lowering<'_> {
     pub(super) fn function(&mut self, function: ast::Function) -> Result<Expr> {
@@ -105,7 +105,11 @@ impl Lowering<'_> {
             ast::Expr::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
                 self.call("overlay", [expr, overlay_what, overlay_from].into_iter().chain(overlay_for))
             }
-            ast::Expr::Lambda(_) => Err(SparkError::unsupported("lambda functions")),
+            ast::Expr::Lambda(ast::LambdaFunction { params, body, syntax: _ }) => {
+                reject_foreign([(params.iter().any(|param| param.data_type.is_some()), "a typed lambda variable")])?;
+                let variables = params.into_iter().map(|param| identifier_text(param.name)).collect::<Result<_>>()?;
+                Ok(Expr::Lambda(Box::new(Lambda { variables, body: self.expr(*body)? })))
+            }
             ast::Expr::Collate { .. } => Err(SparkError::unsupported("collations")),
             ast::Expr::JsonAccess { .. } => Err(SparkError::unsupported("paths into a VARIANT")),
             ast::Expr::Rollup(_) | ast::Expr::Cube(_) | ast::Expr::GroupingSets(_) => {

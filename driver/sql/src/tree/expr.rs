@@ -35,7 +35,20 @@ pub enum Expr {
         base: Box<Expr>,
         key: Box<Expr>,
     },
+    /// A struct with the field at `path` set to `value`, or without it.
+    UpdateField {
+        base: Box<Expr>,
+        path: Vec<String>,
+        value: Option<Box<Expr>>,
+    },
+    Lambda(Box<Lambda>),
     Subquery(SubqueryKind, Box<Plan>),
+}
+
+#[derive(Clone)]
+pub struct Lambda {
+    pub variables: Vec<String>,
+    pub body: Expr,
 }
 
 #[derive(Clone)]
@@ -118,7 +131,12 @@ impl Expr {
 
     /// The name of the field that this makes at `index` of a struct.
     pub fn field_name(&self, index: usize) -> String {
-        let name = match self {
+        self.own_name().map_or_else(|| format!("col{}", index + 1), str::to_owned)
+    }
+
+    /// The alias, column or field that this is.
+    pub fn own_name(&self) -> Option<&str> {
+        match self {
             Self::Alias(_, name) => Some(name.as_str()),
             Self::Column(column) => column.parts.last().map(String::as_str),
             Self::Extract { key, .. } => match &**key {
@@ -126,8 +144,7 @@ impl Expr {
                 _ => None,
             },
             _ => None,
-        };
-        name.map_or_else(|| format!("col{}", index + 1), str::to_owned)
+        }
     }
 
     /// As a grouping or sorting key, a bare `INT` literal stands for a position.

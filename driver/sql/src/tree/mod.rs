@@ -10,7 +10,7 @@ use datafusion::catalog::TableProvider;
 use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
 
-pub use self::expr::{Call, ColumnRef, Expr, InlineCall, Star, SubqueryKind, new_call_site};
+pub use self::expr::{Call, ColumnRef, Expr, InlineCall, Lambda, Star, SubqueryKind, new_call_site};
 
 /// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
 #[derive(Clone)]

@@ -7,6 +7,8 @@ settings! {
     ANSI_ENABLED: bool = "spark.sql.ansi.enabled", "true";
     /// The session's time zone. The default is the driver's.
     SESSION_TIME_ZONE: Option<String> = "spark.sql.session.timeZone", "";
+    /// What a repeated key does to a new map: `EXCEPTION` fails, and `LAST_WIN` keeps its last value.
+    MAP_KEY_DEDUP_POLICY: String = "spark.sql.mapKeyDedupPolicy", "EXCEPTION";
     /// What `TIMESTAMP` means. Queries refuse any other value.
     TIMESTAMP_TYPE: String = "spark.sql.timestampType", "TIMESTAMP_LTZ";
     /// Whether names are case-sensitive. Queries refuse any other value.

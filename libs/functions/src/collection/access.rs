@@ -88,7 +88,7 @@ pub fn extract_value(base: Typed, key: Typed, context: &Context) -> Result<Typed
     }
 }
 
-fn find_field<'a>(fields: &'a [StructField], name: &str) -> Result<(usize, &'a StructField)> {
+pub(super) fn find_field<'a>(fields: &'a [StructField], name: &str) -> Result<(usize, &'a StructField)> {
     let matching = fields.iter().enumerate().filter(|(_, field)| field.name.to_lowercase() == name.to_lowercase());
     match matching.collect_vec()[..] {
         [found] => Ok(found),

@@ -1,21 +1,19 @@
 //! Functions that build arrays, maps and structs.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, StructArray, new_empty_array};
+use arrow::array::{ArrayRef, AsArray, StructArray, new_empty_array};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::interleave;
-use arrow::row::{RowConverter, SortField};
-use arrow::util::display::array_value_to_string;
 use itertools::Itertools;
 
-use crate::casts::{list_array, map_array};
+use super::keys::{new_map, require_key, unique_keys};
+use crate::casts::list_array;
 use crate::kernel::{Arg, Batch, Nulls};
 use crate::table::param::Param;
 use crate::table::{Call, Function, VARIADIC, custom, internal};
 use crate::types::arrow_form::struct_fields;
-use crate::{ErrorKind, Result, SparkError, SparkType, StructField, Typed, normalize_key};
+use crate::{Result, SparkError, SparkType, StructField, Typed, normalize_key};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -54,14 +52,12 @@ fn resolve_map(call: &mut Call) -> Result<Typed> {
     let different = |what: &str| call.mismatch(&format!("CREATE_MAP_{what}_DIFF_TYPES"), "they must have one type");
     let (keys, key) = call.unify(keys).map_err(|_| different("KEY"))?;
     let (values, value) = call.unify(values).map_err(|_| different("VALUE"))?;
-    if !key.is_orderable() {
-        return Err(
-            call.mismatch("INVALID_MAP_KEY_TYPE", format!("The key of map cannot be/contain \"{}\"", key.sql()))
-        );
-    }
+    require_key(call, &key)?;
     let result = SparkType::map(key, value, values.iter().any(|value| value.nullable));
-    let args: Vec<Typed> = keys.into_iter().map(normalize_key).chain(values.into_iter().map(Ok)).try_collect()?;
-    Ok(call.apply(args, result)?.with_nullable(false))
+    let keys: Vec<Typed> = keys.into_iter().map(normalize_key).try_collect()?;
+    let cannot_repeat = keys.iter().all(|key| key.as_literal().is_some()) && keys.iter().map(Typed::as_literal).all_unique();
+    let map = call.apply([keys, values].concat(), result)?.with_nullable(false);
+    if cannot_repeat { Ok(map) } else { unique_keys(call, map) }
 }
 
 fn resolve_named_struct(call: &mut Call) -> Result<Typed> {
@@ -107,29 +103,8 @@ fn array(b: &Batch) -> Result<ArrayRef> {
 fn map(b: &Batch) -> Result<ArrayRef> {
     let SparkType::Map { key, value, .. } = b.result else { return Err(wrong_result()) };
     let size = b.args.len() / 2;
-    let keys = row_by_row(&b.args[..size], b.rows, key)?;
-    check_keys(&keys, size)?;
-    let values = row_by_row(&b.args[size..], b.rows, value)?;
-    map_array(key, value, OffsetBuffer::from_repeated_length(size, b.rows), [keys, values], None)
-}
-
-fn check_keys(keys: &ArrayRef, per_map: usize) -> Result<()> {
-    if keys.logical_null_count() > 0 {
-        return Err(SparkError::new(ErrorKind::Runtime, "NULL_MAP_KEY", "Cannot use null as map key."));
-    }
-    let converter = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?;
-    let comparable = converter.convert_columns(std::slice::from_ref(keys))?;
-    let mut seen = HashSet::new();
-    for (index, key) in comparable.iter().enumerate() {
-        if index % per_map == 0 {
-            seen.clear();
-        }
-        if !seen.insert(key) {
-            let message = format!("Duplicate map key {} was found.", array_value_to_string(keys, index)?);
-            return Err(SparkError::new(ErrorKind::Runtime, "DUPLICATED_MAP_KEY", message));
-        }
-    }
-    Ok(())
+    let columns = [row_by_row(&b.args[..size], b.rows, key)?, row_by_row(&b.args[size..], b.rows, value)?];
+    new_map(b.result, OffsetBuffer::from_repeated_length(size, b.rows), columns, None)
 }
 
 fn structure(b: &Batch) -> Result<ArrayRef> {

@@ -35,6 +35,12 @@ pub(crate) fn primitive_array<T: ArrowNativeType>(
     Ok(make_array(builder.add_buffer(Buffer::from_vec(values)).build()?))
 }
 
+pub(crate) fn array_of<T: Output>(values: impl Iterator<Item = T>, data_type: &SparkType) -> Result<ArrayRef> {
+    let mut builder = T::builder(values.size_hint().0);
+    values.into_iter().try_for_each(|value| value.push(&mut builder))?;
+    T::finish(builder, data_type)
+}
+
 macro_rules! number_output {
     ($wide:ty $(, $narrow:ty)*) => {
         impl Output for $wide {

@@ -11,8 +11,8 @@ use crate::casts::{self, rules};
 use crate::decimal::Rounding;
 use crate::table::param::Param;
 use crate::table::{Call, Function, VARIADIC, custom};
-use crate::types::coercion::comparison_type;
-use crate::{CastMode, Context, Result, SparkType, StructField, Typed, common_type};
+use crate::types::coercion::{comparison_type, nullable_inside, same_but_for_names};
+use crate::{CastMode, Context, Result, SparkType, Typed, common_type};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -155,24 +155,3 @@ fn is_number_constant(value: &Typed) -> bool {
     }
 }
 
-/// Structs are compared by position.
-fn same_but_for_names(left: &SparkType, right: &SparkType) -> bool {
-    match (left, right) {
-        (SparkType::Struct(a), SparkType::Struct(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_but_for_names(&a.data_type, &b.data_type))
-        }
-        (SparkType::Array { element: a, .. }, SparkType::Array { element: b, .. }) => same_but_for_names(a, b),
-        _ => left == right,
-    }
-}
-
-fn nullable_inside(data_type: &SparkType) -> SparkType {
-    match data_type {
-        SparkType::Struct(fields) => {
-            let relax = |field: &StructField| StructField::new(&field.name, nullable_inside(&field.data_type), true);
-            SparkType::Struct(fields.iter().map(relax).collect())
-        }
-        SparkType::Array { element, .. } => SparkType::array(nullable_inside(element), true),
-        other => other.clone(),
-    }
-}

@@ -14,7 +14,7 @@ use crate::{CastMode, Result, SparkType, Typed, Zone, kernel};
 pub(super) fn functions() -> Vec<Function> {
     vec![
         internal("canonical_nan", |b| replace_nans(&b.first())),
-        internal("normalize_key", |b| replace_nans(&normalize_floats(&b.first()))),
+        internal("normalize_key", |b| comparable(&b.first())),
     ]
 }
 
@@ -34,6 +34,11 @@ fn apply_to_floats(name: &str, value: Typed) -> Result<Typed> {
     }
     let (display, data_type) = (value.name.clone(), value.data_type.clone());
     Ok(kernel::apply(name, vec![value], data_type, CastMode::Ansi, Zone::UTC)?.folded().named(display))
+}
+
+/// The values with one NaN and one zero, so that Arrow compares them as Spark does.
+pub(crate) fn comparable(array: &ArrayRef) -> Result<ArrayRef> {
+    replace_nans(&normalize_floats(array))
 }
 
 fn replace_nans(array: &ArrayRef) -> Result<ArrayRef> {

@@ -9,7 +9,7 @@ mod logic;
 mod primitive;
 mod temporal;
 
-pub(crate) use floats::canonical_nan;
+pub(crate) use floats::{canonical_nan, comparable};
 pub use floats::normalize_key;
 pub(crate) use logic::negate;
 pub(crate) use primitive::{datetime_overflow, overflow};

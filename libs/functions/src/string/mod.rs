@@ -128,8 +128,8 @@ fn rewriting() -> Vec<Function> {
         scalar("repeat", [STRING, INT], LikeFirst, |b| b.map(|(s, times): (&str, i32)| text::repeat(s, times))),
         scalar("space", [INT], SparkType::String, |b| b.map(|times: i32| text::repeat(" ", times))),
         custom("reverse", 1..=1, |call| match call.types[0] {
-            SparkType::Array { .. } => Err(call.unsupported()),
             SparkType::Binary => call.take([BINARY]).and_then(|args| call.apply(args, SparkType::Binary)),
+            SparkType::Array { .. } => call.apply_kernel("reverse_array", call.args.clone(), call.types[0].clone()),
             _ => call.take([STRING]).and_then(|args| call.apply(args, SparkType::String)),
         })
         .kernel(|b| match b.on_bytes() {

@@ -23,6 +23,7 @@ static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
         crate::conditional::functions(),
         crate::datetime::functions(),
         crate::hash::functions(),
+        crate::higher_order::functions(),
         crate::math::functions(),
         crate::misc::functions(),
         crate::operators::functions(),

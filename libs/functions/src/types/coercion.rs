@@ -110,3 +110,26 @@ fn wider_number(left: &SparkType, right: &SparkType) -> SparkType {
     let scale = s1.max(s2).min(MAX_PRECISION as i8 - whole);
     SparkType::Decimal { precision: (whole + scale) as u8, scale }
 }
+
+/// Structs are compared by position.
+pub(crate) fn same_but_for_names(left: &SparkType, right: &SparkType) -> bool {
+    match (left, right) {
+        (SparkType::Struct(a), SparkType::Struct(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_but_for_names(&a.data_type, &b.data_type))
+        }
+        (SparkType::Array { element: a, .. }, SparkType::Array { element: b, .. }) => same_but_for_names(a, b),
+        _ => left == right,
+    }
+}
+
+pub(crate) fn nullable_inside(data_type: &SparkType) -> SparkType {
+    match data_type {
+        SparkType::Struct(fields) => {
+            let relax = |field: &StructField| StructField::new(&field.name, nullable_inside(&field.data_type), true);
+            SparkType::Struct(fields.iter().map(relax).collect())
+        }
+        SparkType::Array { element, .. } => SparkType::array(nullable_inside(element), true),
+        SparkType::Map { key, value, .. } => SparkType::map(nullable_inside(key), nullable_inside(value), true),
+        other => other.clone(),
+    }
+}

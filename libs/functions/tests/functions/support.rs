@@ -11,7 +11,7 @@ use ferro_functions::{CallOptions, CastMode, Context, Result, SparkType, Typed, 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-pub const ANSI: Context = Context { ansi: true, time_zone: Zone::UTC, now: 0 };
+pub const ANSI: Context = Context { ansi: true, time_zone: Zone::UTC, last_key_wins: false, now: 0 };
 pub const LEGACY: Context = Context { ansi: false, ..ANSI };
 
 pub fn rng() -> StdRng {

@@ -1,0 +1,1 @@
+"""Random typed expressions and queries, compared with Apache Spark."""

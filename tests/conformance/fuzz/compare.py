@@ -1,0 +1,120 @@
+"""Asks Ferro and Spark about the same cases, and narrows each difference down to its smallest part."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from conformance.answers import NOT_SUPPORTED, answer, configured
+from conformance.fuzz.grammar import Case, Grammar
+
+#: Spark takes about as long over one expression as over this many.
+BATCH = 40
+SETTINGS = [
+    {"spark.sql.ansi.enabled": ansi, "spark.sql.session.timeZone": zone}
+    for zone in ["UTC", "America/New_York"]
+    for ansi in ["true", "false"]
+]
+Answer = dict[str, Any]
+
+
+@dataclass
+class Difference:
+    case: Case
+    statement: str
+    conf: dict[str, str]
+    spark: Answer
+    ferro: Answer
+    message: str
+
+    def __str__(self) -> str:
+        spark, ferro = (
+            {key: value for key, value in mine.items() if other.get(key) != value}
+            for mine, other in [(self.spark, self.ferro), (self.ferro, self.spark)]
+        )
+        return f"{self.case.sql}\n  {self.conf} {self.statement}\n  Spark {spark}\n  Ferro {ferro} {self.message}"
+
+
+def shape(case: Case) -> str:
+    """Cases of one shape can share a statement."""
+    return case.kind if case.kind in ("aggregate", "window", "query") else "scalar"
+
+
+def statement(grammar: Grammar, cases: Sequence[Case]) -> str:
+    # The client cannot collect an interval of months.
+    items = ", ".join(f"string({case.sql})" if case.kind == "months" else case.sql for case in cases)
+    forms = {"query": items, "aggregate": f"SELECT id % 2, {items} FROM t GROUP BY id % 2"}
+    return f"{grammar.table(items)} {forms.get(shape(cases[0]), f'SELECT id, {items} FROM t')}"
+
+
+def batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
+    for kind, group in itertools.groupby(sorted(cases, key=shape), key=shape):
+        alike, size = list(group), 1 if kind == "query" else BATCH
+        yield from (alike[start : start + size] for start in range(0, len(alike), size))
+
+
+def ask_together(spark: SparkSession, grammar: Grammar, cases: Sequence[Case]) -> list[Answer]:
+    """The answer that each case would get alone. A statement that fails is halved."""
+    whole: Answer = answer(spark, statement(grammar, cases))[0]
+    if len(cases) == 1:
+        return [whole]
+    if "error" in whole:
+        middle = len(cases) // 2
+        return ask_together(spark, grammar, cases[:middle]) + ask_together(spark, grammar, cases[middle:])
+    return [
+        {key: [whole[key][0], whole[key][at]] for key in ["columns", "types", "nullable"]}
+        | {"rows": [[row[0], row[at]] for row in whole["rows"]]}
+        for at in range(1, len(cases) + 1)
+    ]
+
+
+def agree(case: Case, spark: Answer, ferro: Answer) -> bool:
+    if "error" in spark or "error" in ferro:
+        # Where several parts can fail, either engine may meet any of them first.
+        return spark == ferro or (bool(case.parts) and "error" in spark and "error" in ferro)
+    if spark == ferro or spark | {"rows": []} != ferro | {"rows": []} or len(spark["rows"]) != len(ferro["rows"]):
+        return spark == ferro
+    # The JVM's transcendental functions, and sums in another order, differ in their last digits.
+    is_inexact = case.kind in ("value", "aggregate", "window") and spark["types"][1] == "double"
+    return is_inexact and all(close(a[1], b[1]) for a, b in zip(spark["rows"], ferro["rows"], strict=True))
+
+
+def close(left: str, right: str) -> bool:
+    are_finite = all(re.match(r"-?\d", text) for text in [left, right])
+    return left == right or (are_finite and math.isclose(float(left), float(right), rel_tol=1e-12, abs_tol=1e-14))
+
+
+@dataclass
+class Comparison:
+    spark: SparkSession
+    ferro: SparkSession
+    grammar: Grammar
+    conf: dict[str, str]
+
+    def differences(self, cases: Sequence[Case]) -> dict[Case, Difference]:
+        """For each case that differs, the innermost part of it that differs alone, or else the case itself."""
+        found = self.compare(cases)
+        parts = list(dict.fromkeys(part for difference in found for part in difference.case.parts))
+        inner = self.differences(parts) if parts else {}
+        return {each.case: next((inner[part] for part in each.case.parts if part in inner), each) for each in found}
+
+    def compare(self, cases: Sequence[Case]) -> list[Difference]:
+        with configured(self.ferro, self.conf), configured(self.spark, self.conf):
+            ferro = {case: answer(self.ferro, statement(self.grammar, [case])) for case in cases}
+            # Ferro is quick to ask, and foretells which cases would fail a whole statement.
+            failing = [case for case in ferro if "error" in ferro[case][0]]
+            refused = {case for case in failing if NOT_SUPPORTED in ferro[case][1]}
+            groups = [*batches([case for case in ferro if case not in failing])]
+            groups += [[case] for case in failing if case not in refused]
+            spark: dict[Case, Answer] = {case: {"error": "(not asked)"} for case in refused}
+            for group in groups:
+                spark.update(zip(group, ask_together(self.spark, self.grammar, group), strict=True))
+        return [
+            Difference(case, statement(self.grammar, [case]), self.conf, spark[case], *ferro[case])
+            for case in ferro
+            if case in refused or not agree(case, spark[case], ferro[case][0])
+        ]

@@ -1,0 +1,35 @@
+"""Lambdas, fields of structs, JSON and CSV through the DataFrame API."""
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from conformance.report import report, report_error
+
+
+def records(spark: SparkSession) -> DataFrame:
+    rows = [(1, [3, None, 1], (1, (2, "x"))), (2, [], (None, None)), (3, None, None)]
+    return spark.createDataFrame(rows, "id int, xs array<int>, s struct<a: int, b: struct<c: int, d: string>>")
+
+
+def lambdas(spark: SparkSession) -> None:
+    df = records(spark).repartition(2)
+    nested = F.transform("xs", lambda x, i: F.filter("xs", lambda y: y > x - i - df.id))
+    total = F.aggregate(F.array_compact("xs"), df.id, lambda sum, x: sum + x, lambda sum: sum * 2)
+    report(df.select(nested.alias("nested"), total.alias("total"), F.exists("xs", lambda x: x.isin(1, 2))))
+    report_error(lambda: df.select(F.transform("xs", lambda x: F.udf(str)(x))))
+
+
+def changing_fields(spark: SparkSession) -> None:
+    df = records(spark)
+    report(df.select(df.s.withField("A", df.id), df.s.withField("b.e", F.lit(1.5)).alias("deep")))
+    report(df.select(df.s.dropFields("a", "missing"), df.s.dropFields("b.c").alias("deep")))
+    report_error(lambda: df.select(df.s.dropFields("a", "b")))
+    report_error(lambda: df.select(df.s.withField("x.y", df.id)))
+    report_error(lambda: df.select(df.id.withField("a", df.id)))
+
+
+def text_and_back(spark: SparkSession) -> None:
+    df = records(spark)
+    schema = df.schema["s"].dataType
+    report(df.select(F.from_json(F.to_json("s", {"ignoreNullFields": "false"}), schema)))
+    report(df.select(F.from_csv(F.to_csv(F.struct("id", "s.b.d"), {"sep": ";"}), "id int, d string", {"sep": ";"})))

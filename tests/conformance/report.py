@@ -21,6 +21,11 @@ def teams(spark: SparkSession) -> DataFrame:
     return spark.createDataFrame([(10, "red"), (30, "blue")], "team int not null, name string not null")
 
 
+def records(spark: SparkSession) -> DataFrame:
+    rows = [(1, [3, None, 1], (1, (2, "x"))), (2, [], (None, None)), (3, None, None)]
+    return spark.createDataFrame(rows, "id int, xs array<int>, s struct<a: int, b: struct<c: int, d: string>>")
+
+
 def report(df: DataFrame, ordered: bool = False) -> None:
     """Print the columns, with types and nullability, and the rows."""
     fields = [f"{f.name}: {f.dataType.simpleString()}{'' if f.nullable else ' not null'}" for f in df.schema.fields]

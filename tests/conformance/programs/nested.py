@@ -1,14 +1,9 @@
 """Lambdas, fields of structs, JSON and CSV through the DataFrame API."""
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from conformance.report import report, report_error
-
-
-def records(spark: SparkSession) -> DataFrame:
-    rows = [(1, [3, None, 1], (1, (2, "x"))), (2, [], (None, None)), (3, None, None)]
-    return spark.createDataFrame(rows, "id int, xs array<int>, s struct<a: int, b: struct<c: int, d: string>>")
+from conformance.report import records, report, report_error
 
 
 def lambdas(spark: SparkSession) -> None:

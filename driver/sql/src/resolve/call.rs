@@ -37,6 +37,16 @@ pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -
     Err(SparkError::analysis("NESTED_AGGREGATE_FUNCTION", message))
 }
 
+/// A null of the type that a constant text spells. The table of functions has no parser of types.
+fn schema_argument(text: &Typed) -> Result<Typed> {
+    let constant = text.constant()?;
+    let Some(spelling) = constant.as_ref().and_then(|constant| constant.try_as_str()?) else {
+        let message = format!("The input schema \"{}\" must be a constant string that is not null.", text.name);
+        return Err(SparkError::analysis("INVALID_SCHEMA.NON_STRING_LITERAL", message));
+    };
+    Ok(super::expr::null(crate::types::parse_json_or_ddl(spelling)?))
+}
+
 impl Resolver<'_> {
     /// The call of a Python function that was registered under this name. As in Spark, a built-in one comes first.
     pub(super) fn registered(&self, name: &str, args: &[Expr], is_table: bool) -> Option<InlineCall> {
@@ -159,6 +169,9 @@ impl Names<'_> {
         for arg in &call.args {
             match arg {
                 Expr::Star(star) => args.extend(self.star(star)?.into_iter().map(|item| item.value)),
+                _ if args.len() == 1 && ["from_json", "from_csv"].iter().any(|name| same(name, &call.name)) => {
+                    args.push(schema_argument(&self.value(arg)?)?);
+                }
                 Expr::Lambda(lambda) => args.push(self.lambda(&call.name, &args, lambda)?),
                 _ => args.push(self.value(arg)?),
             }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use arrow::datatypes::Field as ArrowField;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr as DfExpr;
-use ferro_functions::{Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal, update_field};
+use ferro_functions::{
+    Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal, update_field,
+};
 use itertools::Itertools;
 use recursive::recursive;
 
@@ -94,9 +96,12 @@ impl Names<'_> {
             Expr::Keyword(..) => Err(SparkError::unsupported("named arguments of built-in functions")),
             Expr::Cast { value, to, mode } => cast(self.value(value)?, to, mode.unwrap_or(context.mode()), context),
             Expr::Extract { base, key } => extract_value(self.value(base)?, self.value(key)?, context),
-            Expr::UpdateField { base, path, value } => {
-                update_field(self.value(base)?, path, value.as_ref().map(|value| self.value(value)).transpose()?, context)
-            }
+            Expr::UpdateField { base, path, value } => update_field(
+                self.value(base)?,
+                path,
+                value.as_ref().map(|value| self.value(value)).transpose()?,
+                context,
+            ),
             Expr::Lambda(_) => Err(super::lambda::misplaced_lambda()),
             Expr::Subquery(kind, plan) => self.subquery(kind, plan),
         }
@@ -158,8 +163,8 @@ impl Names<'_> {
 
     fn column(&self, name: &ColumnRef) -> Result<Item> {
         let (mut item, taken) = if let Some(value) = self.variable(name) {
-(value.into(), 1)
-} else if let Some(Found { column, parts }) = self.find(name)? {
+            (value.into(), 1)
+        } else if let Some(Found { column, parts }) = self.find(name)? {
             // A column keeps the query's spelling of its name.
             (Item::from(&Column { name: name.parts[parts - 1].as_str().into(), ..column.clone() }), parts)
         } else if let Some(value) = self.alias(name)? {

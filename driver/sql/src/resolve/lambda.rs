@@ -9,7 +9,12 @@ use crate::tree::{ColumnRef, Lambda};
 
 impl Names<'_> {
     /// A lambda that follows the arguments `before` in a call of `function`.
-    pub(super) fn lambda(&self, function: &str, before: &[Typed], Lambda { variables, body }: &Lambda) -> Result<Typed> {
+    pub(super) fn lambda(
+        &self,
+        function: &str,
+        before: &[Typed],
+        Lambda { variables, body }: &Lambda,
+    ) -> Result<Typed> {
         let values = lambda_variables(function, before, Some(variables.len()))?;
         if !variables.iter().map(|name| name.to_lowercase()).all_unique() {
             let message = format!("The lambda function has duplicate arguments {}.", quoted(variables));

@@ -322,7 +322,11 @@ fn is_call(parser: &Parser) -> bool {
             Token::RParen if depth > 1 => depth -= 1,
             Token::Comma if depth == 1 => return true,
             Token::RParen | Token::EOF => break,
-            _ if depth == 1 && ["select", "with", "values", "from", "table"].iter().any(|word| is_word(token, word)) => break,
+            _ if depth == 1
+                && ["select", "with", "values", "from", "table"].iter().any(|word| is_word(token, word)) =>
+            {
+                break;
+            }
             _ => {}
         }
     }

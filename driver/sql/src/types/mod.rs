@@ -21,13 +21,13 @@ pub(crate) fn deeper(depth: usize) -> Result<usize> {
     if depth < MAX_TYPE_DEPTH { Ok(depth + 1) } else { Err(too_deep()) }
 }
 
+pub(crate) fn parse_json_or_ddl(text: &str) -> Result<SparkType> {
+    serde_json::from_str(text).map_or_else(|_| parse_ddl(text), |value| json::data_type(&value))
+}
+
 /// A schema in JSON or in DDL. A type that is no struct makes one column, `value`.
 pub fn parse_schema(text: &str) -> Result<Vec<StructField>> {
-    let data_type = match serde_json::from_str(text) {
-        Ok(value) => json::data_type(&value)?,
-        Err(_) => parse_ddl(text)?,
-    };
-    Ok(match data_type {
+    Ok(match parse_json_or_ddl(text)? {
         SparkType::Struct(fields) => fields,
         other => vec![StructField::new("value", other, true)],
     })

@@ -69,7 +69,7 @@ fn parse_integer(text: &str, drop_fraction: bool) -> Option<i64> {
 }
 
 /// Java's syntax, which allows a type suffix and hexadecimal, and any spelling of infinity and NaN.
-fn parse_floating(text: &str, to: &SparkType) -> Option<f64> {
+pub(crate) fn parse_floating(text: &str, to: &SparkType) -> Option<f64> {
     let (negative, unsigned) = split_sign(text);
     if unsigned.eq_ignore_ascii_case("nan") {
         return (unsigned == text || unsigned == "NaN").then_some(f64::NAN);

@@ -12,6 +12,7 @@ mod to_string;
 use arrow::array::{ArrayRef, new_null_array};
 use datafusion::logical_expr::{Cast, Expr};
 
+pub(crate) use from_string::parse_floating;
 pub(crate) use nested::{entries, list_array, map_array, struct_children};
 pub(crate) use parse_datetime::at_instant;
 pub(crate) use to_string::{format_floating, format_scientific, literal_name};
@@ -107,6 +108,16 @@ pub(crate) fn build(value: Typed, to: &SparkType, mode: CastMode, context: &Cont
 
 fn native_cast(expr: Expr, to: &SparkType) -> Expr {
     Expr::Cast(Cast::new(Box::new(expr), to.to_arrow()))
+}
+
+pub(crate) fn convert_column(
+    array: ArrayRef,
+    from: &SparkType,
+    to: &SparkType,
+    mode: CastMode,
+    zone: Zone,
+) -> Result<ArrayRef> {
+    convert(&Batch::of_column(array, from, to, mode, zone))
 }
 
 /// Converts the batch's only argument to its result type.

@@ -1,4 +1,4 @@
-//! `sort_array`, `arrays_zip` and `array_join`.
+//! `sort_array`, `shuffle`, `arrays_zip` and `array_join`.
 
 use std::sync::Arc;
 
@@ -6,11 +6,14 @@ use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_comparator};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::SortOptions;
 use itertools::Itertools;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 
 use super::lists::{Gathered, Lists, NULL, element_type, from, gather, is_valid};
 use super::typing::{array_type, elements_of, take_array};
 use crate::casts::list_array;
-use crate::kernel::Batch;
+use crate::kernel::{Batch, values};
 use crate::operators::comparable;
 use crate::table::param::{BOOLEAN, Param, STRING};
 use crate::table::{Call, Function, VARIADIC, custom, internal};
@@ -24,6 +27,15 @@ pub(super) fn functions() -> Vec<Function> {
             sort(b, !ascending, ascending)
         }),
         internal("sort_nulls_last", |b| sort(b, false, false)),
+        custom("shuffle", 1..=2, |call| {
+            if call.args.len() == 2 {
+                return Err(SparkError::unsupported("shuffle with a seed"));
+            }
+            let (mut args, data_type) = take_array(call, &[])?;
+            args.push(call.delegate("rand", [])?);
+            call.apply(args, data_type)
+        })
+        .kernel(shuffle),
         custom("arrays_zip", 0..=VARIADIC, resolve_zip).kernel(zip),
         custom("array_join", 2..=3, |call| {
             if !matches!(elements_of(call, 0)?.0, SparkType::String | SparkType::Null) && call.context.ansi {
@@ -65,6 +77,17 @@ fn sort(b: &Batch, descending: bool, nulls_first: bool) -> Result<ArrayRef> {
         if nulls_first {
             picks[start..].rotate_left(present);
         }
+    })
+}
+
+/// The second argument is random, and is the same again when a task is retried.
+fn shuffle(b: &Batch) -> Result<ArrayRef> {
+    let lists = Lists::of(&b.args[0])?;
+    let mut random = StdRng::seed_from_u64(values::<f64>(&b.args[1].array)?[0].to_bits());
+    gather(b, &[lists.elements()], |row, picks| {
+        let start = picks.len();
+        picks.extend(from(0, lists.span(row)));
+        picks[start..].shuffle(&mut random);
     })
 }
 

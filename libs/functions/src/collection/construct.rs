@@ -55,7 +55,8 @@ fn resolve_map(call: &mut Call) -> Result<Typed> {
     require_key(call, &key)?;
     let result = SparkType::map(key, value, values.iter().any(|value| value.nullable));
     let keys: Vec<Typed> = keys.into_iter().map(normalize_key).try_collect()?;
-    let cannot_repeat = keys.iter().all(|key| key.as_literal().is_some()) && keys.iter().map(Typed::as_literal).all_unique();
+    let cannot_repeat =
+        keys.iter().all(|key| key.as_literal().is_some()) && keys.iter().map(Typed::as_literal).all_unique();
     let map = call.apply([keys, values].concat(), result)?.with_nullable(false);
     if cannot_repeat { Ok(map) } else { unique_keys(call, map) }
 }

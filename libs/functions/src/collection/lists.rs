@@ -143,6 +143,7 @@ pub(crate) fn element_type(array: &SparkType) -> Result<&SparkType> {
 /// Each value as bytes that are equal, and ordered, as Spark has the values.
 pub(crate) fn identities<const N: usize>(columns: [&ArrayRef; N]) -> Result<[Rows; N]> {
     let converter = RowConverter::new(vec![SortField::new(columns[0].data_type().clone())])?;
-    let rows: Vec<_> = columns.iter().map(|c| Ok(converter.convert_columns(&[comparable(c)?])?)).collect::<Result<_>>()?;
+    let rows: Vec<_> =
+        columns.iter().map(|c| Ok(converter.convert_columns(&[comparable(c)?])?)).collect::<Result<_>>()?;
     rows.try_into().map_err(|_| SparkError::internal("A column was lost."))
 }

@@ -1,6 +1,6 @@
 //! Functions that take maps apart and put them together.
 
-use arrow::array::{Array, ArrayRef, };
+use arrow::array::{Array, ArrayRef};
 use datafusion::common::Column;
 use itertools::Itertools;
 

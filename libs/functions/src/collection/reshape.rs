@@ -14,8 +14,10 @@ use crate::{ErrorKind, Result, SparkError, SparkType, Typed};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        custom("slice", 3..=3, |call| take_array(call, &[INT, INT]).and_then(|(args, result)| call.apply(args, result)))
-            .kernel(slice),
+        custom("slice", 3..=3, |call| {
+            take_array(call, &[INT, INT]).and_then(|(args, result)| call.apply(args, result))
+        })
+        .kernel(slice),
         custom("array_compact", 1..=1, |call| {
             let (args, data_type) = take_array(call, &[])?;
             call.apply(args, SparkType::array(element_type(&data_type)?.clone(), false))

@@ -82,7 +82,8 @@ fn search(call: &mut Call, result: fn(&SparkType) -> SparkType) -> Result<Typed>
 /// The first argument, and whether its element at a position equals the second argument in a row.
 fn matcher(b: &Batch) -> Result<(Lists, impl Fn(usize, usize) -> bool)> {
     let (lists, needles) = (Lists::of(&b.args[0])?, &b.args[1]);
-    let compare = make_comparator(&comparable(lists.elements())?, &comparable(&needles.array)?, SortOptions::default())?;
+    let compare =
+        make_comparator(&comparable(lists.elements())?, &comparable(&needles.array)?, SortOptions::default())?;
     Ok((lists, move |at, row| compare(at, needles.index(row)).is_eq()))
 }
 

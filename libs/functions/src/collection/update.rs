@@ -40,7 +40,9 @@ fn spell(base: &str, path: &[String], value: Option<&Typed>) -> String {
         (_, Some(value)) => format!("WithField({})", value.name),
         (_, None) => "dropfield()".to_owned(),
     };
-    format!("update_fields({base}, {change})")
+    // Spark joins a chain of updates into one.
+    let earlier = base.strip_prefix("update_fields(").and_then(|rest| rest.strip_suffix(')'));
+    format!("update_fields({}, {change})", earlier.unwrap_or(base))
 }
 
 /// Applies `change` to the items whose fields are named `name`; `None` drops them, and a new one goes last.
@@ -80,7 +82,13 @@ fn update_column(b: &Batch, path_start: usize, value: Option<ArrayRef>) -> Resul
     update(&b.args[0].expand(b.rows)?, b.arg_type(0), b.result, &path, value)
 }
 
-fn update(base: &ArrayRef, from: &SparkType, to: &SparkType, path: &[&str], value: Option<ArrayRef>) -> Result<ArrayRef> {
+fn update(
+    base: &ArrayRef,
+    from: &SparkType,
+    to: &SparkType,
+    path: &[&str],
+    value: Option<ArrayRef>,
+) -> Result<ArrayRef> {
     let (SparkType::Struct(from), SparkType::Struct(to), [name, rest @ ..]) = (from, to, path) else {
         return Err(SparkError::internal("A path leads outside a struct."));
     };

@@ -114,7 +114,11 @@ impl Lambda<'_> {
             return Ok(new_empty_array(&self.closure.result.to_arrow()));
         }
         let named = |prefix, columns: Vec<ArrayRef>| {
-            columns.into_iter().enumerate().map(|(position, column)| (input(prefix, position), column, true)).collect_vec()
+            columns
+                .into_iter()
+                .enumerate()
+                .map(|(position, column)| (input(prefix, position), column, true))
+                .collect_vec()
         };
         let columns = [named('$', variables.to_vec()), named('^', take_arrays(&self.captured, owners, None)?)].concat();
         let batch = RecordBatch::try_from_iter_with_nullable(columns)?;
@@ -122,7 +126,8 @@ impl Lambda<'_> {
             Some(body) => Arc::clone(body),
             None => {
                 let schema = DFSchema::try_from(batch.schema())?;
-                let body = create_physical_expr(&self.closure.body, &schema, &ExecutionProps::new(), &Default::default())?;
+                let body =
+                    create_physical_expr(&self.closure.body, &schema, &ExecutionProps::new(), &Default::default())?;
                 self.closure.compiled.get_or_init(|| body).clone()
             }
         };

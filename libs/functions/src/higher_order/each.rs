@@ -7,12 +7,12 @@ use datafusion::common::HashMap;
 use itertools::Itertools;
 
 use super::udf::Invocation;
+use crate::Result;
 use crate::casts::list_array;
 use crate::collection::keys::{gathered_map, new_map};
 use crate::collection::lists::{Gathered, Lists, NULL, element_type, from, identities, pick_from};
 use crate::collection::side_by_side;
 use crate::operators::comparable;
-use crate::Result;
 
 /// The lambda's value for each element and its index.
 fn with_indices(call: &Invocation, lists: &Lists) -> Result<ArrayRef> {

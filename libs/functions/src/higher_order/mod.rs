@@ -12,8 +12,8 @@ mod wire;
 
 use arrow::array::ArrayRef;
 
-use self::udf::{Invocation, apply};
 pub(crate) use self::udf::HigherOrder;
+use self::udf::{Invocation, apply};
 use self::variables::{VARIABLE, common_key, spell};
 pub use self::variables::{lambda, lambda_variables};
 use crate::collection::keys::{require_key, unique_keys};
@@ -66,7 +66,8 @@ fn take(call: &mut Call, count: usize, returns: Param) -> Result<(Vec<Typed>, Ty
     let mut values = std::mem::take(&mut call.args);
     let function = take_function(call, &values, count, returns)?;
     values.truncate(count);
-    call.display = call.prefix(format_args!("{}, {}", itertools::join(values.iter().map(|v| &v.name), ", "), function.name));
+    call.display =
+        call.prefix(format_args!("{}, {}", itertools::join(values.iter().map(|v| &v.name), ", "), function.name));
     Ok((values, function))
 }
 

@@ -94,8 +94,11 @@ pub(super) fn sort(call: &Invocation) -> Result<ArrayRef> {
         let merges_of = |row| {
             let span = lists.span(row);
             let starts = span.clone().step_by(2 * width).filter(move |start| start + width < span.end);
-            starts.map(move |next| {
-                Merge { row, left: next..next + width, right: next + width..span.end.min(next + 2 * width), next }
+            starts.map(move |next| Merge {
+                row,
+                left: next..next + width,
+                right: next + width..span.end.min(next + 2 * width),
+                next,
             })
         };
         let mut merges = (0..call.rows).flat_map(merges_of).collect_vec();

@@ -24,7 +24,8 @@ pub(crate) struct HigherOrder {
 /// An expression that applies the kernel `name`. It is null where one of its collections is.
 pub(super) fn apply(name: &str, values: Vec<Typed>, functions: Vec<Typed>, result: SparkType) -> Result<Typed> {
     let nullable = values.iter().any(|value| value.nullable);
-    let (closures, captured): (_, Vec<_>) = functions.into_iter().map(Closure::new).process_results(|all| all.unzip())?;
+    let (closures, captured): (_, Vec<_>) =
+        functions.into_iter().map(Closure::new).process_results(|all| all.unzip())?;
     let udf = HigherOrder { name: name.to_owned(), values: values.len(), closures, result: result.clone() };
     let args = values.into_iter().map(|value| value.expr).chain(captured.concat());
     Ok(Typed::new(ScalarUDF::from(udf).call(args.collect()), result, nullable))

@@ -53,10 +53,20 @@ pub(crate) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// A batch whose only argument is `array`.
+    pub fn of_column(
+        array: ArrayRef,
+        data_type: &'a SparkType,
+        result: &'a SparkType,
+        mode: CastMode,
+        zone: Zone,
+    ) -> Self {
+        Self { rows: array.len(), args: vec![Arg { array, data_type, is_scalar: false }], result, mode, zone }
+    }
+
     /// A batch with the same settings, for the values nested in a column.
     pub fn nested<'n>(&self, array: ArrayRef, data_type: &'n SparkType, result: &'n SparkType) -> Batch<'n> {
-        let rows = array.len();
-        Batch { args: vec![Arg { array, data_type, is_scalar: false }], rows, result, mode: self.mode, zone: self.zone }
+        Batch::of_column(array, data_type, result, self.mode, self.zone)
     }
 
     pub fn arg_type(&self, index: usize) -> &'a SparkType {

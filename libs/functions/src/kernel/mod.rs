@@ -19,8 +19,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use batch::{Arg, Batch};
 pub(crate) use input::{Input, values};
-pub(crate) use text::{Compiled, build_strings};
 pub(crate) use output::{Output, array_of, primitive_array};
+pub(crate) use text::{Compiled, build_strings};
 
 use crate::{CastMode, Result, SparkError, SparkType, Typed, Zone, table};
 

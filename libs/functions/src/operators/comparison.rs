@@ -154,4 +154,3 @@ fn is_number_constant(value: &Typed) -> bool {
         _ => false,
     }
 }
-

@@ -12,10 +12,7 @@ use crate::table::{Function, internal};
 use crate::{CastMode, Result, SparkType, Typed, Zone, kernel};
 
 pub(super) fn functions() -> Vec<Function> {
-    vec![
-        internal("canonical_nan", |b| replace_nans(&b.first())),
-        internal("normalize_key", |b| comparable(&b.first())),
-    ]
+    vec![internal("canonical_nan", |b| replace_nans(&b.first())), internal("normalize_key", |b| comparable(&b.first()))]
 }
 
 /// A key for grouping, joining or sorting, in which all NaNs are one value and so are both zeros.

@@ -9,8 +9,8 @@ mod logic;
 mod primitive;
 mod temporal;
 
-pub(crate) use floats::{canonical_nan, comparable};
 pub use floats::normalize_key;
+pub(crate) use floats::{canonical_nan, comparable};
 pub(crate) use logic::negate;
 pub(crate) use primitive::{datetime_overflow, overflow};
 

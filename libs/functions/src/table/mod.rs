@@ -28,6 +28,7 @@ static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
         crate::misc::functions(),
         crate::operators::functions(),
         crate::random::functions(),
+        crate::records::functions(),
         crate::string::functions(),
     ];
     families.into_iter().flatten().flat_map(Function::with_aliases).map(|row| (row.name(), row)).collect()

@@ -44,7 +44,21 @@ fn argument_lists() -> Vec<Vec<Typed>> {
     let moment = parse_literal("2024-02-29", &SparkType::Timestamp, &ANSI).unwrap();
     let months = parse_literal("1-2", &SparkType::YEAR_TO_MONTH, &ANSI).unwrap();
     let special = vec![vec![2.into(); 4], vec![2.into(); 6], vec!["12".into(), "99".into()], vec![months, moment]];
-    [special, vec![vec![]], lists(&samples(), 1), lists(&samples(), 2), lists(&few, 3)].concat()
+    [special, nested_arguments(), vec![vec![]], lists(&samples(), 1), lists(&samples(), 2), lists(&few, 3)].concat()
+}
+
+fn nested_arguments() -> Vec<Vec<Typed>> {
+    let array = |element: Typed| call("array", [element], &ANSI);
+    let (numbers, map) = (array(2.into()), call("map", ["year".into(), 2.into()], &ANSI));
+    vec![
+        vec!["12".into()],
+        vec![array(numbers.clone())],
+        vec![array(call("struct", [1.into(), 2.into()], &ANSI))],
+        vec![array("year".into()), "year".into()],
+        vec![numbers.clone(), 2.into(), 2.into()],
+        vec![numbers.clone(), numbers, 2.into()],
+        vec![map.clone(), map, 2.into()],
+    ]
 }
 
 fn assert_functions_round_trip(expr: &Expr) {

@@ -1,0 +1,109 @@
+//! The type that JSON documents suggest.
+
+use std::collections::BTreeMap;
+
+use arrow::array::Array;
+
+use super::{Tape, Token};
+use crate::formats::Options;
+use crate::formats::leaves::Leaves;
+use crate::types::coercion::{Strings, wider};
+use crate::{MAX_PRECISION, Result, SparkType, StructField, Zone};
+
+pub struct Inference {
+    leaves: Leaves,
+    all_strings: bool,
+    prefers_decimal: bool,
+    finds_timestamps: bool,
+    drops_nulls: bool,
+}
+
+impl Inference {
+    pub fn new(options: &Options, zone: Zone) -> Result<Self> {
+        Ok(Self {
+            leaves: Leaves::new(options, zone)?,
+            all_strings: options.flag("primitivesAsString", false)?,
+            prefers_decimal: options.flag("prefersDecimal", false)?,
+            finds_timestamps: options.flag("inferTimestamp", false)?,
+            drops_nulls: options.flag("dropFieldIfAllNull", false)?,
+        })
+    }
+
+    /// The type of one value, with `Null` wherever it gives no clue.
+    pub fn type_of(&self, tape: &Tape, at: usize) -> Result<SparkType> {
+        Ok(match tape.token(at) {
+            Token::Null | Token::Text { raw: "", .. } => SparkType::Null,
+            Token::Object { .. } => {
+                let field = |(name, value)| Ok(StructField::new(name, self.type_of(tape, value)?, true));
+                let mut fields = tape.members(at).map(field).collect::<Result<Vec<_>>>()?;
+                fields.sort_by(|a, b| a.name.cmp(&b.name));
+                SparkType::Struct(fields)
+            }
+            Token::Array { .. } => {
+                let merge = |so_far, child| self.type_of(tape, child).map(|next| Self::merge(so_far, next));
+                SparkType::array(tape.children(at).try_fold(SparkType::Null, merge)?, true)
+            }
+            Token::Text { .. } => match decimal_type(&tape.text(at).replace(',', "")) {
+                Some(decimal) if self.prefers_decimal => decimal,
+                _ if self.finds_timestamps
+                    && self.leaves.parse(&[Some(tape.text(at))], &SparkType::Timestamp)?.is_valid(0) =>
+                {
+                    SparkType::Timestamp
+                }
+                _ => SparkType::String,
+            },
+            _ if self.all_strings => SparkType::String,
+            Token::Boolean(_) => SparkType::Boolean,
+            Token::Integer(number) if number.parse::<i64>().is_ok() => SparkType::Long,
+            Token::Fraction(_) if !self.prefers_decimal => SparkType::Double,
+            Token::Integer(number) | Token::Fraction(number) => decimal_type(number).unwrap_or(SparkType::Double),
+        })
+    }
+
+    /// A type that holds the values of both. A string holds anything.
+    pub fn merge(left: SparkType, right: SparkType) -> SparkType {
+        use SparkType::*;
+        match (left, right) {
+            (Array { element: a, .. }, Array { element: b, .. }) => SparkType::array(Self::merge(*a, *b), true),
+            (Struct(a), Struct(b)) => {
+                let mut merged = BTreeMap::new();
+                for field in a.into_iter().chain(b) {
+                    let known = merged.remove(&field.name).unwrap_or(Null);
+                    merged.insert(field.name, Self::merge(known, field.data_type));
+                }
+                Struct(merged.into_iter().map(|(name, data_type)| StructField::new(name, data_type, true)).collect())
+            }
+            (a, b) => match wider(&a, &b, Strings::DoNotMix) {
+                Some(common) if common.scale() < a.scale().max(b.scale()) => Double,
+                common => common.unwrap_or(String),
+            },
+        }
+    }
+
+    /// The type without its empty structs, and with strings where nothing is known; `None` if that leaves nothing.
+    pub fn settle(&self, data_type: SparkType) -> Option<SparkType> {
+        match data_type {
+            SparkType::Null => (!self.drops_nulls).then_some(SparkType::String),
+            SparkType::Array { element, .. } => Some(SparkType::array(self.settle(*element)?, true)),
+            SparkType::Struct(fields) => {
+                let named = fields.into_iter().filter(|field| !field.name.is_empty());
+                let settled =
+                    named.filter_map(|field| Some(StructField::new(field.name, self.settle(field.data_type)?, true)));
+                Some(settled.collect::<Vec<_>>()).filter(|fields| !fields.is_empty()).map(SparkType::Struct)
+            }
+            other => Some(other),
+        }
+    }
+}
+
+/// The narrowest decimal type of a number.
+pub(in crate::formats) fn decimal_type(number: &str) -> Option<SparkType> {
+    let unsigned = number.strip_prefix(['+', '-']).unwrap_or(number);
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits =
+        Some(format!("{whole}{fraction}")).filter(|all| !all.is_empty() && all.bytes().all(|c| c.is_ascii_digit()))?;
+    let scale = u8::try_from((fraction.len() as i64).checked_sub(exponent.parse().ok()?)?).ok()?;
+    let precision = u8::try_from(digits.trim_start_matches('0').len()).ok()?.max(scale).max(1);
+    (precision <= MAX_PRECISION).then_some(SparkType::Decimal { precision, scale: scale as i8 })
+}

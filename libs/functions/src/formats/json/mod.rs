@@ -1,0 +1,16 @@
+//! JSON. Text is first split into a [`Tape`] of tokens, from which columns are made one at a time.
+
+mod infer;
+mod path;
+mod read;
+mod scan;
+mod tape;
+mod write;
+
+pub use infer::Inference;
+pub(super) use infer::decimal_type;
+pub use path::Path;
+pub use read::Reader;
+pub use scan::Syntax;
+pub use tape::{Tape, Token};
+pub use write::write;

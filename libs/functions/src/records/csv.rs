@@ -1,0 +1,47 @@
+//! `from_csv`, `to_csv` and `schema_of_csv`.
+
+use super::{apply_with_options, first_alone, options, options_of, parse, sample};
+use crate::formats::csv::{Reader, write};
+use crate::kernel::Nulls;
+use crate::table::param::STRING;
+use crate::table::{Call, Function, custom};
+use crate::types::coercion::nullable_inside;
+use crate::{Result, SparkError, SparkType, StructField, Typed};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        custom("from_csv", 2..=3, |call| {
+            let schema = nullable_inside(&call.types[1]);
+            fields(&schema)?;
+            apply_with_options(call, call.accept(0, call.args[0].clone(), &STRING)?, 2, schema)
+        })
+        .display(first_alone)
+        .kernel(|b| parse(b, |texts, options| Reader::new(options, b.zone)?.read(texts, fields(b.result)?))),
+        custom("to_csv", 1..=2, |call| match call.types[0] {
+            SparkType::Struct(_) => apply_with_options(call, call.args[0].clone(), 1, SparkType::String),
+            _ => Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", "The input of `to_csv` must be a struct")),
+        })
+        .display(first_alone)
+        .kernel(|b| write(&b.first(), b.arg_type(0), &options_of(b)?, b.zone))
+        .nulls(Nulls::Adds),
+        custom("schema_of_csv", 1..=2, schema_of).display(first_alone),
+    ]
+}
+
+fn fields(schema: &SparkType) -> Result<&[StructField]> {
+    match schema {
+        SparkType::Struct(fields) => Ok(fields),
+        other => {
+            let message = format!("The schema should be a struct type, but got \"{}\".", other.sql());
+            Err(SparkError::analysis("INVALID_SCHEMA.NON_STRUCT_TYPE", message))
+        }
+    }
+}
+
+fn schema_of(call: &mut Call) -> Result<Typed> {
+    let types = Reader::new(&options(call, 1)?, call.context.time_zone)?.infer(&sample(call)?)?;
+    let field = |(index, found)| {
+        StructField::new(format!("_c{index}"), if found == SparkType::Null { SparkType::String } else { found }, true)
+    };
+    Ok(SparkType::Struct(types.into_iter().enumerate().map(field).collect()).sql().as_str().into())
+}

@@ -48,7 +48,12 @@ def main() -> int:
             comparison = Comparison(spark, server.spark, Grammar(number), SETTINGS[number % len(SETTINGS)])
             found = comparison.differences(cases)
             misses += len(found)
-            print(*dict.fromkeys(map(str, found.values())), f"{misses} of {start + len(cases)} differ", sep="\n", flush=True)
+            print(
+                *dict.fromkeys(map(str, found.values())),
+                f"{misses} of {start + len(cases)} differ",
+                sep="\n",
+                flush=True,
+            )
             if options.record:
                 recorded += sample(comparison, [case for case in cases if case not in found])
     if options.record:

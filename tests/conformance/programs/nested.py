@@ -11,7 +11,7 @@ def lambdas(spark: SparkSession) -> None:
     nested = F.transform("xs", lambda x, i: F.filter("xs", lambda y: y > x - i - df.id))
     total = F.aggregate(F.array_compact("xs"), df.id, lambda sum, x: sum + x, lambda sum: sum * 2)
     report(df.select(nested.alias("nested"), total.alias("total"), F.exists("xs", lambda x: x.isin(1, 2))))
-    report_error(lambda: df.select(F.transform("xs", lambda x: F.udf(str)(x))))
+    report_error(lambda: df.select(F.transform("xs", lambda x: F.udf(lambda y: y)(x))))
 
 
 def changing_fields(spark: SparkSession) -> None:

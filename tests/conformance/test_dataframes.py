@@ -16,12 +16,7 @@ CASES = {
 REFUSED = {
     "window functions": lambda df: df.select(F.sum("id").over(Window.orderBy("id"))),
     "ROLLUP": lambda df: df.rollup("id").count(),
-    "PIVOT": lambda df: df.groupBy().pivot("id").count(),
-    "explode": lambda df: df.select(F.explode(F.array("id"))),
-    "Sample": lambda df: df.sample(0.5),
     "EXCEPT ALL": lambda df: df.exceptAll(df),
-    "repartitionByRange": lambda df: df.repartitionByRange("id"),
-    "column metadata": lambda df: df.withMetadata("id", {"a": 1}),
 }
 
 

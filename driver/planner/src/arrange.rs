@@ -25,6 +25,8 @@ impl Planner<'_> {
         let (partitions, keys) = match how {
             Arrangement::SortWithinPartitions { order } => return self.sort_each_task(input, order, None),
             &Arrangement::Coalesce { partitions } => return Ok(coalesce(input, partitions)),
+            Arrangement::JoinHint(_) => return Ok(input),
+            Arrangement::Ranges { partitions, order } => return self.ranges(input, order, *partitions).await,
             Arrangement::Repartition { partitions, keys } => (*partitions, keys),
         };
         let names = input.schema.clone();

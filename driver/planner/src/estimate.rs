@@ -6,10 +6,12 @@ use arrow::datatypes::DataType;
 use datafusion::common::stats::Precision;
 use datafusion::common::{Column, JoinType, ScalarValue, Statistics};
 use datafusion::logical_expr::{Expr, FetchType, Join, LogicalPlan, TableScan};
+use ferro_engine::nodes::{Generate, as_node};
 use ferro_engine::source::{Contents, Table};
 
 use crate::cache;
 use crate::fragment::as_column;
+use crate::reshape::ELEMENTS_PER_ROW;
 use crate::selectivity::{UNKNOWN, as_number, selectivity};
 
 const BYTES_PER_LINE: f64 = 40.0;
@@ -63,6 +65,10 @@ impl Estimate {
                 input.renamed(&aggregate.group_expr, plan).at_most(groups)
             }
             LogicalPlan::Join(join) => Self::of_join(join),
+            _ if let Some(node) = as_node::<Generate>(plan) => {
+                let input = Self::of(&node.input);
+                Self { rows: input.rows * ELEMENTS_PER_ROW, ..input }
+            }
             LogicalPlan::Limit(limit) if let Ok(FetchType::Literal(Some(fetch))) = limit.get_fetch_type() => {
                 Self { filtered: true, ..Self::of(&limit.input).at_most(fetch as f64) }
             }

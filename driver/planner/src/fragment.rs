@@ -48,6 +48,12 @@ impl Fragment {
         union
     }
 
+    /// Leaves out the earlier tasks. The others keep their partition numbers, which seed their random values.
+    pub fn tasks_from(&self, first: usize) -> Self {
+        let pieces = (0..).zip(&self.splits).skip(first).map(|(partition, split)| vec![(0, partition, split.clone())]);
+        Self { splits: pieces.map(Split::Pieces).collect(), ..self.clone().pipe(Kind::Concat, String::new()) }
+    }
+
     pub fn named(self, schema: DFSchemaRef) -> Self {
         Self { schema, ..self }
     }

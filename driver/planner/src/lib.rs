@@ -22,6 +22,8 @@ mod optimize;
 mod order;
 mod planner;
 mod python;
+mod recursion;
+mod reshape;
 mod selectivity;
 mod source;
 mod subquery;

@@ -2,7 +2,7 @@
 
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute::{concat_batches, take_record_batch};
-use datafusion::common::{DFSchema, plan_err};
+use datafusion::common::{DFSchema, DFSchemaRef, plan_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::{FetchType, Limit, SkipType, Sort, SortExpr};
 use ferro_engine::batch::positional;
@@ -10,6 +10,8 @@ use ferro_engine::ipc::{self, Compression};
 use ferro_engine::plan::{Direction, Expressions, Kind, Partitioning, SortOrder};
 use itertools::Itertools;
 
+use crate::arrange::checked_task_count;
+use crate::exchange::Stored;
 use crate::fragment::Fragment;
 use crate::planner::Planner;
 
@@ -52,12 +54,32 @@ impl Planner<'_> {
 
     /// No row of a task sorts after any row of the next.
     async fn cut_into_ranges(&self, input: Fragment, keys: &[SortExpr]) -> Result<Fragment> {
-        let (names, order) = (input.schema.clone(), self.order(keys, &input.schema)?);
+        let names = input.schema.clone();
         let stored = self.store(input).await?;
         if stored.bytes <= SINGLE_SORT_BYTES.min(self.limits.partition_bytes) {
             return Ok(stored.read_all(names));
         }
-        let (input, partitions) = (self.read(&stored, names.clone()), self.partitions_for(stored.bytes as f64));
+        let partitions = self.partitions_for(stored.bytes as f64);
+        Ok(self.read(&self.shuffle_by_range(&stored, &names, keys, partitions).await?, names))
+    }
+
+    /// `repartitionByRange`. There are fewer partitions than were asked for if there are fewer keys.
+    pub async fn ranges(&self, input: Fragment, keys: &[SortExpr], partitions: Option<usize>) -> Result<Fragment> {
+        let Some(partitions) = partitions else { return self.cut_into_ranges(input, keys).await };
+        let names = input.schema.clone();
+        let ranged =
+            self.shuffle_by_range(&self.store(input).await?, &names, keys, checked_task_count(partitions)?).await?;
+        Ok(ranged.read((0..ranged.sizes.len().max(1) as u32).map(|partition| partition..partition + 1), names))
+    }
+
+    async fn shuffle_by_range(
+        &self,
+        stored: &Stored,
+        names: &DFSchemaRef,
+        keys: &[SortExpr],
+        partitions: u32,
+    ) -> Result<Stored> {
+        let (input, order) = (self.read(stored, names.clone()), self.order(keys, names)?);
         let stride = (stored.rows / (u64::from(partitions) * SAMPLES_PER_PARTITION)) as usize;
         let key_schema = positional(order.keys.types()?);
         let sample = input.clone().pipe(Kind::EveryNth { stride }, "Sample".into());
@@ -66,7 +88,7 @@ impl Planner<'_> {
         let sample = self.gather(sample).await?.pipe(Kind::Sort { order: by_keys, fetch: None }, "Sort".into());
         let sample = concat_batches(&key_schema, &self.collect(sample).await?)?;
         let bounds = ipc::encode(&quantiles(&sample, partitions)?, Compression::None)?.into();
-        Ok(self.read(&self.shuffle(input, Partitioning::Range { order, bounds }).await?, names))
+        self.shuffle(input, Partitioning::Range { order, bounds }).await
     }
 
     pub async fn limit(&self, input: Fragment, node: &Limit) -> Result<Fragment> {
@@ -110,6 +132,7 @@ fn at_most(fragment: Fragment, per_task: Option<usize>) -> Fragment {
 /// The rows that cut `sorted` into equal parts.
 fn quantiles(sorted: &RecordBatch, parts: u32) -> Result<RecordBatch> {
     let (rows, parts) = (sorted.num_rows() as u64, u64::from(parts));
-    let cuts = (1..parts).map(|part| (part * rows / parts) as u32).dedup().filter(|_| rows > 0);
+    let cuts =
+        (1..parts).map(|part| (part * rows).div_ceil(parts).saturating_sub(1) as u32).dedup().filter(|_| rows > 0);
     Ok(take_record_batch(sorted, &UInt32Array::from_iter_values(cuts))?)
 }

@@ -10,6 +10,7 @@ use ferro_conf::Conf;
 use ferro_conf::settings::{application, execution};
 use ferro_engine::batch::{positional, types};
 use ferro_engine::logical::Arrange;
+use ferro_engine::nodes::{Generate, Pick, as_node};
 use ferro_engine::plan::{Expressions, Kind};
 use ferro_functions::SparkError;
 use ferro_functions::python::PythonNode;
@@ -22,7 +23,7 @@ use tokio::sync::OnceCell;
 use crate::fragment::Fragment;
 use crate::key_filter::{self, Pushed};
 use crate::python;
-use crate::{Cluster, Shuffled};
+use crate::{Cluster, Shuffled, reshape};
 
 /// A stage's encoded plan and splits.
 type StageKey = (bytes::Bytes, Vec<bytes::Bytes>);
@@ -45,6 +46,8 @@ pub(crate) struct Limits {
     pub partition_bytes: u64,
     pub file_bytes: u64,
     pub broadcast_bytes: u64,
+    pub recursion_levels: Option<u64>,
+    pub recursion_rows: Option<u64>,
 }
 
 impl<'a> Planner<'a> {
@@ -53,6 +56,8 @@ impl<'a> Planner<'a> {
         let limits = Limits {
             shuffle_partitions: conf.get(&execution::SHUFFLE_PARTITIONS).get(),
             partition_bytes: conf.get(&execution::ADVISORY_PARTITION_SIZE).0.max(1),
+            recursion_levels: conf.get(&execution::RECURSION_LEVEL_LIMIT).try_into().ok(),
+            recursion_rows: conf.get(&execution::RECURSION_ROW_LIMIT).try_into().ok(),
             file_bytes: conf.get(&execution::MAX_PARTITION_BYTES).0.max(1),
             broadcast_bytes: conf.get(&execution::BROADCAST_THRESHOLD).map_or(share_of_memory, |size| size.0),
         };
@@ -109,6 +114,13 @@ impl<'a> Planner<'a> {
                 {
                     self.python(input(&node.input, &pushed).await?, node).boxed().await?
                 }
+                _ if let Some(node) = as_node::<Generate>(plan) => {
+                    reshape::generate(input(&node.input, &pushed).await?, node)?
+                }
+                _ if let Some(node) = as_node::<Pick>(plan) => {
+                    self.pick(input(&node.input, &pushed).await?, node.how).boxed().await?
+                }
+                _ if let Some(node) = as_node(plan) => self.recursion(node).boxed().await?,
                 other => return Err(SparkError::unsupported(format!("the plan node `{}`", other.display())).into()),
             };
             Ok(fragment.named(plan.schema().clone()))

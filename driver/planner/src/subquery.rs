@@ -6,7 +6,7 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, Tr
 use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, LogicalPlan, Subquery, lit};
 use ferro_engine::plan::Kind;
-use ferro_functions::{ErrorKind, SparkError};
+use ferro_functions::{SparkError, too_many_rows};
 use futures::future::try_join_all;
 use itertools::Itertools;
 
@@ -36,8 +36,7 @@ impl Planner<'_> {
         let null = ScalarValue::try_new_null(fragment.root.schema.field(0).data_type())?;
         let batches = self.collect(fragment).await?;
         if batches.iter().map(RecordBatch::num_rows).sum::<usize>() > 1 {
-            let message = "More than one row returned by a subquery used as an expression.";
-            return Err(SparkError::new(ErrorKind::Spark, "SCALAR_SUBQUERY_TOO_MANY_ROWS", message).into());
+            return Err(too_many_rows().into());
         }
         let row = batches.iter().find(|batch| batch.num_rows() == 1);
         let value = row.map_or(Ok(null), |batch| ScalarValue::try_from_array(batch.column(0), 0))?;

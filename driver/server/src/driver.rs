@@ -22,7 +22,7 @@ use crate::{Session, connect};
 pub enum Clients {
     /// Its sessions share RDDs and added files.
     OneProgram,
-    /// Sessions see nothing of each other, so there are no RDDs.
+    /// Sessions share only global views, so there are no RDDs.
     Many,
 }
 
@@ -43,6 +43,7 @@ pub struct Driver {
     conf: Arc<Conf>,
     backend: Backend,
     files: Arc<Files>,
+    global_views: ferro_sql::GlobalViews,
     rdds: Arc<Rdds>,
 }
 
@@ -57,7 +58,13 @@ impl Driver {
         }
         let monitoring = Arc::new(Monitoring::start(&mut conf)?);
         let backend = Backend::start(&conf, deployment, monitoring)?;
-        Ok(Self { rdds: Arc::new(Rdds::new(backend.clone())), backend, conf: Arc::new(conf), files: Arc::default() })
+        Ok(Self {
+            rdds: Arc::new(Rdds::new(backend.clone())),
+            backend,
+            conf: Arc::new(conf),
+            files: Arc::default(),
+            global_views: Default::default(),
+        })
     }
 
     /// Serves the UI, the status API and the metrics on the current runtime.
@@ -71,7 +78,8 @@ impl Driver {
     }
 
     pub fn session(&self, clients: Clients) -> Session {
-        let sql = ferro_sql::Session::new(Conf::clone(&self.conf), self.files.clone());
+        let sql = ferro_sql::Session::new(Conf::clone(&self.conf), self.files.clone())
+            .with_global_views(self.global_views.clone());
         Session::new(sql, self.backend.clone(), (clients == Clients::OneProgram).then(|| self.rdds.clone()))
     }
 

@@ -35,13 +35,15 @@ pub struct Session {
 
 impl Session {
     pub(crate) fn new(sql: ferro_sql::Session, backend: Backend, rdds: Option<Arc<Rdds>>) -> Self {
-        let Some(rdds) = rdds else { return Self { sql, backend, rdds: None, scope: Uuid::new_v4().to_string() } };
+        let scope = if rdds.is_some() { String::new() } else { Uuid::new_v4().to_string() };
+        let sql = sql.with_runner(runner(backend.clone(), scope.clone()));
+        let Some(rdds) = rdds else { return Self { sql, backend, rdds: None, scope } };
         let (tables, run) = (rdds.clone(), Caller::default().run(&backend, &sql.conf(), "", None));
         let sql = sql.with_extensions(Arc::new(move |kind, id| match kind {
             rdd::TYPE_URL => tables.table(&run, id),
             other => Err(SparkError::unsupported(format!("the relation extension {other}"))),
         }));
-        Self { sql, backend, rdds: Some(rdds), scope: String::new() }
+        Self { sql, backend, rdds: Some(rdds), scope }
     }
 
     pub(crate) fn set_conf(&self, settings: Vec<(String, String)>) -> Result<()> {
@@ -112,6 +114,17 @@ impl Session {
         self.backend.settle()?;
         Ok(caller.run(&self.backend, &self.sql.conf(), &self.scope, query))
     }
+}
+
+fn runner(backend: Backend, scope: String) -> ferro_sql::Runner {
+    Arc::new(move |query, conf| {
+        let run = Caller::default().run(&backend, &conf, &scope, None);
+        Box::pin(async move {
+            run.backend.settle()?;
+            let last = Stage::new(ferro_planner::run(query.plan, &run, &conf).await?, None)?;
+            run.results(last).try_collect().await
+        })
+    })
 }
 
 impl Drop for Session {

@@ -15,7 +15,7 @@ use crate::output::Query;
 use crate::resolve::resolve;
 use crate::session::Session;
 use crate::tree::{Expr, Plan, Source, Step};
-use crate::view::Views;
+use crate::view::{Views, is_global, view_key};
 
 /// `MEMORY_AND_DISK_DESER`, which is the default and what every level amounts to.
 const DEFAULT_LEVEL: proto::StorageLevel =
@@ -55,17 +55,15 @@ impl CacheKey {
     /// A view of a DataFrame is cached as that DataFrame, so that either way of asking finds it.
     pub fn of_view(name: &str, views: &Views) -> Option<Self> {
         let view = views.get(name)?;
-        let frame = view.plan.frame_id().filter(|_| view.bound.is_some());
+        let frame = view.plan.frame_id().filter(|_| view.bound.is_some() && !is_global(name));
         Some(frame.map_or_else(|| Self::View(name.to_lowercase()), Self::Frame))
     }
 
     fn of(plan: &Plan, views: &Views) -> Result<Self> {
         match whole_table(plan) {
-            Some(parts) => match parts {
-                [name] => Self::of_view(name, views),
-                _ => None,
+            Some(parts) => {
+                view_key(parts).and_then(|key| Self::of_view(&key, views)).ok_or_else(|| table_not_found(parts))
             }
-            .ok_or_else(|| table_not_found(parts)),
             None => plan.frame_id().map(Self::Frame).ok_or_else(|| invalid_plan("a cached relation has no plan id")),
         }
     }
@@ -74,7 +72,7 @@ impl CacheKey {
 /// The name in `spark.table(name)`.
 fn whole_table(plan: &Plan) -> Option<&[String]> {
     match (&plan.source, plan.steps.as_slice()) {
-        (Source::Table(name), [] | [Step::Frame(_)]) => Some(name),
+        (Source::Table(name, _), [] | [Step::Frame(_)]) => Some(name),
         _ => None,
     }
 }
@@ -102,7 +100,8 @@ impl Session {
 
     /// Returns the id of a `CachedRemoteRelation` and, if the command is eager, a query that computes it.
     pub async fn checkpoint(&self, command: &proto::CheckpointCommand) -> Result<(String, Option<Query>)> {
-        let Query { plan, columns } = self.query(&self.convert(required(&command.relation, "a relation")?).await?)?;
+        let Query { plan, columns, .. } =
+            self.query(&self.convert(required(&command.relation, "a relation")?).await?)?;
         let rows = Source::Local { provider: source::cached(plan), columns };
         let eager = command.eager.then(|| self.query(&read_through(rows.clone().into()))).transpose()?;
         let id = format!("checkpoint-{}", LAST_CHECKPOINT.fetch_add(1, Ordering::Relaxed));
@@ -116,7 +115,7 @@ impl Session {
 
     /// Caches a view, and returns the query that computes its rows.
     pub(crate) fn cache_table(&self, name: Vec<String>, level: Option<proto::StorageLevel>) -> Result<Query> {
-        let table = Plan::from(Source::Table(name));
+        let table = Plan::from(Source::Table(name, None));
         self.cache(&table, level)?;
         self.query(&read_through(table))
     }
@@ -130,16 +129,16 @@ impl Session {
         let views = self.views.read().clone();
         let key = CacheKey::of(plan, &views)?;
         // A view's rows are those of its own plan, under its own names and settings.
-        let view = whole_table(plan).and_then(|name| views.get(name.first()?));
+        let view = whole_table(plan).and_then(|name| views.get(&view_key(name)?));
         let now = self.context()?;
-        let (plan, views, context) = match (view, &key) {
+        let (plan, views, context) = match (&view, &key) {
             (Some(view), CacheKey::Frame(_)) => {
                 (&view.plan, view.bound.as_ref().unwrap_or(&views), Context { now: now.now, ..view.context })
             }
             _ => (plan, &*views, now),
         };
         let caches = self.caches.read().clone();
-        let (Query { plan, columns }, read) = resolve(plan, views, &caches, context)?;
+        let (Query { plan, columns, .. }, read) = resolve(plan, views, &caches, context)?;
         let types = columns.into_iter().map(|column| column.data_type).collect::<Vec<_>>();
         if caches.get(&key).is_some_and(|cache| cache.stands_for(types.iter(), views, &context)) {
             return Ok(());

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
+use datafusion::common::ScalarValue;
 use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
-use proto::catalog::CatType;
 use spark_connect_proto as proto;
 
 use crate::cache::{CacheKey, Caches};
-use crate::connect::{required, variant_name};
-use crate::error::{refuse, require_distinct, table_not_found};
+use crate::connect::required;
+use crate::error::{require_distinct, table_not_found};
 use crate::name::quoted;
-use crate::output::{Output, Query};
-use crate::resolve::resolve;
+use crate::output::Query;
+use crate::resolve::{resolve, resolve_value};
 use crate::session::Session;
-use crate::text::table_name;
+use crate::text::{Parameters, table_name};
 use crate::tree::{Command, Expr, Plan, Source, Step};
-use crate::view::{View, Views};
+use crate::view::{GLOBAL_DATABASE, View, Views, view_key};
 
 /// For answers that depend on no setting. `SET` must work even while the settings are ones that queries refuse.
 pub const PLAIN: Context = Context { ansi: true, last_key_wins: false, time_zone: Zone::UTC, now: 0 };
@@ -30,44 +30,16 @@ enum Binding {
 impl Session {
     /// `createTempView` and `createOrReplaceTempView`.
     pub async fn create_view(&self, command: &proto::CreateDataFrameViewCommand) -> Result<()> {
-        refuse([(command.is_global, "global temporary views")])?;
+        let database = Vec::from_iter(command.is_global.then(|| GLOBAL_DATABASE.to_owned()));
         let plan = self.convert(required(&command.input, "a view's rows")?).await?;
-        self.define_view(&table_name(&command.name)?, plan, command.replace, Binding::Now)
-    }
-
-    /// A call on `spark.catalog`.
-    pub async fn catalog(&self, call: &proto::Catalog) -> Result<Output> {
-        let table = |name: &str| table_name(name).map(|name| Plan::from(Source::Table(name)));
-        let answer = match required(&call.cat_type, "a catalog call")? {
-            CatType::CurrentCatalog(_) => Expr::string("spark_catalog"),
-            CatType::CurrentDatabase(_) => Expr::string("default"),
-            CatType::DropTempView(drop) => Expr::boolean(self.drop_view(&drop.view_name)),
-            CatType::TableExists(table) => {
-                let name = table_name(&table.table_name)?;
-                Expr::boolean(
-                    table.db_name.is_none() && matches!(&name[..], [name] if self.views.read().get(name).is_some()),
-                )
-            }
-            CatType::IsCached(asked) => Expr::boolean(self.cached_level(&table(&asked.table_name)?)?.is_some()),
-            CatType::CacheTable(cache) => {
-                self.cache_table(table_name(&cache.table_name)?, cache.storage_level)?;
-                return no_rows().map(Output::Rows);
-            }
-            CatType::UncacheTable(uncache) => {
-                let command = Command::Uncache { name: table_name(&uncache.table_name)?, if_exists: false };
-                return self.command(command).map(Output::Rows);
-            }
-            CatType::ClearCache(_) => return self.command(Command::ClearCache).map(Output::Rows),
-            other => return Err(SparkError::unsupported(format_args!("the catalog call {}", variant_name(other)))),
-        };
-        constant_rows(&["value"], vec![vec![answer]]).map(Output::Rows)
+        self.define_view(&[database, table_name(&command.name)?].concat(), plan, command.replace, Binding::Now)
     }
 
     pub(crate) fn command(&self, command: Command) -> Result<Query> {
         match command {
             Command::CreateView { name, plan, replace } => self.define_view(&name, plan, replace, Binding::WhenRead)?,
             Command::DropView { name, if_exists } => {
-                if !matches!(&name[..], [name] if self.drop_view(name)) && !if_exists {
+                if !self.drop_view(&name) && !if_exists {
                     return Err(table_not_found(&name));
                 }
             }
@@ -76,7 +48,7 @@ impl Session {
                 let compute = self.cache_table(name, None)?;
                 return if lazy { no_rows() } else { Ok(compute) };
             }
-            Command::Uncache { name, if_exists } => match self.uncache(&Source::Table(name).into()) {
+            Command::Uncache { name, if_exists } => match self.uncache(&Source::Table(name, None).into()) {
                 Err(missing) if !if_exists => return Err(missing),
                 _ => {}
             },
@@ -95,7 +67,7 @@ impl Session {
     }
 
     fn define_view(&self, name: &[String], plan: Plan, replace: bool, binding: Binding) -> Result<()> {
-        let [name] = name else {
+        let Some(name) = &view_key(name) else {
             let message = format!("The temporary view {} cannot have a qualified name.", quoted(name));
             return Err(SparkError::new(ErrorKind::Parse, "INVALID_TEMP_OBJ_QUALIFIER", message));
         };
@@ -119,23 +91,31 @@ impl Session {
         let view = View { plan, columns, context, bound: (binding == Binding::Now).then_some(read) };
         // The cache of a DataFrame outlasts a view of it, since the next view is often built on that DataFrame.
         self.forget_cache(&CacheKey::View(name.to_lowercase()));
-        Arc::make_mut(&mut views).insert(name, Arc::new(view));
+        Arc::make_mut(&mut views).define(name, Arc::new(view));
         Ok(())
     }
 
-    fn drop_view(&self, name: &str) -> bool {
+    pub(crate) fn drop_view(&self, name: &[String]) -> bool {
+        let Some(name) = &view_key(name) else { return false };
         let mut views = self.views.write();
         CacheKey::of_view(name, &views).iter().for_each(|key| self.forget_cache(key));
         Arc::make_mut(&mut views).remove(name)
     }
 }
 
-fn no_rows() -> Result<Query> {
+pub fn no_rows() -> Result<Query> {
     constant_query(&Plan::from(Source::OneRow).then(Step::Limit(Expr::int(0))))
 }
 
-fn constant_query(plan: &Plan) -> Result<Query> {
+pub fn constant_query(plan: &Plan) -> Result<Query> {
     Ok(resolve(plan, &Views::default(), &Caches::default(), PLAIN)?.0)
+}
+
+/// The value of an expression that a statement needs before it resolves.
+pub fn constant(expr: Expr, parameters: &Parameters) -> Result<ScalarValue> {
+    let value = resolve_value(&expr, &parameters.views, PLAIN)?;
+    let message = format!("The expression \"{}\" must be a constant.", value.name);
+    value.constant()?.ok_or_else(|| SparkError::analysis("NOT_A_CONSTANT_STRING.NOT_CONSTANT", message))
 }
 
 fn constant_rows(names: &[&str], rows: Vec<Vec<Expr>>) -> Result<Query> {

@@ -1,9 +1,22 @@
 //! Errors that several parts of the front end raise.
 
-use ferro_functions::{Result, SparkError};
+use ferro_functions::{ErrorKind, Result, SparkError};
 use itertools::Itertools;
 
 use crate::name::quoted;
+use crate::tree::Position;
+
+/// Says where in the SQL text a mistake is, unless a part of the same expression has said so.
+pub fn at(position: Option<Position>) -> impl Fn(SparkError) -> SparkError {
+    move |mut error| {
+        if let Some(Position { line, character }) =
+            position.filter(|_| error.kind == ErrorKind::Analysis && !error.message.contains("; line "))
+        {
+            error.message = format!("{}; line {line} pos {character}", error.message.trim_end_matches('.'));
+        }
+        error
+    }
+}
 
 /// Fails on the first of these features that is in use.
 pub fn refuse<const N: usize>(features: [(bool, &str); N]) -> Result<()> {

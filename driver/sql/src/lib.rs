@@ -10,12 +10,14 @@
 //! To add an operation, give it a `Step` or `Source` in `tree`, build that in `text` and `connect`, and resolve it.
 
 mod cache;
+mod catalog;
 mod command;
 mod connect;
 mod error;
 mod name;
 mod output;
 mod resolve;
+mod semantics;
 mod session;
 mod settings;
 mod show;
@@ -25,8 +27,9 @@ pub mod types;
 mod view;
 
 pub use connect::Extensions;
-pub use output::{Output, Query};
-pub use session::{Session, SqlOutcome, as_strings};
+pub use output::{Observation, Output, Query};
+pub use session::{Runner, Session, SqlOutcome, as_strings};
 pub use show::{Layout, ShowFormat};
 pub use spark_connect_proto as proto;
 pub use text::split_statements;
+pub use view::GlobalViews;

@@ -10,6 +10,15 @@ use crate::show::ShowFormat;
 pub struct Query {
     pub plan: LogicalPlan,
     pub columns: Vec<StructField>,
+    pub observations: Vec<Observation>,
+}
+
+/// The metrics of an `observe`, as a query of one row.
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub name: String,
+    pub frame: Option<i64>,
+    pub query: Query,
 }
 
 #[derive(Clone, Debug)]
@@ -41,14 +50,18 @@ impl Query {
     /// The same rows, with each cell turned into a string by `spell`.
     pub(crate) fn spelled(self, spell: impl Fn(Typed) -> Result<Typed>) -> Result<Self> {
         let (mut cells, mut columns) = (Vec::new(), Vec::new());
-        for (field, StructField { name, data_type, nullable }) in
+        for (field, StructField { name, data_type, nullable, .. }) in
             self.plan.schema().columns().into_iter().zip(self.columns)
         {
             let cell = spell(Typed { expr: Expr::Column(field), data_type, nullable, name: name.clone() })?;
             cells.push(cell.expr.alias(format!("cell#{}", cells.len())));
             columns.push(StructField::new(name, SparkType::String, cell.nullable));
         }
-        Ok(Self { plan: LogicalPlan::Projection(Projection::try_new(cells, self.plan.into())?), columns })
+        Ok(Self {
+            plan: LogicalPlan::Projection(Projection::try_new(cells, self.plan.into())?),
+            columns,
+            observations: self.observations,
+        })
     }
 
     pub(crate) fn pretty(self, context: &Context) -> Result<Self> {

@@ -1,12 +1,17 @@
 //! A session's state, and the ways in.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
+use arrow::compute::concat_batches;
 use bytes::Bytes;
 use ferro_conf::Conf;
+use ferro_conf::settings::execution::{PIVOT_MAX_VALUES, TRANSPOSE_MAX_VALUES};
+use ferro_engine::batch::{positional, types};
 use ferro_engine::source::Files;
 use ferro_functions::python::Role;
-use ferro_functions::{CastMode, Context, Result, SparkType, cast, to_pretty_string};
+use ferro_functions::{CastMode, Context, Result, SparkError, SparkType, cast, to_pretty_string};
 use parking_lot::RwLock;
 use proto::relation::RelType;
 use spark_connect_proto as proto;
@@ -17,8 +22,8 @@ use crate::output::{Output, Query};
 use crate::resolve::resolve;
 use crate::settings;
 use crate::show::{Layout, ShowFormat};
-use crate::tree::{Expr, Plan, Statement, Step};
-use crate::view::Views;
+use crate::tree::{Discovery, Expr, Plan, Purpose, Statement, Step};
+use crate::view::{GlobalViews, Views};
 
 /// One client's settings, temporary views, functions, and uploaded and cached rows.
 pub struct Session {
@@ -28,7 +33,12 @@ pub struct Session {
     pub(crate) known: RwLock<Known>,
     pub(crate) caches: RwLock<Arc<Caches>>,
     files: Arc<Files>,
+    runner: Option<Runner>,
 }
+
+/// Runs a query whose rows another needs before it can resolve.
+pub type Runner =
+    Arc<dyn Fn(Query, Conf) -> Pin<Box<dyn Future<Output = Result<Vec<RecordBatch>>> + Send>> + Send + Sync>;
 
 /// What became of `spark.sql(...)`.
 #[derive(Debug)]
@@ -49,12 +59,21 @@ impl Session {
             known: RwLock::default(),
             caches: RwLock::default(),
             files,
+            runner: None,
         }
     }
 
     pub fn with_extensions(mut self, extensions: Extensions) -> Self {
         self.known.get_mut().extensions = Some(extensions);
         self
+    }
+
+    pub fn with_global_views(self, globals: GlobalViews) -> Self {
+        Self { views: Arc::new(Views::sharing(globals)).into(), ..self }
+    }
+
+    pub fn with_runner(self, runner: Runner) -> Self {
+        Self { runner: Some(runner), ..self }
     }
 
     pub fn conf(&self) -> Conf {
@@ -129,7 +148,7 @@ impl Session {
         let relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
         let statement = match &relation.rel_type {
             Some(RelType::Sql(sql)) => {
-                let known = self.known.read().clone();
+                let known = self.known();
                 let mut conversion = Conversion::new(&known);
                 let statement = conversion.statement(sql)?;
                 self.open(conversion).await?;
@@ -138,42 +157,77 @@ impl Session {
             _ => Statement::Query(self.convert(&relation).await?),
         };
         let is_query = matches!(statement, Statement::Query(_));
-        let output = self.run(statement)?;
+        let output = self.run(statement).await?;
         Ok(if is_query { SqlOutcome::Lazy(relation) } else { SqlOutcome::Done(output) })
     }
 
     /// Resolves one statement, and has its effects.
     pub async fn run_text(&self, sql: &str) -> Result<Output> {
-        let nothing_known = Known::default();
-        let mut conversion = Conversion::new(&nothing_known);
+        let known = self.known();
+        let mut conversion = Conversion::new(&known);
         let statement = conversion.lowering().statement(sql)?;
         self.open(conversion).await?;
-        self.run(statement)
+        self.run(statement).await
     }
 
-    fn run(&self, statement: Statement) -> Result<Output> {
+    async fn run(&self, statement: Statement) -> Result<Output> {
         match statement {
             Statement::Query(plan) => self.query(&plan).map(Output::Rows),
             Statement::Explain(plan) => Ok(Output::Explain { query: self.query(&plan)? }),
+            Statement::Inquiry(inquiry) => self.inquire(inquiry).map(Output::Rows),
+            Statement::Variable(change) => {
+                self.change_variable(change).await.and_then(|()| crate::command::no_rows()).map(Output::Rows)
+            }
             Statement::Command(command) => self.command(command).map(Output::Rows),
         }
     }
 
     pub(crate) async fn convert(&self, relation: &proto::Relation) -> Result<Plan> {
-        let known = self.known.read().clone();
+        let known = self.known();
         let mut conversion = Conversion::new(&known);
         let plan = conversion.relation(relation)?;
         self.open(conversion).await?;
         Ok(plan)
     }
 
-    /// Lists the files that a tree reads.
+    /// Lists the files that a tree reads, and runs the queries that decide its columns.
     async fn open(&self, conversion: Conversion<'_>) -> Result<()> {
         for files in conversion.files.0 {
             let provider = self.files.open(&files.format, &files.paths, files.schema.clone(), &files.options).await?;
             files.opened.get_or_init(|| provider);
         }
+        for discovery in conversion.discoveries {
+            self.discover(&discovery).await?;
+        }
         Ok(())
+    }
+
+    async fn discover(&self, Discovery { plan, purpose, found }: &Discovery) -> Result<()> {
+        let (setting, condition) = match purpose {
+            Purpose::Pivot => (&PIVOT_MAX_VALUES, "_LEGACY_ERROR_TEMP_1324"),
+            Purpose::Transpose => (&TRANSPOSE_MAX_VALUES, "TRANSPOSE_EXCEED_ROW_LIMIT"),
+        };
+        let most = self.conf().get(setting).clamp(0, i64::from(i32::MAX - 1)) as i32;
+        let query = self.query(&plan.clone().then(Step::Limit(Expr::int(most + 1))))?;
+        let columns = query.columns.clone();
+        let rows = self.collect(query).await?;
+        if rows.num_rows() > most as usize {
+            let message =
+                format!("More than {most} values would become columns. To allow it, raise {}.", setting.key());
+            return Err(SparkError::analysis(condition, message));
+        }
+        found.get_or_init(|| (columns, rows));
+        Ok(())
+    }
+
+    pub(crate) async fn collect(&self, query: Query) -> Result<RecordBatch> {
+        let run = self.runner.as_ref().ok_or_else(|| SparkError::internal("this session cannot run queries"))?;
+        let schema = positional(types(query.plan.schema().as_arrow()));
+        Ok(concat_batches(&schema, &run(query, self.conf()).await?)?)
+    }
+
+    fn known(&self) -> Known {
+        Known { views: self.views.read().clone(), ..self.known.read().clone() }
     }
 
     pub(crate) fn context(&self) -> Result<Context> {

@@ -1,12 +1,44 @@
-//! Temporary views, and registered functions.
+//! Temporary views, registered functions and variables.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use ferro_functions::python::{PythonFunction, Role};
-use ferro_functions::{Context, StructField};
+use ferro_functions::{Context, StructField, Typed};
+use parking_lot::RwLock;
 
+use crate::name::same;
 use crate::tree::Plan;
+
+pub const GLOBAL_DATABASE: &str = "global_temp";
+
+/// The views that all sessions of an application share.
+#[derive(Clone, Default)]
+pub struct GlobalViews(Arc<RwLock<HashMap<String, Arc<View>>>>);
+
+/// The last part of `name`, `session.name` or `system.session.name`.
+pub fn session_name(parts: &[String]) -> Option<&str> {
+    let (name, qualifiers) = parts.split_last()?;
+    let is_own = qualifiers.len() <= 2
+        && qualifiers.iter().rev().zip(["session", "system"]).all(|(part, word)| same(part, word));
+    is_own.then_some(name)
+}
+
+/// What [`Views`] knows a view of this name by.
+pub fn view_key(parts: &[String]) -> Option<String> {
+    match parts {
+        [database, name] if same(database, GLOBAL_DATABASE) => Some(format!("{GLOBAL_DATABASE}.{name}")),
+        _ => session_name(parts).map(str::to_owned),
+    }
+}
+
+fn global_name(key: &str) -> Option<String> {
+    Some(key.strip_prefix(GLOBAL_DATABASE)?.strip_prefix('.')?.to_lowercase())
+}
+
+pub fn is_global(key: &str) -> bool {
+    global_name(key).is_some()
+}
 
 /// A view is resolved anew wherever it is read, but its files stay as they were listed when it was made.
 pub struct View {
@@ -23,13 +55,52 @@ pub struct View {
 #[derive(Clone, Default)]
 pub struct Views {
     views: HashMap<String, Arc<View>>,
+    globals: GlobalViews,
+    variables: HashMap<String, Typed>,
     /// By name, and by whether they are table functions.
     functions: HashMap<(String, bool), Arc<PythonFunction>>,
 }
 
 impl Views {
-    pub fn get(&self, name: &str) -> Option<&Arc<View>> {
-        self.views.get(&name.to_lowercase())
+    pub fn sharing(globals: GlobalViews) -> Self {
+        Self { globals, ..Self::default() }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<View>> {
+        self.views
+            .get(&name.to_lowercase())
+            .cloned()
+            .or_else(|| self.globals.0.read().get(&global_name(name)?).cloned())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.views.keys().map(String::as_str)
+    }
+
+    pub fn global_names(&self) -> Vec<String> {
+        self.globals.0.read().keys().cloned().collect()
+    }
+
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.functions.keys().map(|(name, _)| name.as_str())
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&Typed> {
+        self.variables.get(&name.to_lowercase())
+    }
+
+    /// With no value, drops it.
+    pub fn set_variable(&mut self, name: &str, value: Option<Typed>) {
+        self.variables.remove(&name.to_lowercase());
+        self.variables.extend(value.map(|value| (name.to_lowercase(), value)));
+    }
+
+    /// Unlike `insert`, lets every session see a global view.
+    pub fn define(&mut self, name: &str, view: Arc<View>) {
+        match global_name(name) {
+            Some(name) => drop(self.globals.0.write().insert(name, view)),
+            None => self.insert(name, view),
+        }
     }
 
     pub fn insert(&mut self, name: &str, view: Arc<View>) {
@@ -38,7 +109,7 @@ impl Views {
 
     /// Whether there was such a view.
     pub fn remove(&mut self, name: &str) -> bool {
-        self.views.remove(&name.to_lowercase()).is_some()
+        self.views.remove(&name.to_lowercase()).or_else(|| self.globals.0.write().remove(&global_name(name)?)).is_some()
     }
 
     pub fn function(&self, name: &str, is_table: bool) -> Option<&Arc<PythonFunction>> {
@@ -51,7 +122,8 @@ impl Views {
 
     /// Whether each of these names means the same in `other`.
     pub fn is_part_of(&self, other: &Self) -> bool {
-        self.views.iter().all(|(name, view)| other.views.get(name).is_some_and(|known| Arc::ptr_eq(view, known)))
+        self.views.iter().all(|(name, view)| other.get(name).is_some_and(|known| Arc::ptr_eq(view, &known)))
+            && self.variables.iter().all(|(name, value)| other.variables.get(name) == Some(value))
             && self.functions.iter().all(|(name, function)| other.functions.get(name) == Some(function))
     }
 }

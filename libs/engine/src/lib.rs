@@ -14,6 +14,7 @@ pub mod frames;
 pub mod ipc;
 mod key_set;
 pub mod logical;
+pub mod nodes;
 mod parquet;
 pub mod plan;
 pub mod run;

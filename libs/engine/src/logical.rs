@@ -29,9 +29,21 @@ pub enum Arrangement {
     Coalesce {
         partitions: usize,
     },
+    Ranges {
+        partitions: Option<usize>,
+        order: Vec<SortExpr>,
+    },
+    /// Moves nothing, but tells a join above how to.
+    JoinHint(JoinHint),
     SortWithinPartitions {
         order: Vec<SortExpr>,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
+pub enum JoinHint {
+    Broadcast,
+    Shuffle,
 }
 
 pub fn repartition(input: LogicalPlan, partitions: Option<usize>, keys: Vec<Expr>) -> LogicalPlan {
@@ -46,7 +58,7 @@ pub fn sort_within_partitions(input: LogicalPlan, order: Vec<SortExpr>) -> Logic
     arrange(input, Arrangement::SortWithinPartitions { order })
 }
 
-fn arrange(input: LogicalPlan, how: Arrangement) -> LogicalPlan {
+pub fn arrange(input: LogicalPlan, how: Arrangement) -> LogicalPlan {
     LogicalPlan::Extension(Extension { node: Arc::new(Arrange { input: Arc::new(input), how }) })
 }
 
@@ -78,8 +90,10 @@ impl UserDefinedLogicalNodeCore for Arrange {
     fn expressions(&self) -> Vec<Expr> {
         match &self.how {
             Arrangement::Repartition { keys, .. } => keys.clone(),
-            Arrangement::Coalesce { .. } => Vec::new(),
-            Arrangement::SortWithinPartitions { order } => order.iter().map(|key| key.expr.clone()).collect(),
+            Arrangement::Coalesce { .. } | Arrangement::JoinHint(_) => Vec::new(),
+            Arrangement::SortWithinPartitions { order } | Arrangement::Ranges { order, .. } => {
+                order.iter().map(|key| key.expr.clone()).collect()
+            }
         }
     }
 
@@ -90,6 +104,8 @@ impl UserDefinedLogicalNodeCore for Arrange {
     fn fmt_for_explain(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match &self.how {
             Arrangement::Repartition { keys, .. } => write!(formatter, "Repartition: {}", keys.iter().join(", ")),
+            Arrangement::Ranges { order, .. } => write!(formatter, "Ranges: {}", order.iter().join(", ")),
+            Arrangement::JoinHint(hint) => write!(formatter, "JoinHint: {hint:?}"),
             Arrangement::Coalesce { partitions } => write!(formatter, "Coalesce: {partitions}"),
             Arrangement::SortWithinPartitions { order } => {
                 write!(formatter, "SortWithinPartitions: {}", order.iter().join(", "))
@@ -101,7 +117,11 @@ impl UserDefinedLogicalNodeCore for Arrange {
         let input = inputs.pop().ok_or_else(|| internal_datafusion_err!("Arrange has one input"))?;
         let how = match &self.how {
             &Arrangement::Repartition { partitions, .. } => Arrangement::Repartition { partitions, keys: exprs },
-            Arrangement::Coalesce { .. } => self.how.clone(),
+            Arrangement::Coalesce { .. } | Arrangement::JoinHint(_) => self.how.clone(),
+            Arrangement::Ranges { partitions, order } => Arrangement::Ranges {
+                partitions: *partitions,
+                order: order.iter().zip(exprs).map(|(key, expr)| key.with_expr(expr)).collect(),
+            },
             Arrangement::SortWithinPartitions { order } => Arrangement::SortWithinPartitions {
                 order: order.iter().zip(exprs).map(|(key, expr)| key.with_expr(expr)).collect(),
             },

@@ -23,8 +23,9 @@ impl Planner<'_> {
     pub(super) async fn join_in_order(&self, mut graph: Graph<'_>, output: &[Column]) -> Result<Fragment> {
         while let Some(index) = graph.next_to_measure(self.limits.broadcast_bytes as f64) {
             let side = graph.sides.remove(index);
-            let estimate = side.estimate.clone();
-            let measured = Side::planned(self.measured(side.plan(self).await?).await?, estimate);
+            let (estimate, hint) = (side.estimate.clone(), side.hint);
+            let mut measured = Side::planned(self.measured(side.plan(self).await?).await?, estimate);
+            measured.hint = hint;
             graph.add_measured(measured);
         }
         while let Some((first, second, rows)) = graph.smallest_join() {

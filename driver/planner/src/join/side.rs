@@ -3,6 +3,8 @@
 use datafusion::common::{Column, DFSchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, LogicalPlan};
+use ferro_engine::logical::{Arrange, Arrangement, JoinHint};
+use ferro_engine::nodes::as_node;
 
 use crate::estimate::Estimate;
 use crate::fragment::{Fragment, row_bytes};
@@ -12,6 +14,7 @@ use crate::planner::Planner;
 /// A side stays unplanned for as long as it can, since until then its scans can still be given key filters.
 pub(super) struct Side<'p> {
     pub estimate: Estimate,
+    pub hint: Option<JoinHint>,
     state: State<'p>,
 }
 
@@ -20,14 +23,29 @@ enum State<'p> {
     Planned(Box<Fragment>),
 }
 
+/// A hint holds until the next join or union above it.
+fn hint(plan: &LogicalPlan) -> Option<JoinHint> {
+    let mut chain = std::iter::successors(Some(plan), |node| match node.inputs()[..] {
+        [only] => Some(only),
+        _ => None,
+    });
+    chain.find_map(
+        |node| if let Arrangement::JoinHint(hint) = as_node::<Arrange>(node)?.how { Some(hint) } else { None },
+    )
+}
+
 impl<'p> Side<'p> {
     pub fn new(plan: &'p LogicalPlan) -> Self {
         let state = State::Unplanned { plan, predicates: Vec::new(), pushed: Vec::new() };
-        Self { estimate: Estimate::of(plan), state }
+        Self { estimate: Estimate::of(plan), hint: hint(plan), state }
     }
 
     pub fn planned(fragment: Fragment, estimate: Estimate) -> Self {
-        Self { estimate: Estimate { rows: fragment.rows, ..estimate }, state: State::Planned(Box::new(fragment)) }
+        Self {
+            estimate: Estimate { rows: fragment.rows, ..estimate },
+            hint: None,
+            state: State::Planned(Box::new(fragment)),
+        }
     }
 
     pub fn fragment(&self) -> Option<&Fragment> {

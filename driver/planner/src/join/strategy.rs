@@ -3,6 +3,7 @@
 use datafusion::common::JoinType;
 use datafusion::error::Result;
 use datafusion::logical_expr::Expr;
+use ferro_engine::logical::JoinHint;
 use ferro_engine::plan::Partitioning;
 use futures::try_join;
 
@@ -27,7 +28,13 @@ fn ignores_unmatched_right(condition: &Condition) -> bool {
 
 impl Planner<'_> {
     pub(super) async fn join_sides(&self, left: Side<'_>, right: Side<'_>, condition: Condition) -> Result<Fragment> {
-        let left_is_smaller = left.estimate.rows <= right.estimate.rows;
+        let asks_to_be_sent =
+            |side: &Side, join_type| side.hint == Some(JoinHint::Broadcast) && !waits_for_right(join_type);
+        let left_is_smaller =
+            match (asks_to_be_sent(&left, condition.join_type), asks_to_be_sent(&right, condition.join_type.swap())) {
+                (left_asks, right_asks) if left_asks != right_asks => left_asks,
+                _ => left.estimate.rows <= right.estimate.rows,
+            };
         if !condition.keys.is_empty() && condition.not_in_keys.is_none() {
             return match left_is_smaller {
                 true => self.join_by_keys(left, right, condition).await,
@@ -58,8 +65,12 @@ impl Planner<'_> {
     async fn join_by_keys(&self, small: Side<'_>, mut large: Side<'_>, condition: Condition) -> Result<Fragment> {
         let partitions = self.partitions_for(small.bytes() + large.bytes());
         let (small_keys, large_keys): (Vec<_>, Vec<_>) = condition.keys.iter().cloned().unzip();
-        let may_broadcast =
-            |bytes: f64| bytes < self.limits.broadcast_bytes as f64 && !waits_for_right(condition.join_type);
+        let most_bytes = match (small.hint, large.hint) {
+            (Some(JoinHint::Broadcast), _) => f64::INFINITY,
+            (Some(JoinHint::Shuffle), _) | (_, Some(JoinHint::Shuffle)) => 0.0,
+            _ => self.limits.broadcast_bytes as f64,
+        };
+        let may_broadcast = |bytes: f64| bytes < most_bytes && !waits_for_right(condition.join_type);
 
         let small = small.plan(self).await?;
         let (small, hashed) = if may_broadcast(small.bytes()) {
@@ -98,7 +109,7 @@ impl Planner<'_> {
     }
 
     /// The same rows, from a finished stage.
-    pub(super) async fn measured(&self, fragment: Fragment) -> Result<Fragment> {
+    pub(crate) async fn measured(&self, fragment: Fragment) -> Result<Fragment> {
         let names = fragment.schema.clone();
         Ok(self.read(&self.store(fragment).await?, names))
     }

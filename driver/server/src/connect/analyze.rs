@@ -5,10 +5,10 @@ use ferro_sql::proto::analyze_plan_request::Analyze;
 use ferro_sql::proto::analyze_plan_response::{self as response, Result as Answer};
 use ferro_sql::proto::relation::RelType;
 use ferro_sql::proto::{Plan, Relation, plan};
-use ferro_sql::{Output, types};
+use ferro_sql::{Output, Query, types};
 use ferro_status::SPARK_VERSION;
 
-use super::error::{required, unsupported};
+use super::error::required;
 use crate::Session;
 
 /// The version of Spark whose behaviour Ferro follows.
@@ -23,10 +23,19 @@ pub(super) async fn answer(session: &Session, question: Option<Analyze>) -> Resu
             Answer::TreeString(response::TreeString { tree_string })
         }
         Analyze::Explain(asked) => {
-            let (Output::Rows(query) | Output::Show { query, .. } | Output::Explain { query }) =
-                session.sql.resolve(&relation(asked.plan)?).await?;
+            let query = query(session, asked.plan).await?;
             Answer::Explain(response::Explain { explain_string: session.explain(query).await? })
         }
+        Analyze::InputFiles(asked) => {
+            Answer::InputFiles(response::InputFiles { files: query(session, asked.plan).await?.input_files()? })
+        }
+        Analyze::SameSemantics(asked) => {
+            let (one, other) = (query(session, asked.target_plan).await?, query(session, asked.other_plan).await?);
+            Answer::SameSemantics(response::SameSemantics { result: one.fingerprint()? == other.fingerprint()? })
+        }
+        Analyze::SemanticHash(asked) => Answer::SemanticHash(response::SemanticHash {
+            result: query(session, asked.plan).await?.fingerprint()? as i32,
+        }),
         Analyze::IsLocal(asked) => {
             let is_local = matches!(relation(asked.plan)?.rel_type, Some(RelType::LocalRelation(_)));
             Answer::IsLocal(response::IsLocal { is_local })
@@ -60,8 +69,13 @@ pub(super) async fn answer(session: &Session, question: Option<Analyze>) -> Resu
             };
             Answer::JsonToDdl(response::JsonToDdl { ddl_string: fields.iter().map(ddl).collect::<Vec<_>>().join(",") })
         }
-        other => return Err(unsupported("request", &other)),
     })
+}
+
+async fn query(session: &Session, plan: Option<Plan>) -> Result<Query> {
+    let (Output::Rows(query) | Output::Show { query, .. } | Output::Explain { query }) =
+        session.sql.resolve(&relation(plan)?).await?;
+    Ok(query)
 }
 
 async fn columns(session: &Session, plan: Option<Plan>) -> Result<Vec<StructField>> {

@@ -27,7 +27,7 @@ use uuid::Uuid;
 
 use super::error::{required, status_for, unsupported};
 use super::sessions::{Client, Operation};
-use super::{Responses, progress};
+use super::{Responses, observed, progress};
 use crate::caller::{Caller, Properties};
 use crate::{Session, rdd};
 
@@ -142,7 +142,7 @@ impl Execution {
 
     /// Sends at least one batch, and the schema with the first.
     async fn send_rows(&self, output: Output) -> Result<()> {
-        let columns = output.columns();
+        let (columns, observations) = (output.columns(), observed::observations(&output));
         let (mut schema, mut sent) = (Some(schema_to_proto(&columns)), 0);
         let mut batches = self.session().execute(output, &self.caller).await?;
         while let Some(batch) = batches.try_next().await? {
@@ -153,6 +153,10 @@ impl Execution {
         }
         if schema.is_some() {
             self.send(schema, arrow_batch(&RecordBatch::new_empty(wire::client_schema(&columns)), 0)?).await;
+        }
+        for observation in observations {
+            let observed_metrics = vec![observed::measure(self.session(), observation, &self.caller).await?];
+            self.respond(ExecutePlanResponse { observed_metrics, ..Default::default() }).await;
         }
         Ok(())
     }
@@ -195,14 +199,16 @@ impl Execution {
 
     /// A client that has gone is noticed by `start`.
     async fn send(&self, schema: Option<DataType>, content: ResponseType) {
+        self.respond(ExecutePlanResponse { schema, response_type: Some(content), ..Default::default() }).await;
+    }
+
+    async fn respond(&self, content: ExecutePlanResponse) {
         let response = ExecutePlanResponse {
             session_id: self.operation.client.id.clone(),
             server_side_session_id: self.operation.client.server_side_id.clone(),
             operation_id: self.operation.id.clone(),
             response_id: Uuid::new_v4().to_string(),
-            schema,
-            response_type: Some(content),
-            ..Default::default()
+            ..content
         };
         let _ = self.sender.send(Ok(response)).await;
     }

@@ -5,6 +5,7 @@ mod artifacts;
 mod config;
 mod error;
 mod execute;
+mod observed;
 mod progress;
 mod sessions;
 

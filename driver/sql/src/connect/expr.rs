@@ -1,6 +1,6 @@
 //! Expressions.
 
-use ferro_functions::{CastMode, Result, SparkError};
+use ferro_functions::{CastMode, Metadata, Result, SparkError};
 use proto::expression::cast::{CastToType, EvalMode};
 use proto::expression::sort_order::{NullOrdering, SortDirection};
 use proto::expression::{self as message, ExprType};
@@ -14,7 +14,16 @@ use crate::error::{invalid_plan, refuse};
 use crate::name::split;
 use crate::text::data_type::parse_cast_type;
 use crate::tree::{Call, ColumnRef, Direction, Expr, Lambda, Star, SubqueryKind};
-use crate::types::{from_proto, refuse_metadata};
+use crate::types::from_proto;
+
+/// Only a name in backticks is a pattern.
+fn column_pattern(name: &str, frame: Option<i64>) -> Result<Expr> {
+    let Some((table, pattern)) = name.strip_suffix('`').and_then(|name| name.split_once('`')) else {
+        return Ok(Expr::Column(ColumnRef { frame, ..ColumnRef::new(split(name)?) }));
+    };
+    let target = table.strip_suffix('.').map(str::to_owned).into_iter().collect();
+    Ok(Expr::Star(Star { target, pattern: Some(pattern.to_owned()), ..Star::default() }))
+}
 
 impl<'a> Conversion<'a> {
     pub(super) fn exprs(&mut self, messages: &'a [proto::Expression]) -> Result<Vec<Expr>> {
@@ -35,18 +44,23 @@ impl<'a> Conversion<'a> {
                 return Ok(Expr::Column(ColumnRef {
                     parts: split(&column.unparsed_identifier)?,
                     frame: column.plan_id,
+                    position: None,
                 }));
             }
             ExprType::UnresolvedStar(star) => {
                 let target = star.unparsed_target.as_deref().map(|target| split(target.trim_end_matches(".*")));
                 let target = target.transpose()?.unwrap_or_default();
-                return Ok(Expr::Star(Star { target, frame: star.plan_id, except: Vec::new() }));
+                return Ok(Expr::Star(Star { target, frame: star.plan_id, ..Star::default() }));
             }
             ExprType::UnresolvedFunction(function) => {
                 let call = Call::new(&function.function_name, self.exprs(&function.arguments)?);
                 return Ok(Expr::Call(Box::new(Call { distinct: function.is_distinct, ..call })));
             }
             ExprType::CallFunction(call) => return Ok(Expr::call(&call.function_name, self.exprs(&call.arguments)?)),
+            ExprType::Alias(alias) if alias.name.len() > 1 => {
+                return Ok(Expr::Aliases(Box::new(self.operand(&alias.expr)?), alias.name.clone()));
+            }
+            ExprType::UnresolvedRegex(column) => return column_pattern(&column.col_name, column.plan_id),
             ExprType::Alias(alias) => return self.alias(alias).map(|(name, value)| value.alias(name)),
             ExprType::Cast(cast) => return self.cast(cast),
             ExprType::UnresolvedExtractValue(access) => {
@@ -63,25 +77,32 @@ impl<'a> Conversion<'a> {
                 return Ok(Expr::Lambda(Box::new(Lambda { variables, body: self.operand(&lambda.function)? })));
             }
             ExprType::UnresolvedNamedLambdaVariable(variable) => return Ok(Expr::column(variable.name_parts.clone())),
-            ExprType::UnresolvedRegex(_) => "colRegex".to_owned(),
             ExprType::UpdateFields(update) => {
                 let base = Box::new(self.operand(&update.struct_expression)?);
                 let value = update.value_expression.as_ref().map(|value| self.expr(value).map(Box::new)).transpose()?;
                 let path = if update.field_name.is_empty() { vec![String::new()] } else { split(&update.field_name)? };
                 return Ok(Expr::UpdateField { base, path, value });
             }
-            ExprType::SortOrder(_) => "a sort order outside a sort, as in repartitionByRange".to_owned(),
+            ExprType::SortOrder(_) => "a sort order outside a sort".to_owned(),
             other => format!("the expression {}", variant_name(other)),
         };
         Err(SparkError::unsupported(feature))
     }
 
     pub(super) fn alias(&mut self, alias: &'a message::Alias) -> Result<(String, Expr)> {
-        refuse_metadata(alias.metadata.as_deref())?;
         let [name] = alias.name.as_slice() else {
-            return Err(SparkError::unsupported("several aliases for one expression"));
+            return Err(invalid_plan("a column must have one name"));
         };
-        Ok((name.clone(), self.operand(&alias.expr)?))
+        let described = |value, json: &String| Expr::Described(Box::new(value), Metadata::new(Some(json)));
+        Ok((name.clone(), alias.metadata.iter().fold(self.operand(&alias.expr)?, described)))
+    }
+
+    /// Unlike an alias, `withColumn` does not pass a column's metadata on.
+    pub(super) fn new_column(&mut self, alias: &'a message::Alias) -> Result<(String, Expr)> {
+        Ok(match self.alias(alias)? {
+            (name, column @ Expr::Column(_)) => (name, Expr::Described(Box::new(column), Metadata::default())),
+            other => other,
+        })
     }
 
     fn cast(&mut self, cast: &'a message::Cast) -> Result<Expr> {

@@ -4,6 +4,7 @@ mod expr;
 mod literal;
 pub mod python;
 mod relation;
+mod reshape;
 mod source;
 
 use std::collections::HashMap;
@@ -17,7 +18,8 @@ use spark_connect_proto as proto;
 
 use crate::error::invalid_plan;
 use crate::text::{Lowering, Parameters};
-use crate::tree::{FileSources, Source};
+use crate::tree::{Discovery, FileSources, Source};
+use crate::view::Views;
 
 /// Gives the rows and columns of a `Relation.extension`, from its type URL and its value.
 pub type Extensions = Arc<dyn Fn(&str, &[u8]) -> Result<(Arc<dyn TableProvider>, Vec<StructField>)> + Send + Sync>;
@@ -29,10 +31,13 @@ pub struct Known {
     pub chunks: HashMap<String, Bytes>,
     pub checkpoints: HashMap<String, Source>,
     pub extensions: Option<Extensions>,
+    pub views: Arc<Views>,
 }
 
 pub struct Conversion<'a> {
     pub files: FileSources,
+    /// Each comes after those that it reads.
+    pub discoveries: Vec<Arc<Discovery>>,
     known: &'a Known,
     /// The relations that subquery expressions name by plan id.
     references: HashMap<i64, &'a proto::Relation>,
@@ -41,7 +46,13 @@ pub struct Conversion<'a> {
 
 impl<'a> Conversion<'a> {
     pub fn new(known: &'a Known) -> Self {
-        Self { files: FileSources::default(), known, references: HashMap::new(), no_parameters: Parameters::default() }
+        Self {
+            files: FileSources::default(),
+            discoveries: Vec::new(),
+            known,
+            references: HashMap::new(),
+            no_parameters: Parameters { views: known.views.clone(), ..Parameters::default() },
+        }
     }
 
     pub fn lowering(&mut self) -> Lowering<'_> {

@@ -20,14 +20,14 @@ use crate::tree::{
     Source, Statement, Step,
 };
 
-type Input = Option<Box<proto::Relation>>;
+pub type Input = Option<Box<proto::Relation>>;
 
 fn plan_id(relation: &proto::Relation) -> Option<i64> {
     relation.common.as_ref()?.plan_id
 }
 
-fn column_names(names: &[String]) -> Result<Vec<ColumnRef>> {
-    names.iter().map(|name| Ok(ColumnRef { parts: split(name)?, frame: None })).collect()
+pub fn column_names(names: &[String]) -> Result<Vec<ColumnRef>> {
+    names.iter().map(|name| split(name).map(ColumnRef::new)).collect()
 }
 
 fn join_kind(join_type: JoinType) -> JoinKind {
@@ -48,7 +48,11 @@ impl<'a> Conversion<'a> {
         let mut plan = loop {
             steps.extend(plan_id(relation).map(Step::Frame));
             let kind = required(&relation.rel_type, "a relation's kind")?;
-            let Some((input, step)) = self.step(kind)? else { break self.source(kind)? };
+            let step = match self.reshaping_step(kind, plan_id(relation))? {
+                None => self.step(kind)?,
+                found => found,
+            };
+            let Some((input, step)) = step else { break self.source(kind)? };
             steps.push(step);
             match input {
                 Some(input) => relation = input,
@@ -70,7 +74,9 @@ impl<'a> Conversion<'a> {
             RelType::Filter(filter) => {
                 (&filter.input, Step::Filter(self.expr(required(&filter.condition, "a condition")?)?))
             }
-            RelType::Aggregate(aggregate) => (&aggregate.input, self.aggregate(aggregate)?),
+            RelType::Aggregate(aggregate) if aggregate.group_type() != GroupType::Pivot => {
+                (&aggregate.input, self.aggregate(aggregate)?)
+            }
             RelType::Sort(sort) => {
                 let keys = SortKeys::Listed(sort.order.iter().map(|order| self.sort_key(order)).try_collect()?);
                 (&sort.input, Step::Sort { keys, global: sort.is_global() })
@@ -102,9 +108,10 @@ impl<'a> Conversion<'a> {
                     renamed.renames.iter().map(|rename| (rename.col_name.clone(), rename.new_col_name.clone()));
                 (&renamed.input, Step::Rename(renames.chain(renamed.rename_columns_map.clone()).collect()))
             }
-            RelType::WithColumns(added) => {
-                (&added.input, Step::WithColumns(added.aliases.iter().map(|alias| self.alias(alias)).try_collect()?))
-            }
+            RelType::WithColumns(added) => (
+                &added.input,
+                Step::WithColumns(added.aliases.iter().map(|alias| self.new_column(alias)).try_collect()?),
+            ),
             RelType::Drop(drop) => {
                 (&drop.input, Step::Drop { names: drop.column_names.clone(), columns: self.exprs(&drop.columns)? })
             }
@@ -134,7 +141,7 @@ impl<'a> Conversion<'a> {
             .into()),
             RelType::Sql(sql) => match self.statement(sql)? {
                 Statement::Query(plan) => Ok(plan),
-                Statement::Explain(_) | Statement::Command(_) => Err(invalid_plan("a command is used as a relation")),
+                _ => Err(invalid_plan("a command is used as a relation")),
             },
             RelType::CachedRemoteRelation(stored) => self.checkpointed_rows(&stored.relation_id),
             RelType::Extension(any) => self.extension(&any.type_url, &any.value),
@@ -145,7 +152,9 @@ impl<'a> Conversion<'a> {
             RelType::LateralJoin(join) => self.lateral_join(join),
             RelType::SetOp(operation) => self.set_operation(operation),
             RelType::WithRelations(with) => self.with_relations(with),
-            other => Err(SparkError::unsupported(format_args!("the DataFrame operation {}", variant_name(other)))),
+            other => self.reshaping_source(other)?.ok_or_else(|| {
+                SparkError::unsupported(format_args!("the DataFrame operation {}", variant_name(other)))
+            }),
         }
     }
 
@@ -164,10 +173,7 @@ impl<'a> Conversion<'a> {
     }
 
     fn aggregate(&mut self, aggregate: &'a proto::Aggregate) -> Result<Step> {
-        refuse([
-            (aggregate.group_type() == GroupType::Pivot, "PIVOT"),
-            (aggregate.group_type() != GroupType::Groupby, "ROLLUP, CUBE and GROUPING SETS"),
-        ])?;
+        refuse([(aggregate.group_type() != GroupType::Groupby, "ROLLUP, CUBE and GROUPING SETS")])?;
         let mut items = self.exprs(&aggregate.grouping_expressions)?;
         let keys = GroupKeys::Listed(items.iter().cloned().map(Expr::into_key).collect());
         items.extend(self.exprs(&aggregate.aggregate_expressions)?);

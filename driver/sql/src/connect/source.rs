@@ -22,7 +22,7 @@ impl<'a> Conversion<'a> {
         match required(&read.read_type, "what to read")? {
             ReadType::NamedTable(table) => {
                 refuse([(!table.options.is_empty(), "options on a table")])?;
-                Ok(self.lowering().table(table_name(&table.unparsed_identifier)?))
+                Ok(self.lowering().table(table_name(&table.unparsed_identifier)?, None))
             }
             ReadType::DataSource(proto::read::DataSource {
                 format,
@@ -42,7 +42,11 @@ impl<'a> Conversion<'a> {
 
     #[expect(deprecated, reason = "older clients send parameters as literals")]
     pub fn statement(&mut self, sql: &'a proto::Sql) -> Result<Statement> {
-        let mut parameters = Parameters { positional: self.exprs(&sql.pos_arguments)?, ..Parameters::default() };
+        let mut parameters = Parameters {
+            positional: self.exprs(&sql.pos_arguments)?,
+            views: self.known.views.clone(),
+            ..Parameters::default()
+        };
         for (name, value) in &sql.named_arguments {
             parameters.named.insert(name.clone(), self.expr(value)?);
         }

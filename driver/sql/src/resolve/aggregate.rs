@@ -105,10 +105,14 @@ impl Grouping {
 
 impl Resolver<'_> {
     pub(super) fn aggregate(&self, input: Relation, mut selection: Selection, keys: &GroupKeys) -> Result<Relation> {
-        let values = match keys {
+        let values: Vec<_> = match keys {
             GroupKeys::All => selection.values.iter().filter(|value| !has_aggregate(&value.expr)).cloned().collect(),
             GroupKeys::Listed(keys) => self.listed_keys(&input.scope, &selection, keys)?,
         };
+        super::unnest::forbid_outer_references(
+            values.iter().chain(&selection.values).map(|value: &Typed| &value.expr),
+            "an aggregation",
+        )?;
         let mut scope = input.scope;
         let frames = scope.frames.clone();
         scope.grouping = None;

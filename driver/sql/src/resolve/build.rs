@@ -30,6 +30,11 @@ pub fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
     LogicalPlan::Limit(Limit { skip, fetch, input: Arc::new(input) })
 }
 
+pub fn filter(input: LogicalPlan, condition: Option<Expr>) -> Result<LogicalPlan> {
+    let Some(condition) = condition else { return Ok(input) };
+    Ok(LogicalPlan::Filter(datafusion::logical_expr::Filter::try_new(condition, Arc::new(input))?))
+}
+
 pub fn join(left: LogicalPlan, right: LogicalPlan, kind: JoinType, condition: Option<Expr>) -> Result<LogicalPlan> {
     let condition = condition.or_else(|| (kind != JoinType::Inner).then(|| lit(true)));
     let (left, right, nulls) = (Arc::new(left), Arc::new(right), NullEquality::NullEqualsNothing);

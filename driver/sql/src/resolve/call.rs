@@ -82,6 +82,9 @@ impl Names<'_> {
             refuse([(has_clause, "DISTINCT, FILTER and IGNORE NULLS in a call of a Python function")])?;
             return self.python_value(&python);
         }
+        if super::generator::is_generator(&call.name) {
+            return Err(super::generate::misplaced_generator(&call.name, self.reach));
+        }
         if same(&call.name, "struct") {
             return self.structure(&call.args);
         }
@@ -100,6 +103,9 @@ impl Names<'_> {
         let filter = call.filter.as_ref().map(|filter| names.value(filter)).transpose()?;
         if is_aggregate {
             forbid_nested_aggregates(args.iter().chain(&filter))?;
+        }
+        if is_aggregate && let Some(outer) = self.outer_aggregate(call, &args)? {
+            return Ok(outer);
         }
         let membership = match args.as_slice() {
             [operand] if same(&call.name, "not") => negated_membership(&operand.expr),

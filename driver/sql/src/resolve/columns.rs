@@ -12,7 +12,10 @@ use crate::tree::Expr;
 
 impl Resolver<'_> {
     fn renamed(&self, column: &Column, name: &str) -> Column {
-        self.new_column(&Typed { name: name.to_owned(), ..column.value() })
+        Column {
+            metadata: column.metadata.clone(),
+            ..self.new_column(&Typed { name: name.to_owned(), ..column.value() })
+        }
     }
 
     pub(super) fn rename_all(&self, input: Relation, names: &[String]) -> Result<Relation> {
@@ -38,6 +41,9 @@ impl Resolver<'_> {
 
     pub(super) fn with_columns(&self, input: Relation, columns: &[(String, Expr)]) -> Result<Relation> {
         require_distinct(columns.iter().map(|(name, _)| name.as_str()))?;
+        if columns.iter().any(|(_, value)| super::generate::as_generator(value).is_some()) {
+            return self.with_generated_columns(input, columns);
+        }
         let mut selection = Selection::default();
         for column in input.scope.columns.iter() {
             match columns.iter().find(|(name, _)| same(name, &column.name)) {

@@ -1,15 +1,14 @@
-//! Which correlated subqueries can run.
+//! Which correlated subqueries are left to DataFusion.
 //!
 //! DataFusion turns a subquery into a join by lifting the conditions that mention the outer query up to its top. That
-//! keeps the meaning only for the shapes admitted here.
+//! keeps the meaning only for the shapes admitted here. [`super::unnest`] takes the others.
 
 use datafusion::logical_expr::utils::{conjunction, split_conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{BinaryExpr, Expr, JoinType, LogicalPlan, Operator};
-use ferro_functions::{Result, SparkError};
+use ferro_functions::Result;
 use recursive::recursive;
 
 use super::{Resolver, build};
-use crate::error::refuse;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
@@ -50,42 +49,41 @@ impl Resolver<'_> {
     }
 }
 
-pub fn check_correlation(plan: &LogicalPlan, usage: Use) -> Result<()> {
-    match (lifted(plan)?, usage) {
-        (Lifted::Nothing, _) | (Lifted::FromSingleRow, Use::Value) => Ok(()),
-        (Lifted::Equalities | Lifted::Others, Use::Existence | Use::Membership) => Ok(()),
-        (_, Use::Value) => Err(SparkError::unsupported("a correlated scalar subquery that is not a single aggregate")),
-        (Lifted::FromSingleRow, _) => Err(SparkError::unsupported("IN or EXISTS over a correlated aggregate")),
+pub fn is_simple(plan: &LogicalPlan, usage: Use) -> bool {
+    match lifted(plan) {
+        Some(Lifted::Nothing) => true,
+        Some(Lifted::FromSingleRow) => usage == Use::Value,
+        Some(Lifted::Equalities | Lifted::Others) => usage != Use::Value,
+        None => false,
     }
 }
 
 #[recursive]
-fn lifted(plan: &LogicalPlan) -> Result<Lifted> {
-    let inputs = plan.inputs().into_iter().map(lifted).collect::<Result<Vec<_>>>()?;
+fn lifted(plan: &LogicalPlan) -> Option<Lifted> {
+    let inputs = plan.inputs().into_iter().map(lifted).collect::<Option<Vec<_>>>()?;
     let below = inputs.iter().copied().max().unwrap_or(Lifted::Nothing);
-    if let LogicalPlan::Filter(filter) = plan {
-        let own = split_conjunction(&filter.predicate).into_iter().map(classify).max().unwrap_or(Lifted::Nothing);
-        refuse([(below == Lifted::FromSingleRow, "HAVING on a correlated aggregate without GROUP BY")])?;
-        return Ok(below.max(own));
-    }
-    refuse([(plan.contains_outer_reference(), "columns of the outer query outside a subquery's WHERE and HAVING")])?;
     match (plan, below) {
-        (_, Lifted::Nothing) | (LogicalPlan::Projection(_), _) => Ok(below),
+        (LogicalPlan::Filter(_), Lifted::FromSingleRow) => None,
+        (LogicalPlan::Filter(filter), _) => {
+            split_conjunction(&filter.predicate).into_iter().map(classify).chain([below]).max()
+        }
+        _ if plan.contains_outer_reference() => None,
+        (_, Lifted::Nothing) | (LogicalPlan::Projection(_), _) => Some(below),
+        (LogicalPlan::Aggregate(aggregate), Lifted::Equalities) if !aggregate.group_expr.is_empty() => Some(below),
         (LogicalPlan::Aggregate(aggregate), Lifted::Equalities) => {
-            Ok(if aggregate.group_expr.is_empty() { Lifted::FromSingleRow } else { below })
+            aggregate.aggr_expr.iter().all(has_known_default).then_some(Lifted::FromSingleRow)
         }
-        (LogicalPlan::Aggregate(_), _) => {
-            Err(SparkError::unsupported("an aggregate in a subquery that is correlated other than by equal columns"))
+        (LogicalPlan::Join(join), Lifted::Equalities | Lifted::Others) => {
+            let keeps_left = matches!(join.join_type, JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti);
+            (join.join_type == JoinType::Inner || (keeps_left && inputs[1] == Lifted::Nothing)).then_some(below)
         }
-        (LogicalPlan::Join(join), Lifted::Equalities | Lifted::Others)
-            if join.join_type == JoinType::Inner
-                || (matches!(join.join_type, JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti)
-                    && inputs[1] == Lifted::Nothing) =>
-        {
-            Ok(below)
-        }
-        _ => Err(SparkError::unsupported("a correlated subquery with LIMIT, ORDER BY, UNION or an outer join")),
+        _ => None,
     }
+}
+
+/// Whether DataFusion knows what this aggregate gives for no rows.
+fn has_known_default(call: &Expr) -> bool {
+    matches!(call.clone().unalias(), Expr::AggregateFunction(call) if matches!(call.func.name(), "count" | "sum" | "avg" | "min" | "max"))
 }
 
 fn classify(condition: &Expr) -> Lifted {

@@ -6,7 +6,7 @@ use arrow::datatypes::Field as ArrowField;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr as DfExpr;
 use ferro_functions::{
-    Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal, update_field,
+    Metadata, Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal, update_field,
 };
 use itertools::Itertools;
 use recursive::recursive;
@@ -14,9 +14,11 @@ use recursive::recursive;
 use super::Resolver;
 use super::lookup::{Found, unresolved_column};
 use super::scope::{Column, Scope};
+use crate::error::at;
 use crate::name::{quoted, same};
 use crate::text::literal::invalid_typed_literal;
 use crate::tree::{ColumnRef, Expr, Star};
+use crate::view::session_name;
 
 /// Functions that may be called without parentheses, unless a column has their name.
 const BARE_FUNCTIONS: [&str; 6] =
@@ -91,7 +93,11 @@ impl Names<'_> {
                 let name = format!("{} AS {alias}", value.name);
                 Ok(value.named(name))
             }
-            Expr::Call(call) => self.call(call),
+            Expr::Call(call) => self.call(call).map_err(at(call.position)),
+            Expr::Described(value, _) => self.value(value),
+            Expr::Aliases(..) => {
+                Err(SparkError::analysis("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator can have several aliases."))
+            }
             Expr::Python(call) => self.python_value(call),
             Expr::Keyword(..) => Err(SparkError::unsupported("named arguments of built-in functions")),
             Expr::Cast { value, to, mode } => cast(self.value(value)?, to, mode.unwrap_or(context.mode()), context),
@@ -161,7 +167,23 @@ impl Names<'_> {
         }
     }
 
+    /// What a column that holds `expr` under an alias has noted about it.
+    pub fn metadata(&self, expr: &Expr) -> Metadata {
+        match expr {
+            Expr::Described(_, metadata) => metadata.clone(),
+            Expr::Alias(value, _) => self.metadata(value),
+            Expr::Column(name) => {
+                self.column(name).ok().and_then(|item| item.source).map(|column| column.metadata).unwrap_or_default()
+            }
+            _ => Metadata::default(),
+        }
+    }
+
     fn column(&self, name: &ColumnRef) -> Result<Item> {
+        self.column_or_field(name).map_err(at(name.position))
+    }
+
+    fn column_or_field(&self, name: &ColumnRef) -> Result<Item> {
         let (mut item, taken) = if let Some(value) = self.variable(name) {
             (value.into(), 1)
         } else if let Some(Found { column, parts }) = self.find(name)? {
@@ -173,6 +195,8 @@ impl Names<'_> {
             (outer_reference(column).into(), parts)
         } else if self.is_bare_function(name) {
             return self.value(&Expr::call(&name.parts[0], [])).map(Item::from);
+        } else if let Some((value, taken)) = self.session_variable(name) {
+            (value.into(), taken)
         } else {
             return Err(self.scope.unresolved(name));
         };
@@ -180,6 +204,17 @@ impl Names<'_> {
             item = extract_value(item.value, field.as_str().into(), &self.resolver.context)?.into();
         }
         Ok(item)
+    }
+
+    /// Its value, and how many of the name's parts it took.
+    fn session_variable(&self, name: &ColumnRef) -> Option<(Typed, usize)> {
+        (1..=name.parts.len()).rev().filter(|_| name.frame.is_none()).find_map(|taken| {
+            let variable = session_name(&name.parts[..taken])?;
+            let value = self.resolver.views.variable(variable)?.clone();
+            self.resolver.shared.views_read.borrow_mut().set_variable(variable, Some(value.clone()));
+            let shown = format!("variablereference(system.session.{}={})", variable.to_lowercase(), value.name);
+            Some((value.named(shown), taken))
+        })
     }
 
     fn alias(&self, name: &ColumnRef) -> Result<Option<Typed>> {
@@ -194,7 +229,7 @@ impl Names<'_> {
         }
     }
 
-    pub fn star(&self, Star { target, frame, except }: &Star) -> Result<Vec<Item>> {
+    pub fn star(&self, Star { target, frame, except, pattern }: &Star) -> Result<Vec<Item>> {
         let scope = self.scope;
         let columns = match (frame, target.as_slice()) {
             (Some(frame), []) => scope.frame_columns(*frame)?,
@@ -203,10 +238,25 @@ impl Names<'_> {
             _ => Vec::new(),
         };
         let mut items = if columns.is_empty() && !target.is_empty() {
-            self.struct_fields(&ColumnRef { parts: target.clone(), frame: *frame })?
+            let outer = self.resolver.outer.into_iter().flat_map(|outer| &*outer.scope.columns);
+            let outer = outer.filter(|column| matches!(&target[..], [table] if column.is_in(table)));
+            match outer.map(|column| Item::from(outer_reference(column).named(&*column.name))).collect_vec() {
+                none if none.is_empty() => {
+                    self.struct_fields(&ColumnRef { frame: *frame, ..ColumnRef::new(target.clone()) })?
+                }
+                items => items,
+            }
         } else {
             columns.iter().map(Item::from).collect()
         };
+        if let Some(pattern) = pattern {
+            let pattern = Typed::from(format!("(?i)^(?:{pattern})$").as_str());
+            let verdict = |item: &Item| {
+                self.resolver.apply("rlike", [item.value.name.as_str().into(), pattern.clone()])?.constant()
+            };
+            let mut verdicts = items.iter().map(verdict).collect::<Result<Vec<_>>>()?.into_iter();
+            items.retain(|_| verdicts.next() == Some(Some(true.into())));
+        }
         for name in except {
             let before = items.len();
             items.retain(|item| !same(&item.value.name, name));
@@ -230,7 +280,7 @@ impl Names<'_> {
     }
 }
 
-fn outer_reference(column: &Column) -> Typed {
+pub fn outer_reference(column: &Column) -> Typed {
     let field = Arc::new(ArrowField::new(column.field.name(), column.data_type.to_arrow(), column.nullable));
     let value = Typed { expr: DfExpr::OuterReferenceColumn(field, column.field.column()), ..column.value() };
     value.named(format!("outer({})", column.name))

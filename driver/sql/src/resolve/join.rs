@@ -9,10 +9,8 @@ use super::lookup::find;
 use super::rows::{MISPLACED_AGGREGATE, forbid_aggregates};
 use super::scope::{Column, Frame, Scope};
 use super::{Relation, Resolver, build};
-use crate::cache::Caches;
-use crate::error::refuse;
 use crate::name::quoted;
-use crate::tree::{Expr, Join, JoinCondition, JoinKind, Source, Step};
+use crate::tree::{Expr, Join, JoinCondition, JoinKind};
 
 impl Resolver<'_> {
     pub(super) fn join(&self, join: &Join) -> Result<Relation> {
@@ -41,6 +39,11 @@ impl Resolver<'_> {
             JoinKind::Semi => (JoinType::LeftSemi, false, false),
             JoinKind::Anti => (JoinType::LeftAnti, false, false),
         };
+        let is_correlated = |side: &Relation| self.outer.is_some() && !side.plan.all_out_ref_exprs().is_empty();
+        if (left_optional && is_correlated(&left)) || (right_optional && is_correlated(&right)) {
+            let problem = "the optional side of an outer join cannot use columns of the outer query";
+            return Err(super::unnest::unsupported_subquery("ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED", problem));
+        }
         let (left_scope, right_scope) = (padded(left.scope, left_optional), padded(right.scope, right_optional));
         let pairs = key_pairs(&keys, &left_scope, &right_scope)?;
         let scope = match join.kind {
@@ -49,11 +52,11 @@ impl Resolver<'_> {
         };
         let joined = match condition {
             // DataFusion turns subqueries into joins only where they are in a filter.
+            Some(condition) if build::needs_join(&condition.expr) && join.kind != JoinKind::Inner => {
+                let ([left, right], condition) = self.hoist_subqueries([left.plan, right.plan], condition.expr)?;
+                Relation { plan: build::join(left, right, join_type, Some(condition))?, scope }
+            }
             Some(condition) if build::needs_join(&condition.expr) => {
-                refuse([(
-                    join.kind != JoinKind::Inner,
-                    "IN, EXISTS and correlated subqueries in the ON of a non-inner join",
-                )])?;
                 let plan = build::join(left.plan, right.plan, join_type, None)?;
                 self.keep_rows(Relation { plan, scope }, condition)?
             }
@@ -62,30 +65,7 @@ impl Resolver<'_> {
         self.merge_keys(joined, &pairs, join.kind)
     }
 
-    /// Calls a Python table function for each row of the left side.
-    pub(super) fn lateral_join(&self, join: &Join) -> Result<Relation> {
-        let (call, names) = match &join.right.source {
-            Source::PythonTable(call) => (Some(call.clone()), None),
-            Source::Function { name, args, names } => (self.registered(name, args, true), names.as_deref()),
-            _ => (None, None),
-        };
-        let only_named = join.right.steps.iter().all(|step| matches!(step, Step::Frame(_) | Step::Alias(_)));
-        let call = call.filter(|_| only_named);
-        let call = call.ok_or_else(|| SparkError::unsupported("LATERAL with anything but a Python table function"))?;
-        refuse([
-            (join.kind != JoinKind::Inner, "outer LATERAL joins"),
-            (matches!(join.condition, JoinCondition::Using(_) | JoinCondition::Natural), "LATERAL joins with USING"),
-        ])?;
-        let left = self.plan(&join.left)?;
-        let uncached = Resolver { caches: &Caches::default(), ..*self };
-        let right = self.python_table(&left, &call, names)?;
-        let right = join.right.steps.iter().try_fold(right, |right, step| uncached.step(right, step))?;
-        let joined = Relation { plan: right.plan, scope: side_by_side(&left.scope, &right.scope) };
-        let JoinCondition::On(condition) = &join.condition else { return Ok(joined) };
-        self.keep_rows(joined, self.join_condition(join, &left.scope, &right.scope, condition)?)
-    }
-
-    fn join_condition(&self, join: &Join, left: &Scope, right: &Scope, condition: &Expr) -> Result<Typed> {
+    pub(super) fn join_condition(&self, join: &Join, left: &Scope, right: &Scope, condition: &Expr) -> Result<Typed> {
         // In `df.join(df.filter(...), df.x > 0)`, `df` means the side that is `df` itself.
         let mut scope = side_by_side(left, right);
         let (left_id, right_id) = (join.left.frame_id(), join.right.frame_id());
@@ -138,12 +118,12 @@ impl Resolver<'_> {
 }
 
 /// The scope of a side whose rows an outer join may replace by nulls.
-fn padded(scope: Scope, optional: bool) -> Scope {
+pub fn padded(scope: Scope, optional: bool) -> Scope {
     let pad = |column: &Column| Column { nullable: column.nullable || optional, ..column.clone() };
     Scope { hidden: scope.hidden.iter().map(pad).collect(), ..Scope::new(scope.columns.iter().map(pad), scope.frames) }
 }
 
-fn side_by_side(left: &Scope, right: &Scope) -> Scope {
+pub fn side_by_side(left: &Scope, right: &Scope) -> Scope {
     let columns = left.columns.iter().chain(&*right.columns).cloned();
     let frames = [&left.frames[..], &right.frames].concat();
     Scope { hidden: [&left.hidden[..], &right.hidden].concat(), ..Scope::new(columns, frames) }

@@ -4,7 +4,7 @@ use ferro_functions::{Result, SparkError, SparkType, Typed, cast};
 use itertools::Itertools;
 
 use super::expr::{Reach, null};
-use super::scope::Column;
+use super::scope::{Column, Scope};
 use super::select::Selection;
 use super::{Relation, Resolver};
 use crate::tree::{ColumnRef, Expr};
@@ -13,14 +13,7 @@ impl Resolver<'_> {
     /// One value goes to every chosen column of its kind. Several go to the columns in order, whatever their types.
     pub(super) fn fill_nulls(&self, input: Relation, names: &[ColumnRef], values: &[Expr]) -> Result<Relation> {
         let values: Vec<_> = values.iter().map(|value| self.without_input(value)).try_collect()?;
-        let mut chosen = Vec::new();
-        for name in names {
-            let found = input.scope.find(name, false)?.ok_or_else(|| input.scope.unresolved(name))?;
-            if found.parts < name.parts.len() {
-                return Err(SparkError::unsupported("filling the fields of a struct"));
-            }
-            chosen.push(found.column.id);
-        }
+        let chosen = self.top_level_ids(&input.scope, names)?;
         let replacement = |column: &Column| match values.as_slice() {
             [value] => {
                 let (from, to) = (&value.data_type, &column.data_type);
@@ -40,6 +33,17 @@ impl Resolver<'_> {
             selection.push(self, filled.named(&*column.name).into());
         }
         self.finish_selection(input, selection)
+    }
+
+    pub(super) fn top_level_ids(&self, scope: &Scope, names: &[ColumnRef]) -> Result<Vec<u64>> {
+        let id = |name: &ColumnRef| {
+            let found = scope.find(name, false)?.ok_or_else(|| scope.unresolved(name))?;
+            if found.parts < name.parts.len() {
+                return Err(SparkError::unsupported("filling or replacing the fields of a struct"));
+            }
+            Ok(found.column.id)
+        };
+        names.iter().map(id).collect()
     }
 
     pub(super) fn drop_nulls(

@@ -9,33 +9,47 @@ mod build;
 mod cached;
 mod call;
 mod columns;
+mod conform;
 mod correlation;
+mod domain;
 mod expr;
+mod generate;
+mod generator;
 mod join;
 mod lambda;
+mod lateral;
 mod lookup;
 mod missing;
+mod pivot;
 mod python;
+mod recursion;
+mod reshape;
 mod rows;
 mod scope;
 mod select;
 mod set;
 mod source;
+mod statistics;
 mod subquery;
 mod table;
+mod unnest;
+mod unpivot;
 
 use std::cell::{Cell, RefCell};
 
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan};
-use ferro_functions::{Context, Result, StructField};
+use ferro_functions::{Context, Result, StructField, Typed};
 use recursive::recursive;
 
 use self::expr::Names;
+pub use self::generator::GENERATORS;
+pub use self::rows::join_hint;
 use self::scope::{Field, Scope};
 use self::table::CommonTables;
 use crate::cache::{CacheKey, Caches};
-use crate::output::Query;
-use crate::tree::{Plan, Source, Step};
+use crate::error::at;
+use crate::output::{Observation, Query};
+use crate::tree::{Expr, Plan, Source, Step};
 use crate::view::Views;
 
 /// Rows, and the names by which their columns are known.
@@ -49,14 +63,18 @@ struct Relation {
 pub fn resolve(plan: &Plan, views: &Views, caches: &Caches, context: Context) -> Result<(Query, Views)> {
     let shared = Shared::default();
     let resolver = Resolver { shared: &shared, context, views, caches, view_depth: 0, tables: None, outer: None };
-    let Relation { plan, scope } = match resolver.plan(plan) {
+    let relation = match resolver.plan(plan) {
         // A filter or sort may use a column that a cached DataFrame dropped.
         Err(_) if shared.read_cache.get() => return resolve(plan, views, &Caches::default(), context),
         resolved => resolved?,
     };
-    let plan = resolver.arrange(plan, scope.columns.iter().map(|column| column.field.expr()).collect())?;
-    let columns = scope.columns.iter().map(|c| StructField::new(&*c.name, c.data_type.clone(), c.nullable)).collect();
-    Ok((Query { plan, columns }, shared.views_read.take()))
+    Ok((Query { observations: shared.observations.take(), ..resolver.finish(relation)? }, shared.views_read.take()))
+}
+
+/// Resolves an expression that reads no rows.
+pub fn resolve_value(expr: &Expr, views: &Views, context: Context) -> Result<Typed> {
+    let (shared, caches) = (&Shared::default(), &Caches::default());
+    Resolver { shared, context, views, caches, view_depth: 0, tables: None, outer: None }.without_input(expr)
 }
 
 #[derive(Default)]
@@ -64,6 +82,9 @@ struct Shared {
     last_id: Cell<u64>,
     views_read: RefCell<Views>,
     read_cache: Cell<bool>,
+    has_subquery: Cell<bool>,
+    has_recursion: Cell<bool>,
+    observations: RefCell<Vec<Observation>>,
 }
 
 /// What is known at one place in a query, apart from the columns of the input.
@@ -89,7 +110,10 @@ impl Resolver<'_> {
     fn source(&self, source: &Source) -> Result<Relation> {
         match source {
             Source::OneRow => Ok(Relation::one_row()),
-            Source::Table(name) => self.table(name),
+            Source::Table(name, position) => self.table(name).map_err(at(*position)),
+            Source::Recursive(definition) => self.recursive(definition),
+            Source::Round(round) => self.round(round.as_ref()),
+            Source::Transposed(discovery) => self.transposed(discovery),
             Source::With { tables, body } => self.with(tables, body),
             Source::Files(files) => self.files(files),
             Source::Local { provider, columns } => self.scan("local", provider.clone(), columns.clone()),
@@ -116,7 +140,10 @@ impl Resolver<'_> {
             Step::Having(condition) => self.having(input, condition),
             Step::Sort { keys, global } => self.sort(input, keys, *global),
             Step::Limit(count) => {
-                input.map_plan(|plan| Ok(build::limit(plan, 0, Some(self.row_count(count, "limit")?))))
+                let (count, recurses) = (self.row_count(count, "limit")?, self.shared.has_recursion.get());
+                let input = input
+                    .map_plan(|plan| if recurses { recursion::stop_after(plan, count as u64) } else { Ok(plan) })?;
+                input.map_plan(|plan| Ok(build::limit(plan, 0, Some(count))))
             }
             Step::Offset(count) => {
                 input.map_plan(|plan| Ok(build::limit(plan, self.row_count(count, "offset")?, None)))
@@ -125,6 +152,7 @@ impl Resolver<'_> {
             Step::Hint { name, args } => self.hint(input, name, args),
             Step::Repartition { partitions, keys } => self.repartition(input, *partitions, keys),
             Step::Coalesce(partitions) => rows::coalesce(input, *partitions),
+            Step::Reshape(step) => self.reshape(input, step),
             Step::RenameAll(names) => self.rename_all(input, names),
             Step::Rename(renames) => Ok(self.rename(input, renames)),
             Step::WithColumns(columns) => self.with_columns(input, columns),
@@ -133,6 +161,16 @@ impl Resolver<'_> {
             Step::DropNulls { columns, min_present } => self.drop_nulls(input, columns, *min_present),
             Step::MapPartitions(function) => self.map_partitions(input, function),
         }
+    }
+
+    fn finish(&self, Relation { plan, scope }: Relation) -> Result<Query> {
+        let plan = self.arrange(plan, scope.columns.iter().map(|column| column.field.expr()).collect())?;
+        let plan = if self.shared.has_subquery.get() { self.unnest(plan)? } else { plan };
+        let field = |c: &scope::Column| StructField {
+            metadata: c.metadata.clone(),
+            ..StructField::new(&*c.name, c.data_type.clone(), c.nullable)
+        };
+        Ok(Query { plan, columns: scope.columns.iter().map(field).collect(), observations: Vec::new() })
     }
 
     fn new_id(&self) -> u64 {
@@ -160,6 +198,11 @@ impl Resolver<'_> {
 impl Relation {
     fn one_row() -> Self {
         Self { plan: build::no_columns(true), scope: Scope::default() }
+    }
+
+    /// The same rows, for a query of their own.
+    fn copy(&self) -> Self {
+        Self { plan: self.plan.clone(), scope: Scope::new(self.scope.columns.to_vec(), self.scope.frames.clone()) }
     }
 
     fn map_plan(self, change: impl FnOnce(LogicalPlan) -> Result<LogicalPlan>) -> Result<Self> {

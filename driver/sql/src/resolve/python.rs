@@ -187,7 +187,7 @@ fn values(scope: &Scope) -> Vec<Typed> {
     scope.columns.iter().map(Column::value).collect()
 }
 
-fn schema<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Result<Arc<DFSchema>> {
+pub fn schema<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Result<Arc<DFSchema>> {
     let field = |column: &Column| arrow::datatypes::Field::new(column.field.name(), column.data_type.to_arrow(), true);
     Ok(Arc::new(DFSchema::from_unqualified_fields(columns.into_iter().map(field).collect(), HashMap::new())?))
 }

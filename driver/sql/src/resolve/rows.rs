@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr as DfExpr, Filter, LogicalPlan, Sort, SortExpr};
-use ferro_engine::logical;
+use ferro_engine::logical::{self, Arrangement, JoinHint};
 use ferro_functions::{Result, SparkError, SparkType, Typed, cast, normalize_key};
 use itertools::Itertools;
 
@@ -14,8 +14,7 @@ use super::expr::Reach;
 use super::lookup::unresolved_column;
 use super::subquery::as_filter_condition;
 use super::{Relation, Resolver, build};
-use crate::error::refuse;
-use crate::tree::{Expr, SortKeys, Step};
+use crate::tree::{Direction, Expr, SortKeys, Step};
 
 impl Resolver<'_> {
     pub(super) fn filter(&self, input: Relation, condition: &Expr) -> Result<Relation> {
@@ -85,7 +84,8 @@ impl Resolver<'_> {
                 let message = format!("Cannot sort by \"{}\", whose type is \"{}\".", key.name, key.data_type.sql());
                 return Err(SparkError::analysis("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", message));
             }
-            refuse([(build::needs_join(&key.expr), "IN, EXISTS and correlated subqueries in ORDER BY")])?;
+            super::unnest::forbid_outer_references([&key.expr], "ORDER BY")?;
+            super::unnest::forbid_joined_subqueries(&key.expr, "ORDER BY")?;
             if key.expr.as_literal().is_none() {
                 order.push(SortExpr::new(normalize_key(key)?.expr, direction.ascending, direction.nulls_first));
             }
@@ -129,7 +129,7 @@ impl Resolver<'_> {
         input.map_plan(|plan| Ok(logical::repartition(plan, partitions, keys)))
     }
 
-    /// Hints about join strategy change no answer, and Spark itself only warns of a hint that it does not know.
+    /// Spark itself only warns of a hint that it does not know.
     pub(super) fn hint(&self, input: Relation, name: &str, args: &[Expr]) -> Result<Relation> {
         let (partitions, keys) = match args {
             [Expr::Literal(ScalarValue::Int32(count), _), keys @ ..] => (*count, keys),
@@ -148,10 +148,26 @@ impl Resolver<'_> {
                 let message = "The hint COALESCE takes one argument, a number of partitions.";
                 return Err(SparkError::analysis("INVALID_PARAMETER_VALUE.INTEGER", message));
             }
-            ("REPARTITION_BY_RANGE", ..) => return Err(SparkError::unsupported("partitioning by range")),
+            ("REPARTITION_BY_RANGE", _, []) => Step::Repartition { partitions, keys: Vec::new() },
+            ("REPARTITION_BY_RANGE", ..) => {
+                let keys: Vec<_> =
+                    keys.iter().map(|key| as_column(key).map(|key| (key, Direction::new(true, None)))).try_collect()?;
+                return self.ranges(input, partitions, &keys);
+            }
+            _ if let Some(hint) = join_hint(name) => {
+                return input.map_plan(|plan| Ok(logical::arrange(plan, Arrangement::JoinHint(hint))));
+            }
             _ => return Ok(input),
         };
         self.step(input, &step)
+    }
+}
+
+pub fn join_hint(name: &str) -> Option<JoinHint> {
+    match name.to_uppercase().as_str() {
+        "BROADCAST" | "BROADCASTJOIN" | "MAPJOIN" => Some(JoinHint::Broadcast),
+        "MERGE" | "SHUFFLE_MERGE" | "MERGEJOIN" | "SHUFFLE_HASH" => Some(JoinHint::Shuffle),
+        _ => None,
     }
 }
 

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use datafusion::common::Column as DfColumn;
 use datafusion::logical_expr::Expr as DfExpr;
-use ferro_functions::{SparkType, Typed};
+use ferro_functions::{Metadata, SparkType, Typed};
 
 use super::Resolver;
 use super::aggregate::Grouping;
 use crate::name::{quoted, same};
+use crate::tree::Expr;
 
 /// The name of a field in the DataFusion plan, unique in the query.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -48,6 +49,7 @@ pub struct Column {
     pub name: Rc<str>,
     pub data_type: SparkType,
     pub nullable: bool,
+    pub metadata: Metadata,
 }
 
 impl Column {
@@ -75,6 +77,7 @@ impl Resolver<'_> {
             name: value.name.as_str().into(),
             data_type: value.data_type.clone(),
             nullable: value.nullable,
+            metadata: Metadata::default(),
         }
     }
 }
@@ -118,6 +121,18 @@ impl Scope {
     pub fn projected(mut self, columns: impl IntoIterator<Item = Column>) -> Self {
         self.beneath.push(self.columns);
         Self { columns: columns.into_iter().collect(), grouping: None, ..self }
+    }
+
+    /// An expression that means this column alone, whatever others have its name.
+    pub fn handle(&mut self, column: &Column) -> Expr {
+        let name = format!("\0{}", column.id);
+        self.hidden.push(Column { name: name.as_str().into(), qualifier: None, ..column.clone() });
+        Expr::column(vec![name])
+    }
+
+    pub fn without_handles(mut self) -> Self {
+        self.hidden.retain(|column| !column.name.starts_with('\0'));
+        self
     }
 
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Column> {

@@ -42,8 +42,9 @@ impl Selection {
     }
 
     pub fn push_aliased(&mut self, resolver: &Resolver, input: &Scope, value: &Expr, alias: &str) -> Result<()> {
-        let value = self.names(resolver, input).value(value)?.named(alias);
-        let column = resolver.new_column(&value);
+        let names = self.names(resolver, input);
+        let (metadata, value) = (names.metadata(value), names.value(value)?.named(alias));
+        let column = Column { metadata, ..resolver.new_column(&value) };
         self.lateral.push((alias.to_owned(), column.value().named(format!("lateralAliasReference({alias})"))));
         self.push(resolver, Item { value, source: Some(column) });
         Ok(())
@@ -83,6 +84,9 @@ impl Selection {
 
 impl Resolver<'_> {
     pub(super) fn select(&self, input: Relation, entries: &[Expr], keys: Option<&GroupKeys>) -> Result<Relation> {
+        if entries.iter().any(|entry| super::generate::as_generator(entry).is_some()) {
+            return self.select_generating(input, entries, keys);
+        }
         let listed = if let Some(GroupKeys::Listed(keys)) = keys { keys.as_slice() } else { &[] };
         // A missing function is the news, not the columns that it would have made, as `window(...)` does.
         for key in listed {

@@ -56,6 +56,7 @@ impl Resolver<'_> {
         // The result's columns are the left side's, but `df["x"]` does not reach into a union.
         for (column, original) in columns.iter_mut().zip(&*left.scope.columns) {
             (column.id, column.qualifier) = (original.id, original.qualifier.clone());
+            column.metadata = original.metadata.clone();
         }
         let frames = if *operator == SetOperator::Union { Vec::new() } else { left.scope.frames };
         let result = Relation { plan, scope: Scope::new(columns, frames) };
@@ -140,7 +141,7 @@ fn by_name(left: &Scope, right: &Scope, allow_missing: bool, keyword: &str) -> R
 }
 
 /// The names of all struct fields inside a type, in order.
-fn field_names(data_type: &SparkType) -> Vec<String> {
+pub fn field_names(data_type: &SparkType) -> Vec<String> {
     match data_type {
         SparkType::Struct(fields) => {
             fields.iter().flat_map(|field| [vec![field.name.to_lowercase()], field_names(&field.data_type)]).concat()

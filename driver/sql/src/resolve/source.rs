@@ -31,16 +31,13 @@ impl Resolver<'_> {
 
     /// A scan that gives the fields of `scope`'s columns, by position.
     pub(super) fn read_into(&self, scope: &Scope, kind: &str, provider: Arc<dyn TableProvider>) -> Result<LogicalPlan> {
-        let table = TableReference::bare(format!("{kind}#{}", self.new_id()));
-        let scan = TableScanBuilder::new(table, provider_as_source(provider)).build()?;
-        let values = scan.projected_schema.columns().into_iter().map(DfExpr::Column);
-        let outputs = scope.columns.iter().map(|column| column.field.clone()).zip(values);
-        build::project(LogicalPlan::TableScan(scan), outputs.unique_by(|(field, _)| field.clone()).collect())
+        read_named(scope, format!("{kind}#{}", self.new_id()), provider)
     }
 
     pub(super) fn new_columns(&self, columns: Vec<StructField>) -> Vec<Column> {
-        let column = |StructField { name, data_type, nullable }| {
-            self.new_column(&Typed { expr: DfExpr::default(), data_type, nullable, name })
+        let column = |StructField { name, data_type, nullable, metadata }| Column {
+            metadata,
+            ..self.new_column(&Typed { expr: DfExpr::default(), data_type, nullable, name })
         };
         columns.into_iter().map(column).collect()
     }
@@ -70,14 +67,14 @@ impl Resolver<'_> {
             let nullable = cells.iter().any(|cell| cell.nullable);
             let scalars: Vec<_> = cells.into_iter().map(|cell| self.cell(cell, &data_type)).try_collect()?;
             arrays.push((format!("c{index}"), ScalarValue::iter_to_array(scalars)?));
-            columns.push(StructField { name, data_type, nullable });
+            columns.push(StructField::new(name, data_type, nullable));
         }
         let batch = RecordBatch::try_from_iter(arrays)?;
         self.scan("values", source::local(batch.schema(), vec![batch]), columns)
     }
 
     /// Unlike in a union, strings do not mix with other types here.
-    fn type_of_cells(&self, cells: &[Typed]) -> Option<SparkType> {
+    pub(super) fn type_of_cells(&self, cells: &[Typed]) -> Option<SparkType> {
         let types =
             cells.iter().map(|cell| cell.data_type.clone()).filter(|t| *t != SparkType::Null).unique().collect_vec();
         common_type(&types, &self.context).filter(|_| types.len() < 2 || !types.contains(&SparkType::String))
@@ -92,7 +89,16 @@ impl Resolver<'_> {
     }
 
     pub(super) fn table_function(&self, name: &str, args: &[Expr], names: Option<&[String]>) -> Result<Relation> {
+        if super::generator::is_generator(name) {
+            return self.generated_table(name, args, names);
+        }
         if !same(name, "range") {
+            if ferro_functions::lookup(name).is_some() {
+                return Err(SparkError::analysis(
+                    "NOT_A_TABLE_FUNCTION",
+                    format!("{} is a scalar function.", quoted([name])),
+                ));
+            }
             if is_spark_function(name) {
                 return Err(SparkError::unsupported(format_args!("the table function {name}")));
             }
@@ -129,6 +135,13 @@ impl Resolver<'_> {
             _ => Err(SparkError::analysis("UNEXPECTED_INPUT_TYPE", message)),
         }
     }
+}
+
+pub fn read_named(scope: &Scope, table: String, provider: Arc<dyn TableProvider>) -> Result<LogicalPlan> {
+    let scan = TableScanBuilder::new(TableReference::bare(table), provider_as_source(provider)).build()?;
+    let values = scan.projected_schema.columns().into_iter().map(DfExpr::Column);
+    let outputs = scope.columns.iter().map(|column| column.field.clone()).zip(values);
+    build::project(LogicalPlan::TableScan(scan), outputs.unique_by(|(field, _)| field.clone()).collect())
 }
 
 pub fn require_alias_count(function: &str, columns: usize, aliases: usize) -> Result<()> {

@@ -2,26 +2,32 @@
 
 use std::sync::Arc;
 
+use datafusion::common::DFSchema;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
-use datafusion::logical_expr::{BinaryExpr, Expr as DfExpr, LogicalPlan, Operator, Projection, Sort, Subquery, lit};
+use datafusion::logical_expr::{
+    BinaryExpr, Expr as DfExpr, ExprSchemable, LogicalPlan, Operator, Projection, Sort, Subquery, lit,
+};
 use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key};
 use itertools::Itertools;
 use recursive::recursive;
 
-use super::correlation::{Use, check_correlation};
-use super::expr::Names;
+use super::expr::{Names, outer_reference};
+use super::scope::{Field, Scope};
+use super::unnest::{several, unsupported_subquery};
 use super::{Relation, Resolver, build};
-use crate::tree::{Expr, Plan, SubqueryKind};
+use crate::tree::{Call, Expr, Plan, SubqueryKind};
 
 impl Names<'_> {
     pub fn subquery(&self, kind: &SubqueryKind, plan: &Plan) -> Result<Typed> {
         let resolver = self.resolver;
+        resolver.shared.has_subquery.set(true);
         let Relation { plan, scope } = Resolver { outer: Some(self), ..*resolver }.plan(plan)?;
         let columns = scope.columns.iter().map(|column| column.value()).collect_vec();
         match kind {
             SubqueryKind::Exists => {
-                let subquery = subquery(resolver.arrange(only_existence(plan), vec![lit(true)])?, Use::Existence)?;
+                let subquery = subquery(resolver.arrange(only_existence(plan), vec![lit(true)])?);
                 let name = format!("exists({})", self.outer_names(&subquery));
                 Ok(predicate(DfExpr::Exists(Exists::new(subquery, false)), false, name))
             }
@@ -33,7 +39,7 @@ impl Names<'_> {
                         format!("A scalar subquery must have one column, not {}.", columns.len()),
                     )
                 })?;
-                let subquery = subquery(resolver.arrange(plan, vec![column.expr])?, Use::Value)?;
+                let subquery = subquery(resolver.arrange(plan, vec![column.expr])?);
                 let name = format!("scalarsubquery({})", self.outer_names(&subquery));
                 Ok(Typed { expr: DfExpr::ScalarSubquery(subquery), data_type: column.data_type, nullable: true, name })
             }
@@ -47,23 +53,65 @@ impl Names<'_> {
                 format!("The left side of IN has {} values, but its subquery has {}.", values.len(), columns.len());
             return Err(SparkError::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", message));
         }
-        let ([value], Ok([column])) = (values, <[Typed; 1]>::try_from(columns)) else {
-            return Err(SparkError::unsupported("IN with a subquery of several columns"));
+        let given: Vec<_> = values.iter().map(|value| self.value(value)).try_collect()?;
+        let (nullable, context) = (given.iter().chain(&columns).any(|side| side.nullable), &self.resolver.context);
+        let name = match &given[..] {
+            [only] => only.name.clone(),
+            _ => {
+                let field = |(index, (written, value)): (usize, (&Expr, &Typed))| {
+                    format!("'{}', {}", written.field_name(index), value.name)
+                };
+                format!("named_struct({})", values.iter().zip(&given).enumerate().map(field).join(", "))
+            }
         };
-        let (value, context) = (self.value(value)?, &self.resolver.context);
-        let common = common_type(&[value.data_type.clone(), column.data_type.clone()], context).ok_or_else(|| {
-            let (left, right) = (value.data_type.sql(), column.data_type.sql());
-            let message = format!("The left side of IN is \"{left}\", but its subquery gives \"{right}\".");
-            SparkError::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
-        })?;
-        let name = value.name.clone();
-        let comparable = |side: Typed| normalize_key(coerce(side, &common, context)?);
-        let (value, column) = (comparable(value)?, comparable(column)?);
-        let subquery = subquery(self.resolver.arrange(plan, vec![column.expr])?, Use::Membership)?;
+        let pair = |(value, column): (Typed, Typed)| {
+            let common =
+                common_type(&[value.data_type.clone(), column.data_type.clone()], context).ok_or_else(|| {
+                    let (left, right) = (value.data_type.sql(), column.data_type.sql());
+                    let message = format!("The left side of IN is \"{left}\", but its subquery gives \"{right}\".");
+                    SparkError::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
+                })?;
+            let comparable = |side: Typed| normalize_key(coerce(side, &common, context)?);
+            Ok::<_, SparkError>((comparable(value)?.expr, comparable(column)?.expr))
+        };
+        let (values, columns): (Vec<_>, Vec<_>) =
+            given.into_iter().zip(columns).map(pair).process_results(|pairs| pairs.unzip())?;
+        let value = values.into_iter().exactly_one().unwrap_or_else(|values| several(values.collect()));
+        let subquery = subquery(self.resolver.arrange(plan, columns)?);
         let name = format!("({name} IN (listquery({})))", self.outer_names(&subquery));
         // Spark answers false where the standard says null, and so it does for NOT IN.
-        let expr = DfExpr::InSubquery(InSubquery::new(Box::new(value.expr), subquery, false)).is_true();
-        Ok(predicate(expr, value.nullable || column.nullable, name))
+        Ok(predicate(DfExpr::InSubquery(InSubquery::new(Box::new(value), subquery, false)).is_true(), nullable, name))
+    }
+
+    /// An aggregate of nothing but the outer query's columns is one of that query's own.
+    pub fn outer_aggregate(&self, call: &Call, args: &[Typed]) -> Result<Option<Typed>> {
+        let Some(outer) = self.resolver.outer.filter(|_| args.iter().any(|arg| arg.expr.contains_outer())) else {
+            return Ok(None);
+        };
+        if args.iter().any(|arg| arg.expr.any_column_refs()) {
+            let problem = "an aggregate function cannot mix the outer query's columns with the subquery's";
+            return Err(unsupported_subquery("AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES", problem));
+        }
+        let problem = "an aggregate of the outer query's columns must be in that query's HAVING";
+        let grouping =
+            outer.scope.grouping.as_ref().ok_or_else(|| unsupported_subquery("CORRELATED_REFERENCE", problem))?;
+        let value = outer.call(call)?;
+        let mut inside = grouping.lift(self.resolver, value.expr.clone())?;
+        // The call may be several aggregates in one expression, so each is read by itself.
+        for (field, aggregate) in grouping.calls.borrow().iter() {
+            let data_type = SparkType::from_arrow(&aggregate.get_type(&input_schema(&grouping.input)?)?)?;
+            let column =
+                self.resolver.new_column(&Typed { expr: field.expr(), data_type, nullable: true, name: String::new() });
+            let read = |node: DfExpr| {
+                Ok(if Field::of(&node).as_ref() == Some(field) {
+                    Transformed::yes(outer_reference(&column).expr)
+                } else {
+                    Transformed::no(node)
+                })
+            };
+            inside = inside.transform_up(read)?.data;
+        }
+        Ok(Some(Typed { expr: inside, ..value }))
     }
 
     fn outer_names(&self, subquery: &Subquery) -> String {
@@ -92,9 +140,13 @@ fn predicate(expr: DfExpr, nullable: bool, name: String) -> Typed {
     Typed { expr, data_type: SparkType::Boolean, nullable, name }
 }
 
-fn subquery(plan: LogicalPlan, usage: Use) -> Result<Subquery> {
-    check_correlation(&plan, usage)?;
-    Ok(Subquery { outer_ref_columns: plan.all_out_ref_exprs(), subquery: Arc::new(plan), spans: Default::default() })
+pub fn subquery(plan: LogicalPlan) -> Subquery {
+    Subquery { outer_ref_columns: plan.all_out_ref_exprs(), subquery: Arc::new(plan), spans: Default::default() }
+}
+
+fn input_schema(scope: &Scope) -> Result<DFSchema> {
+    let columns = scope.columns.iter().chain(&scope.hidden).unique_by(|column| &column.field);
+    Ok(Arc::unwrap_or_clone(super::python::schema(columns)?))
 }
 
 fn as_membership(expr: &DfExpr) -> Option<&InSubquery> {

@@ -6,11 +6,11 @@ use ferro_functions::{Context, Result, SparkError};
 
 use super::scope::Scope;
 use super::{Relation, Resolver};
-use crate::cache::CacheKey;
+use crate::cache::{CacheKey, Caches};
 use crate::error::table_not_found;
 use crate::name::{quoted, same};
-use crate::tree::Plan;
-use crate::view::View;
+use crate::tree::{Plan, Source};
+use crate::view::{View, is_global, view_key};
 
 /// Spark's default for `spark.sql.view.maxNestedViewDepth`.
 const MAX_VIEW_DEPTH: usize = 100;
@@ -40,20 +40,22 @@ impl Resolver<'_> {
         // A mistake in a definition is an error even if nothing reads it.
         (0..used.len())
             .rev()
-            .filter(|index| !used[*index].get())
+            .filter(|index| !used[*index].get() && !matches!(definitions[*index].1.source, Source::Round(_)))
             .try_for_each(|index| tables.visit(index).map(drop))?;
         Ok(result)
     }
 
     pub(super) fn table(&self, parts: &[String]) -> Result<Relation> {
-        let [name] = parts else { return Err(table_not_found(parts)) };
+        let (Some(key), Some(name)) = (view_key(parts), parts.last()) else { return Err(table_not_found(parts)) };
         let common = std::iter::successors(self.tables, |tables| tables.around.tables)
             .find_map(|tables| Some((tables, tables.definitions.iter().position(|(defined, _)| same(defined, name))?)));
-        let Relation { plan, scope } = match (common, self.views.get(name)) {
+        let Relation { plan, scope } = match (common.filter(|_| parts.len() == 1), self.views.get(&key)) {
             (Some((tables, index)), _) => tables.visit(index)?,
             (None, Some(view)) => {
-                self.shared.views_read.borrow_mut().insert(name, view.clone());
-                self.cached(&CacheKey::View(name.to_lowercase()), self.view(name, view)?)?
+                self.shared.views_read.borrow_mut().insert(&key, view.clone());
+                // The DataFrames in a global view may be another client's, whose plan ids mean nothing here.
+                let caches = if is_global(&key) { &Caches::default() } else { self.caches };
+                self.cached(&CacheKey::View(key.to_lowercase()), Resolver { caches, ..*self }.view(name, &view)?)?
             }
             (None, None) => return Err(table_not_found(parts)),
         };

@@ -30,6 +30,10 @@ pub fn parse_cast_type(text: &str) -> Result<SparkType> {
     parse_all(text, |parser| TypeRule { depth: 0, in_cast: true }.data_type(parser))
 }
 
+pub(super) fn data_type(parser: &mut Parser) -> Parsed<SparkType> {
+    TypeRule { depth: 0, in_cast: false }.data_type(parser)
+}
+
 pub(super) fn column(parser: &mut Parser) -> Parsed<StructField> {
     TypeRule { depth: 0, in_cast: false }.field(parser)
 }
@@ -118,7 +122,7 @@ impl TypeRule {
         if accept(parser, "comment") {
             return Err(SparkError::unsupported("column comments").into());
         }
-        Ok(StructField { name, data_type, nullable })
+        Ok(StructField::new(name, data_type, nullable))
     }
 }
 

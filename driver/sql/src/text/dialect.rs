@@ -126,6 +126,9 @@ impl Dialect for SparkDialect {
 
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Parsed<Expr>> {
         self.note_progress(parser);
+        if let Some(clause) = super::clauses::parse_clause(parser) {
+            return Some(clause);
+        }
         let [first, second, third] = parser.peek_tokens_ref().map(|token| &token.token);
         let is_value = |token: &Token| matches!(token, Token::Number(..) | Token::SingleQuotedString(_));
         Some(match (first, second) {

@@ -6,7 +6,15 @@ use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
 
 use super::data_type::parse_cast_type;
 use super::{Lowering, identifier_text, literal, not_spark_sql, reject_foreign};
-use crate::tree::{Expr, SubqueryKind};
+use crate::tree::{ColumnRef, Expr, SubqueryKind};
+
+fn column(parts: Vec<ast::Ident>) -> Result<Expr> {
+    let position = parts.first().and_then(|first| super::lexer::position(first.span));
+    Ok(Expr::Column(ColumnRef {
+        position,
+        ..ColumnRef::new(parts.into_iter().map(identifier_text).collect::<Result<_>>()?)
+    }))
+}
 
 fn negate_if(negated: bool, predicate: Expr) -> Expr {
     if negated { Expr::call("not", [predicate]) } else { predicate }
@@ -28,10 +36,8 @@ impl Lowering<'_> {
     #[recursive]
     pub(super) fn expr(&mut self, expr: ast::Expr) -> Result<Expr> {
         match expr {
-            ast::Expr::Identifier(name) => Ok(Expr::column(vec![identifier_text(name)?])),
-            ast::Expr::CompoundIdentifier(parts) => {
-                parts.into_iter().map(identifier_text).collect::<Result<_>>().map(Expr::column)
-            }
+            ast::Expr::Identifier(name) => column(vec![name]),
+            ast::Expr::CompoundIdentifier(parts) => column(parts),
             ast::Expr::CompoundFieldAccess { root, access_chain } => {
                 access_chain.into_iter().try_fold(self.expr(*root)?, |base, access| self.access(base, access))
             }

@@ -1,13 +1,14 @@
 //! The `FROM` clause.
 
-use ferro_functions::{Result, SparkError};
+use ferro_functions::Result;
 use recursive::recursive;
 use sqlparser::ast;
 
+use super::extension::clause_name;
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
 use crate::error::refuse;
 use crate::name::same;
-use crate::tree::{Join, JoinCondition, JoinKind, Plan, Source, Step};
+use crate::tree::{Join, JoinCondition, JoinKind, Plan, Position, Source, Step};
 
 /// The formats that ``format.`path` `` can name.
 const FILE_FORMATS: [&str; 8] = ["parquet", "csv", "json", "orc", "text", "avro", "xml", "binaryFile"];
@@ -26,7 +27,11 @@ impl Lowering<'_> {
         Ok(plan.unwrap_or_else(|| Source::OneRow.into()))
     }
 
-    fn join(&mut self, left: Plan, ast::Join { relation, global, join_operator }: ast::Join) -> Result<Plan> {
+    pub(super) fn join(
+        &mut self,
+        left: Plan,
+        ast::Join { relation, global, join_operator }: ast::Join,
+    ) -> Result<Plan> {
         use ast::JoinOperator as Operator;
         reject_foreign([(global, "GLOBAL JOIN")])?;
         let (kind, constraint) = match join_operator {
@@ -48,7 +53,13 @@ impl Lowering<'_> {
         kind: JoinKind,
         constraint: ast::JoinConstraint,
     ) -> Result<Plan> {
-        let lateral = matches!(right, ast::TableFactor::Function { lateral: true, .. });
+        if let Some(name) = clause_name(&right).map(str::to_owned) {
+            return self.clause(left, &name, right);
+        }
+        let lateral = matches!(
+            right,
+            ast::TableFactor::Function { lateral: true, .. } | ast::TableFactor::Derived { lateral: true, .. }
+        );
         let right = self.table_factor(right)?;
         let condition = match constraint {
             ast::JoinConstraint::None => JoinCondition::None,
@@ -64,12 +75,12 @@ impl Lowering<'_> {
     }
 
     /// A table by name, or the files of ``format.`path` ``.
-    pub fn table(&mut self, name: Vec<String>) -> Plan {
+    pub fn table(&mut self, name: Vec<String>, position: Option<Position>) -> Plan {
         match name.as_slice() {
             [format, path] if FILE_FORMATS.iter().any(|known| same(known, format)) => {
                 self.files.add(format, vec![path.clone()], None, [])
             }
-            _ => Source::Table(name).into(),
+            _ => Source::Table(name, position).into(),
         }
     }
 
@@ -89,29 +100,25 @@ impl Lowering<'_> {
                 index_directives,
                 inheritance,
             } => {
-                refuse([
-                    (sample.is_some(), "TABLESAMPLE"),
-                    (version.is_some(), "time travel"),
-                    (!with_hints.is_empty(), "options on a table"),
-                ])?;
+                refuse([(version.is_some(), "time travel"), (!with_hints.is_empty(), "options on a table")])?;
                 reject_foreign([
                     (with_ordinality, "WITH ORDINALITY"),
                     (!partitions.is_empty(), "PARTITION after a table"),
                     (json_path.is_some() || inheritance.is_some() || !index_directives.is_empty(), "this table suffix"),
                 ])?;
-                let name = name_parts(name)?;
+                let (position, name) = (super::position(&name), name_parts(name)?);
                 let plan = match args {
-                    None => self.table(name),
+                    None => self.table(name, position),
                     Some(ast::TableFunctionArgs { args, settings }) => {
                         reject_foreign([(settings.is_some(), "SETTINGS")])?;
                         Source::Function { name: name.join("."), args: self.arguments(args)?, names: None }.into()
                     }
                 };
-                (plan, alias)
+                (self.sampled(plan, sample)?, alias)
             }
-            ast::TableFactor::Derived { lateral, subquery, alias, sample } => {
-                refuse([(lateral, "LATERAL subqueries"), (sample.is_some(), "TABLESAMPLE")])?;
+            ast::TableFactor::Derived { lateral: _, subquery, alias, sample } => {
                 let plan = self.query(*subquery)?;
+                let plan = self.sampled(plan, sample)?;
                 (if alias.is_some() { plan } else { plan.then(Step::Alias(None)) }, alias)
             }
             ast::TableFactor::NestedJoin { table_with_joins, alias } => (self.from(vec![*table_with_joins])?, alias),
@@ -120,15 +127,13 @@ impl Lowering<'_> {
                 let (name, args) = (name_parts(name)?.join("."), self.arguments(args)?);
                 (Source::Function { name, args, names: None }.into(), alias)
             }
-            ast::TableFactor::Pivot { .. } => return Err(SparkError::unsupported("PIVOT")),
-            ast::TableFactor::Unpivot { .. } => return Err(SparkError::unsupported("UNPIVOT")),
             other => return Err(not_spark_sql(other)),
         };
         alias.into_iter().try_fold(plan, aliased)
     }
 }
 
-fn aliased(mut plan: Plan, alias: ast::TableAlias) -> Result<Plan> {
+pub(super) fn aliased(mut plan: Plan, alias: ast::TableAlias) -> Result<Plan> {
     let (name, columns) = table_alias(alias)?;
     match &mut plan.source {
         Source::Values { names, .. } | Source::Function { names, .. } if plan.steps.is_empty() => *names = columns,

@@ -13,12 +13,8 @@ impl Lowering<'_> {
     pub(super) fn function(&mut self, function: ast::Function) -> Result<Expr> {
         let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
             function;
-        let name = name_parts(name)?.join(".");
-        refuse([
-            (over.is_some(), "window functions"),
-            (!within_group.is_empty(), "WITHIN GROUP"),
-            (same(&name, "identifier"), "the IDENTIFIER clause"),
-        ])?;
+        let (position, name) = (super::position(&name), name_parts(name)?.join("."));
+        refuse([(over.is_some(), "window functions"), (!within_group.is_empty(), "WITHIN GROUP")])?;
         reject_foreign([
             (uses_odbc_syntax, "ODBC escapes"),
             (parameters != ast::FunctionArguments::None, "two lists of arguments"),
@@ -42,6 +38,7 @@ impl Lowering<'_> {
         refuse([(collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}"))])?;
         Ok(Expr::Call(Box::new(Call {
             name,
+            position,
             args: self.arguments(args)?,
             distinct: duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
             filter: self.optional(filter.map(|filter| *filter))?,

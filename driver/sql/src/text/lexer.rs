@@ -11,6 +11,7 @@ use super::literal::unescape;
 use super::parse_error;
 use super::syntax::syntax_error;
 use crate::name::unquote;
+use crate::tree::Position;
 
 /// `>>` is absent because it also closes two type parameters. The dialect joins adjacent `>`s.
 const SYMBOLS: &[(&str, Token)] = &[
@@ -69,15 +70,23 @@ fn shapes_queries(keyword: Keyword) -> bool {
     )
 }
 
-/// Yields tokens and hints, but no blanks or comments. A location's column is one more than its byte offset.
+/// Yields tokens and hints, but no blanks or comments. A location's column is one more than its byte offset, and
+/// its line holds a whole [`Position`].
 pub struct Lexer<'a> {
     text: &'a str,
     rest: &'a str,
     markers: usize,
+    /// The position of this offset.
+    counted: (Position, usize),
 }
 
 pub fn offset(location: Location) -> usize {
     (location.column as usize).saturating_sub(1)
+}
+
+pub fn position(span: Span) -> Option<Position> {
+    (span.start.line > 0)
+        .then_some(Position { line: (span.start.line >> 32) as u32, character: span.start.line as u32 })
 }
 
 fn is_word_part(c: char) -> bool {
@@ -86,11 +95,21 @@ fn is_word_part(c: char) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, rest: text, markers: 0 }
+        Self { text, rest: text, markers: 0, counted: (Position { line: 1, character: 0 }, 0) }
     }
 
     fn offset(&self) -> usize {
         self.text.len() - self.rest.len()
+    }
+
+    /// Offsets must be asked for in order.
+    fn location(&mut self, offset: usize) -> Location {
+        let next = |Position { line, character }, c| match c {
+            '\n' => Position { line: line + 1, character: 0 },
+            _ => Position { line, character: character + 1 },
+        };
+        self.counted = (self.text[self.counted.1..offset].chars().fold(self.counted.0, next), offset);
+        Location::new(u64::from(self.counted.0.line) << 32 | u64::from(self.counted.0.character), offset as u64 + 1)
     }
 
     fn take(&mut self, length: usize) -> &'a str {
@@ -186,7 +205,7 @@ impl Iterator for Lexer<'_> {
             self.rest = self.rest.trim_start();
             let start = self.offset();
             if let Some(token) = self.token(self.rest.chars().next()?).transpose() {
-                let [start, end] = [start, self.offset()].map(|offset| Location::new(1, offset as u64 + 1));
+                let [start, end] = [start, self.offset()].map(|offset| self.location(offset));
                 return Some(token.map(|token| TokenWithSpan::new(token, Span::new(start, end))));
             }
         }

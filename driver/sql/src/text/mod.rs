@@ -4,32 +4,41 @@
 //! text ─ lexer ─> tokens ─ sqlparser, with our dialect ─> sqlparser's tree ─ Lowering ─> our tree
 //! ```
 
+mod catalog;
+mod clauses;
 pub mod data_type;
 mod dialect;
 mod expr;
+mod extension;
 mod from;
 mod function;
+mod identifier;
 mod interval;
 mod lexer;
 pub mod literal;
+mod pipe;
 mod query;
 mod statement;
 mod syntax;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use ferro_functions::{ErrorKind, Result, SparkError};
 use sqlparser::ast;
 
 pub use self::lexer::split_statements;
-use self::syntax::parse_all;
-use crate::tree::{Expr, FileSources};
+use self::syntax::{parse_all, parse_tokens};
+use crate::tree::{Expr, FileSources, Position};
+use crate::view::Views;
 
 /// The values of a statement's `:name` and `?` markers.
 #[derive(Default)]
 pub struct Parameters {
     pub named: HashMap<String, Expr>,
     pub positional: Vec<Expr>,
+    /// For the variables that `IDENTIFIER` may read.
+    pub views: Arc<Views>,
 }
 
 /// Turns sqlparser's tree into ours. Its structs are destructured in full, so a clause that a new version adds fails
@@ -42,7 +51,8 @@ pub struct Lowering<'a> {
 impl Lowering<'_> {
     /// One item of a select list, as `expr(...)` and `selectExpr` take it.
     pub fn expression(&mut self, text: &str) -> Result<Expr> {
-        self.select_item(parse_all(text, |parser| Ok(parser.parse_select_item()?))?)
+        let tokens = self.tokens(text)?;
+        self.select_item(parse_tokens(text, tokens, |parser| Ok(parser.parse_select_item()?))?)
     }
 }
 
@@ -57,6 +67,10 @@ fn name_parts(name: ast::ObjectName) -> Result<Vec<String>> {
         ast::ObjectNamePart::Function(function) => Err(not_spark_sql(function)),
     };
     name.0.into_iter().map(part).collect()
+}
+
+fn position(name: &ast::ObjectName) -> Option<Position> {
+    lexer::position(name.0.first()?.as_ident()?.span)
 }
 
 /// sqlparser takes a string where a name belongs; Spark does not.

@@ -5,11 +5,15 @@ use recursive::recursive;
 use sqlparser::ast;
 use sqlparser::tokenizer::Token;
 
+use super::clauses::as_marker;
+use super::extension::hinted;
 use super::syntax::{optional_list, parse_all, word};
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, parse_error, reject_foreign};
 use crate::error::refuse;
 use crate::name::{quoted, same};
-use crate::tree::{Direction, Expr, GroupKeys, Pairing, Plan, SetOperation, SetOperator, SortKeys, Source, Star, Step};
+use crate::tree::{
+    Direction, Expr, GroupKeys, Pairing, Plan, Recursive, SetOperation, SetOperator, SortKeys, Source, Star, Step,
+};
 
 impl Lowering<'_> {
     #[recursive]
@@ -26,7 +30,6 @@ impl Lowering<'_> {
             format_clause,
             pipe_operators,
         } = query;
-        refuse([(!pipe_operators.is_empty(), "the pipe operator |>")])?;
         reject_foreign([
             (fetch.is_some(), "FETCH"),
             (!locks.is_empty() || for_clause.is_some(), "FOR"),
@@ -51,6 +54,7 @@ impl Lowering<'_> {
                 plan.steps.extend(self.optional(limit)?.map(Step::Limit));
             }
         }
+        let plan = pipe_operators.into_iter().try_fold(plan, |plan, operator| self.pipe(plan, operator))?;
         match with {
             Some(with) => self.with(with, plan),
             None => Ok(plan),
@@ -58,16 +62,30 @@ impl Lowering<'_> {
     }
 
     fn with(&mut self, ast::With { with_token: _, recursive, cte_tables }: ast::With, body: Plan) -> Result<Plan> {
-        refuse([(recursive, "WITH RECURSIVE")])?;
         let mut tables: Vec<(String, Plan)> = Vec::new();
-        for ast::Cte { alias, query, from, materialized, closing_paren_token: _ } in cte_tables {
+        for ast::Cte { mut alias, query, from, materialized, closing_paren_token: _ } in cte_tables {
             reject_foreign([(from.is_some(), "FROM after a CTE"), (materialized.is_some(), "MATERIALIZED")])?;
+            let max_levels = alias.columns.pop_if(|column| as_marker(&column.name).is_some());
+            let max_levels =
+                max_levels.map(|levels| levels.name.value.parse().map_err(|_| not_spark_sql("this recursion level")));
             let (name, columns) = super::from::table_alias(alias)?;
             if tables.iter().any(|(earlier, _)| same(earlier, &name)) {
                 let message = format!("CTE definition can't have duplicate names: {}.", quoted([name]));
                 return Err(parse_error("DUPLICATED_CTE_NAMES", message));
             }
-            tables.push((name, columns.map(Step::RenameAll).into_iter().fold(self.query(*query)?, Plan::then)));
+            let body = self.query(*query)?;
+            let plan = if recursive {
+                Source::Recursive(Box::new(Recursive {
+                    name: name.clone(),
+                    columns,
+                    body,
+                    max_levels: max_levels.transpose()?,
+                }))
+                .into()
+            } else {
+                columns.map(Step::RenameAll).into_iter().fold(body, Plan::then)
+            };
+            tables.push((name, plan));
         }
         Ok(Source::With { tables, body: Box::new(body) }.into())
     }
@@ -100,7 +118,7 @@ impl Lowering<'_> {
             ast::SetExpr::Table(table) => {
                 let ast::Table { schema_name, table_name } = *table;
                 let name = schema_name.into_iter().chain(table_name).map(identifier_text).collect::<Result<_>>()?;
-                Ok(self.table(name))
+                Ok(self.table(name, None))
             }
             ast::SetExpr::Insert(_) | ast::SetExpr::Update(_) | ast::SetExpr::Delete(_) | ast::SetExpr::Merge(_) => {
                 Err(SparkError::unsupported("statements that change tables"))
@@ -139,19 +157,18 @@ impl Lowering<'_> {
             (matches!(distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
             (select_modifiers.is_some() || value_table_mode.is_some(), "modifiers of SELECT"),
             (top.is_some(), "TOP"),
+            (!lateral_views.is_empty(), "this form of LATERAL VIEW"),
             (exclude.is_some(), "EXCLUDE"),
             (into.is_some(), "SELECT INTO"),
             (prewhere.is_some(), "PREWHERE"),
             (!connect_by.is_empty(), "CONNECT BY"),
         ])?;
-        refuse([
-            (!lateral_views.is_empty(), "LATERAL VIEW"),
-            (!named_window.is_empty(), "window functions"),
-            (qualify.is_some(), "QUALIFY"),
-            (flavor == ast::SelectFlavor::FromFirstNoSelect, "FROM without SELECT"),
-        ])?;
+        refuse([(!named_window.is_empty(), "window functions"), (qualify.is_some(), "QUALIFY")])?;
 
         let mut plan = self.from(from)?;
+        if flavor == ast::SelectFlavor::FromFirstNoSelect {
+            return Ok(plan);
+        }
         plan.steps.extend(self.optional(selection)?.map(Step::Filter));
         let items = projection.into_iter().map(|item| self.select_item(item)).collect::<Result<_>>()?;
         // HAVING without GROUP BY makes one group of all rows.
@@ -165,7 +182,7 @@ impl Lowering<'_> {
             plan.steps.push(Step::Deduplicate(None));
         }
         for hint in optimizer_hints {
-            plan.steps.extend(self.hints(&hint.text)?);
+            plan = self.hints(&hint.text)?.into_iter().fold(plan, hinted);
         }
         self.distribute(plan, cluster_by, distribute_by, sort_by)
     }
@@ -218,7 +235,7 @@ impl Lowering<'_> {
         Ok(Some(GroupKeys::Listed(keys.into_iter().map(|key| self.key(key)).collect::<Result<_>>()?)))
     }
 
-    fn sort_keys(&mut self, keys: Vec<ast::OrderByExpr>) -> Result<SortKeys> {
+    pub(super) fn sort_keys(&mut self, keys: Vec<ast::OrderByExpr>) -> Result<SortKeys> {
         let key = |ast::OrderByExpr { expr, options, with_fill }| {
             reject_foreign([(with_fill.is_some(), "WITH FILL")])?;
             Ok((self.key(expr)?, direction(options)?))
@@ -236,9 +253,10 @@ impl Lowering<'_> {
         match item {
             ast::SelectItem::UnnamedExpr(expr) => self.expr(expr),
             ast::SelectItem::ExprWithAlias { expr, alias } => Ok(self.expr(expr)?.alias(identifier_text(alias)?)),
-            ast::SelectItem::ExprWithAliases { .. } => {
-                Err(SparkError::unsupported("several aliases for one expression"))
-            }
+            ast::SelectItem::ExprWithAliases { expr, aliases } => Ok(Expr::Aliases(
+                Box::new(self.expr(expr)?),
+                aliases.into_iter().map(identifier_text).collect::<Result<_>>()?,
+            )),
             ast::SelectItem::Wildcard(options) => star(Vec::new(), options),
             ast::SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
                 star(name_parts(name)?, options)
@@ -264,7 +282,7 @@ pub(super) fn star(target: Vec<String>, options: ast::WildcardAdditionalOptions)
     let except = opt_except.into_iter().flat_map(|ast::ExceptSelectItem { first_element, additional_elements }| {
         std::iter::once(first_element).chain(additional_elements)
     });
-    Ok(Expr::Star(Star { target, frame: None, except: except.map(identifier_text).collect::<Result<_>>()? }))
+    Ok(Expr::Star(Star { target, except: except.map(identifier_text).collect::<Result<_>>()?, ..Star::default() }))
 }
 
 fn direction(ast::OrderByOptions { sort, nulls_first }: ast::OrderByOptions) -> Result<Direction> {

@@ -6,14 +6,15 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::lexer::{Lexer, offset};
-use super::syntax::{Parsed, accept, is_word, optional_list, parse_all, unexpected, word};
+use super::syntax::{Parsed, accept, is_word, optional_list, parse_tokens, unexpected, word};
 use super::{Lowering, data_type, name_parts, parse_error};
 use crate::error::refuse;
 use crate::tree::{Command, Plan, Statement, Step};
+use crate::view::GLOBAL_DATABASE;
 
 /// How Spark's other statements begin.
-const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CALL COMMENT CREATE DECLARE DELETE DESC DESCRIBE \
-    DROP EXECUTE INSERT LIST LOAD MERGE MSCK REFRESH REPAIR REPLACE SHOW TRUNCATE UPDATE USE";
+const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CALL COMMENT CREATE DELETE \
+    DROP EXECUTE INSERT LIST LOAD MERGE MSCK REFRESH REPAIR REPLACE SHOW TRUNCATE UPDATE";
 
 impl Lowering<'_> {
     pub fn statement(&mut self, text: &str) -> Result<Statement> {
@@ -22,12 +23,16 @@ impl Lowering<'_> {
         let first =
             first.ok_or_else(|| parse_error("PARSE_EMPTY_STATEMENT", "Syntax error, unexpected empty statement."))?;
         let rest = text[offset(first.span.end)..].trim().trim_end_matches(';').trim_end();
-        if is_word(&first.token, "set") {
+        let sets_variable = rest.split_once(char::is_whitespace).is_some_and(|(word, rest)| {
+            ["var", "variable"].iter().any(|known| known.eq_ignore_ascii_case(word))
+                && !rest.trim_start().starts_with('=')
+        });
+        if is_word(&first.token, "set") && !sets_variable {
             set(rest).map(Statement::Command)
         } else if is_word(&first.token, "reset") {
             Ok(Statement::Command(Command::Reset((!rest.is_empty()).then(|| unquoted(rest)))))
         } else {
-            parse_all(text, |parser| self.structured_statement(parser))
+            parse_tokens(text, self.tokens(text)?, |parser| self.structured_statement(parser))
         }
     }
 
@@ -38,9 +43,9 @@ impl Lowering<'_> {
             return Ok(Statement::Explain(self.whole_query(parser)?));
         }
         for (words, replace) in [("create", false), ("create or replace", true)] {
-            for temporary in ["temp", "temporary"] {
+            for temporary in ["temp", "temporary", "global temp", "global temporary"] {
                 if accept(parser, &format!("{words} {temporary} view")) {
-                    return self.create_view(parser, replace).map(Statement::Command);
+                    return self.create_view(parser, replace, temporary.starts_with("global")).map(Statement::Command);
                 }
             }
         }
@@ -48,6 +53,9 @@ impl Lowering<'_> {
             let if_exists = accept(parser, "if exists");
             let name = name_parts(parser.parse_object_name(false)?)?;
             return Ok(Statement::Command(Command::DropView { name, if_exists }));
+        }
+        if let Some(statement) = self.catalog_statement(parser)? {
+            return Ok(statement);
         }
         match self.cache_command(parser)? {
             Some(command) => Ok(Statement::Command(command)),
@@ -81,9 +89,10 @@ impl Lowering<'_> {
         Ok(self.query(*parser.parse_query()?)?)
     }
 
-    fn create_view(&mut self, parser: &mut Parser, replace: bool) -> Parsed<Command> {
+    fn create_view(&mut self, parser: &mut Parser, replace: bool, global: bool) -> Parsed<Command> {
         refuse([(accept(parser, "if not exists"), "IF NOT EXISTS on a temporary view")])?;
         let name = name_parts(parser.parse_object_name(false)?)?;
+        let name = if global { [vec![GLOBAL_DATABASE.to_owned()], name].concat() } else { name };
         let has_types = matches!(parser.peek_tokens(), [Token::LParen, _, Token::Word(_)]);
         let schema = if has_types { optional_list(parser, data_type::column)? } else { None };
         let plan = if accept(parser, "using") {

@@ -33,7 +33,15 @@ impl From<SparkError> for Failure {
 
 /// Applies `rule`, which must use up all of `text` but for trailing semicolons.
 pub fn parse_all<T>(text: &str, rule: impl FnOnce(&mut Parser) -> Parsed<T>) -> Result<T> {
-    let tokens = parenthesize_rows(Lexer::new(text).collect::<Result<_>>()?);
+    parse_tokens(text, Lexer::new(text).collect::<Result<_>>()?, rule)
+}
+
+pub fn parse_tokens<T>(
+    text: &str,
+    tokens: Vec<TokenWithSpan>,
+    rule: impl FnOnce(&mut Parser) -> Parsed<T>,
+) -> Result<T> {
+    let tokens = parenthesize_rows(super::clauses::respell(tokens));
     let dialect = SparkDialect::default();
     let mut parser = parser(&dialect, tokens);
     let parsed = rule(&mut parser).and_then(|value| {
@@ -51,12 +59,6 @@ pub fn parse_all<T>(text: &str, rule: impl FnOnce(&mut Parser) -> Parsed<T>) -> 
             let start = reported_offset(&error).map_or(text.len(), |start| start.max(dialect.furthest()));
             let tokens = parser.into_tokens();
             let token = tokens.iter().find(|token| offset(token.span.start) == start);
-            // sqlparser knows these clauses in fewer places than Spark does.
-            let clauses = ["PIVOT", "UNPIVOT", "TABLESAMPLE", "LATERAL"];
-            if let Some(clause) = clauses.iter().find(|clause| token.is_some_and(|token| is_word(&token.token, clause)))
-            {
-                return SparkError::unsupported(clause);
-            }
             syntax_error(text, start, token.map_or(start, |token| offset(token.span.end)))
         }
     })

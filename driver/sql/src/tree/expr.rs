@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use datafusion::common::ScalarValue;
 use ferro_functions::python::PythonFunction;
-use ferro_functions::{CastMode, SparkType};
+use ferro_functions::{CastMode, Metadata, SparkType};
 
 use super::Plan;
 
@@ -19,6 +19,10 @@ pub enum Expr {
     Column(ColumnRef),
     Star(Star),
     Alias(Box<Expr>, String),
+    /// A generator, with a name for each of its columns.
+    Aliases(Box<Expr>, Vec<String>),
+    /// A value whose column gets this metadata.
+    Described(Box<Expr>, Metadata),
     /// A function or an operator.
     Call(Box<Call>),
     Python(Box<InlineCall>),
@@ -56,6 +60,20 @@ pub struct ColumnRef {
     pub parts: Vec<String>,
     /// The plan id of the DataFrame that the column was taken from.
     pub frame: Option<i64>,
+    pub position: Option<Position>,
+}
+
+impl ColumnRef {
+    pub fn new(parts: Vec<String>) -> Self {
+        Self { parts, frame: None, position: None }
+    }
+}
+
+/// A place in the SQL text. Lines count from 1, and characters from 0.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub line: u32,
+    pub character: u32,
 }
 
 #[derive(Clone, Default)]
@@ -64,11 +82,14 @@ pub struct Star {
     pub target: Vec<String>,
     pub frame: Option<i64>,
     pub except: Vec<String>,
+    /// For `colRegex`: what the names must match.
+    pub pattern: Option<String>,
 }
 
 #[derive(Clone)]
 pub struct Call {
     pub name: String,
+    pub position: Option<Position>,
     pub args: Vec<Expr>,
     pub distinct: bool,
     pub filter: Option<Expr>,
@@ -77,7 +98,7 @@ pub struct Call {
 
 impl Call {
     pub fn new(name: impl Into<String>, args: Vec<Expr>) -> Self {
-        Self { name: name.into(), args, distinct: false, filter: None, ignore_nulls: false }
+        Self { name: name.into(), position: None, args, distinct: false, filter: None, ignore_nulls: false }
     }
 }
 
@@ -94,7 +115,7 @@ impl Expr {
     }
 
     pub fn column(parts: Vec<String>) -> Self {
-        Self::Column(ColumnRef { parts, frame: None })
+        Self::Column(ColumnRef::new(parts))
     }
 
     pub fn string(text: impl Into<String>) -> Self {
@@ -107,6 +128,10 @@ impl Expr {
 
     pub fn long(value: i64) -> Self {
         Self::Literal(value.into(), SparkType::Long)
+    }
+
+    pub fn double(value: f64) -> Self {
+        Self::Literal(value.into(), SparkType::Double)
     }
 
     pub fn boolean(value: bool) -> Self {

@@ -2,6 +2,7 @@
 //! but those of literals, casts and sources.
 
 mod expr;
+mod reshape;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -10,7 +11,8 @@ use datafusion::catalog::TableProvider;
 use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
 
-pub use self::expr::{Call, ColumnRef, Expr, InlineCall, Lambda, Star, SubqueryKind, new_call_site};
+pub use self::expr::{Call, ColumnRef, Expr, InlineCall, Lambda, Position, Star, SubqueryKind, new_call_site};
+pub use self::reshape::{Discovery, Pivot, PivotValues, Purpose, Recursive, Reshape, Sample, Sampling, Unpivot};
 
 /// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
 #[derive(Clone)]
@@ -42,7 +44,11 @@ pub enum Source {
     /// What a `SELECT` without `FROM` reads.
     OneRow,
     /// A common table expression or a view.
-    Table(Vec<String>),
+    Table(Vec<String>, Option<Position>),
+    Recursive(Box<Recursive>),
+    /// A recursive query's last rows, by a name for their scan. There are none where it may not read itself.
+    Round(Option<(String, Vec<StructField>)>),
+    Transposed(Arc<Discovery>),
     Files(Arc<FileSource>),
     /// Rows that a client sent.
     Local {
@@ -102,6 +108,7 @@ pub enum Step {
         keys: Vec<Expr>,
     },
     Coalesce(i32),
+    Reshape(Box<Reshape>),
     RenameAll(Vec<String>),
     Rename(Vec<(String, String)>),
     WithColumns(Vec<(String, Expr)>),
@@ -238,6 +245,32 @@ pub enum Statement {
     Query(Plan),
     Explain(Plan),
     Command(Command),
+    Inquiry(Inquiry),
+    Variable(VariableChange),
+}
+
+/// `DESCRIBE`, `SHOW` and `USE`. A string is a pattern of names.
+pub enum Inquiry {
+    Describe(Plan),
+    /// The plan has that column alone.
+    DescribeColumn(Plan),
+    Columns(Plan),
+    Views {
+        noun: &'static str,
+        database: Option<Vec<String>>,
+        pattern: Option<String>,
+    },
+    Databases(Option<String>),
+    Catalogs(Option<String>),
+    Functions(Option<String>),
+    Use(Vec<String>),
+}
+
+/// Each plan gives a row of values.
+pub enum VariableChange {
+    Declare { name: String, replace: bool, value: Plan },
+    Set { names: Vec<String>, values: Plan },
+    Drop { name: String, if_exists: bool },
 }
 
 /// A statement that acts on the session, and so runs at once.

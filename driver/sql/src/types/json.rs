@@ -1,17 +1,19 @@
 //! Types in the form of `DataType.json()`.
 
-use ferro_functions::{Result, SparkError, SparkType, StructField};
+use ferro_functions::{Metadata, Result, SparkError, SparkType, StructField};
 use serde_json::{Value, json};
 
-use super::refuse_metadata;
 use crate::text::data_type::parse_type;
 
 pub fn data_type(json: &Value) -> Result<SparkType> {
     let may_be_null = |flag: &Value| flag.as_bool().unwrap_or(true);
     let field = |field: &Value| {
-        refuse_metadata(Some(&field["metadata"].to_string()))?;
+        let metadata = Metadata::new(Some(&field["metadata"].to_string()));
         let name = field["name"].as_str().ok_or_else(|| invalid(field))?;
-        Ok(StructField::new(name, data_type(&field["type"])?, may_be_null(&field["nullable"])))
+        Ok(StructField {
+            metadata,
+            ..StructField::new(name, data_type(&field["type"])?, may_be_null(&field["nullable"]))
+        })
     };
     match (json.as_str(), json["type"].as_str()) {
         (Some(name), _) => parse_type(name),

@@ -32,8 +32,3 @@ pub fn parse_schema(text: &str) -> Result<Vec<StructField>> {
         other => vec![StructField::new("value", other, true)],
     })
 }
-
-/// Columns have nowhere to keep metadata.
-pub(crate) fn refuse_metadata(json: Option<&str>) -> Result<()> {
-    crate::error::refuse([(!matches!(json, None | Some("" | "{}" | "null")), "column metadata")])
-}

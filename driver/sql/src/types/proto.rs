@@ -1,10 +1,10 @@
 //! Types as Spark Connect messages.
 
-use ferro_functions::{IntervalField, Result, SparkError, SparkType, StructField};
+use ferro_functions::{IntervalField, Metadata, Result, SparkError, SparkType, StructField};
 use spark_connect_proto::DataType;
 use spark_connect_proto::data_type::{self as message, Kind};
 
-use super::{deeper, parse_ddl, refuse_metadata};
+use super::{deeper, parse_ddl};
 use crate::error::{invalid_plan, refuse};
 use crate::text::data_type::decimal_type;
 
@@ -17,7 +17,7 @@ pub fn schema_to_proto(columns: &[StructField]) -> DataType {
         name: field.name.clone(),
         data_type: Some(to_proto(&field.data_type)),
         nullable: field.nullable,
-        metadata: None,
+        metadata: field.metadata.0.clone(),
     };
     let fields = columns.iter().map(field).collect();
     DataType { kind: Some(Kind::Struct(message::Struct { fields, type_variation_reference: 0 })) }
@@ -114,8 +114,11 @@ fn convert(data_type: Option<&DataType>, depth: usize) -> Result<SparkType> {
         Kind::Struct(message::Struct { fields, .. }) => {
             let mut converted = Vec::new();
             for field in fields {
-                refuse_metadata(field.metadata.as_deref())?;
-                converted.push(StructField::new(&field.name, nested(field.data_type.as_ref())?, field.nullable));
+                let metadata = Metadata::new(field.metadata.as_deref());
+                converted.push(StructField {
+                    metadata,
+                    ..StructField::new(&field.name, nested(field.data_type.as_ref())?, field.nullable)
+                });
             }
             SparkType::Struct(converted)
         }

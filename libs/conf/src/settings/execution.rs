@@ -15,6 +15,14 @@ settings! {
     BROADCAST_THRESHOLD: Option<ByteSize> = "spark.sql.autoBroadcastJoinThreshold", "";
     /// The most bytes of files that one task reads. A Parquet row group is never divided.
     MAX_PARTITION_BYTES: ByteSize = "spark.sql.files.maxPartitionBytes", "128m";
+    /// The most rounds of a recursive query that gives no `MAX RECURSION LEVEL`; -1 for no limit.
+    RECURSION_LEVEL_LIMIT: i64 = "spark.sql.cteRecursionLevelLimit", "100";
+    /// The most rows of a recursive query; -1 for no limit.
+    RECURSION_ROW_LIMIT: i64 = "spark.sql.cteRecursionRowLimit", "1000000";
+    /// The most values that `pivot` finds by itself.
+    PIVOT_MAX_VALUES: i64 = "spark.sql.pivotMaxValues", "10000";
+    /// The most rows that `transpose` turns into columns.
+    TRANSPOSE_MAX_VALUES: i64 = "spark.sql.transposeMaxValues", "500";
     /// The FAIR pool of a session's jobs. A thread's local property of the same name wins over it.
     POOL: Option<String> = "spark.scheduler.pool", "";
     /// How often a Spark Connect client is told of its query's progress; 0 for only at the end.

@@ -79,6 +79,15 @@ pub enum Kind {
         skip: usize,
         fetch: Option<usize>,
     },
+    Generate {
+        collection: usize,
+        how: crate::nodes::Spreading,
+    },
+    /// A sample with replacement, which has each row `mean` times on average.
+    Resample {
+        mean: f64,
+        seed: i64,
+    },
     /// The first row of each of `stride` rows, starting anew in each task.
     EveryNth {
         stride: usize,

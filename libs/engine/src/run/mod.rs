@@ -1,8 +1,10 @@
 //! Turns a plan and a split into a stream of batches.
 
+mod generate;
 mod join;
 mod meter;
 mod python;
+mod resample;
 mod streams;
 
 use std::sync::Arc;
@@ -113,6 +115,12 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
         }
         (&Kind::Limit { skip, fetch }, [input], _) => {
             execute(&GlobalLimitExec::new(as_plan(input, split, task)?, skip, fetch), schema, task)?
+        }
+        (&Kind::Generate { collection, how }, [input], _) => {
+            generate::open(open(input, split, task)?, collection, how, schema)
+        }
+        (&Kind::Resample { mean, seed }, [input], _) => {
+            resample::open(open(input, split, task)?, mean, seed, task.partition)
         }
         (&Kind::EveryNth { stride }, [input], _) => coalesce(streams::every_nth(open(input, split, task)?, stride)),
         (Kind::Concat, inputs, Split::Pieces(pieces)) => {

@@ -30,6 +30,7 @@ static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
         crate::random::functions(),
         crate::records::functions(),
         crate::string::functions(),
+        crate::subquery::functions(),
     ];
     families.into_iter().flatten().flat_map(Function::with_aliases).map(|row| (row.name(), row)).collect()
 });

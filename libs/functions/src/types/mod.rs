@@ -40,11 +40,32 @@ pub struct StructField {
     pub name: String,
     pub data_type: SparkType,
     pub nullable: bool,
+    pub metadata: Metadata,
+}
+
+/// What a user has noted about a field, as a JSON object. Types that differ only in this are equal.
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
+pub struct Metadata(pub Option<String>);
+
+impl Metadata {
+    pub fn new(json: Option<&str>) -> Self {
+        Self(json.filter(|json| !matches!(*json, "" | "{}" | "null")).map(str::to_owned))
+    }
+}
+
+impl PartialEq for Metadata {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::hash::Hash for Metadata {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 impl StructField {
     pub fn new(name: impl Into<String>, data_type: SparkType, nullable: bool) -> Self {
-        Self { name: name.into(), data_type, nullable }
+        Self { name: name.into(), data_type, nullable, metadata: Metadata::default() }
     }
 }
 

@@ -48,7 +48,12 @@ def semantics(spark):
 
 
 def positions(spark):
-    for sql in ["SELECT 1,\n  nope FROM range(1)", "SELECT 'é', abs(1, 2)", "SELECT * FROM\nnope", "SELECT abs(nope(1))"]:
+    for sql in [
+        "SELECT 1,\n  nope FROM range(1)",
+        "SELECT 'é', abs(1, 2)",
+        "SELECT * FROM\nnope",
+        "SELECT abs(nope(1))",
+    ]:
         try:
             spark.sql(sql).collect()
         except Exception as error:

@@ -5,6 +5,7 @@ mod artifacts;
 mod config;
 mod error;
 mod execute;
+mod observed;
 mod outbox;
 mod progress;
 mod sessions;

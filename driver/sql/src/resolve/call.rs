@@ -4,6 +4,7 @@ use ferro_engine::logical;
 use ferro_functions::{
     CallOptions, Function, FunctionKind, Result, SparkError, SparkType, Typed, is_spark_function, lookup,
 };
+use itertools::Itertools;
 
 use super::Resolver;
 use super::aggregate::has_aggregate;
@@ -34,6 +35,16 @@ pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -
     }
     let message = "An aggregate function cannot be the argument of another. Put the inner one in a sub-query.";
     Err(SparkError::analysis("NESTED_AGGREGATE_FUNCTION", message))
+}
+
+/// A null of the type that a constant text spells. The table of functions has no parser of types.
+fn schema_argument(text: &Typed) -> Result<Typed> {
+    let constant = text.constant()?;
+    let Some(spelling) = constant.as_ref().and_then(|constant| constant.try_as_str()?) else {
+        let message = format!("The input schema \"{}\" must be a constant string that is not null.", text.name);
+        return Err(SparkError::analysis("INVALID_SCHEMA.NON_STRING_LITERAL", message));
+    };
+    Ok(super::expr::null(crate::types::parse_json_or_ddl(spelling)?))
 }
 
 impl Resolver<'_> {
@@ -71,8 +82,14 @@ impl Names<'_> {
             refuse([(has_clause, "DISTINCT, FILTER and IGNORE NULLS in a call of a Python function")])?;
             return self.python_value(&python);
         }
+        if super::generator::is_generator(&call.name) {
+            return Err(super::generate::misplaced_generator(&call.name, self.reach));
+        }
         if same(&call.name, "struct") {
             return self.structure(&call.args);
+        }
+        if same(&call.name, "arrays_zip") {
+            return self.zip(call);
         }
         // Only a task knows it, so it is the engine's and not in the table of functions.
         if same(&call.name, "spark_partition_id") && call.args.is_empty() {
@@ -87,6 +104,9 @@ impl Names<'_> {
         if is_aggregate {
             forbid_nested_aggregates(args.iter().chain(&filter))?;
         }
+        if is_aggregate && let Some(outer) = self.outer_aggregate(call, &args)? {
+            return Ok(outer);
+        }
         let membership = match args.as_slice() {
             [operand] if same(&call.name, "not") => negated_membership(&operand.expr),
             _ => None,
@@ -100,7 +120,7 @@ impl Names<'_> {
     pub fn of_arguments(&self, is_aggregate: bool) -> Self {
         match &self.scope.grouping {
             Some(grouping) if is_aggregate && self.reach != Reach::Input => {
-                self.resolver.names(&grouping.input, Reach::Input)
+                Names { variables: self.variables, ..self.resolver.names(&grouping.input, Reach::Input) }
             }
             _ => *self,
         }
@@ -123,6 +143,18 @@ impl Names<'_> {
         Ok(self.resolver.apply("struct", fields)?.named(format!("struct({})", spellings.join(", "))))
     }
 
+    /// `arrays_zip` names its fields after its arguments, or else by their positions.
+    fn zip(&self, call: &Call) -> Result<Typed> {
+        let arrays = self.arguments(call)?;
+        let display = format!("arrays_zip({})", arrays.iter().map(|array| &array.name).join(", "));
+        let has_star = call.args.iter().any(|arg| matches!(arg, Expr::Star(_)));
+        let named = arrays.into_iter().enumerate().map(|(index, array)| match has_star {
+            true => array,
+            false => array.named(call.args[index].own_name().map_or_else(|| index.to_string(), str::to_owned)),
+        });
+        Ok(self.resolver.apply("arrays_zip", named.collect_vec())?.named(display))
+    }
+
     fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
         if let [Expr::Star(Star { target, .. })] = call.args.as_slice()
             && same(&call.name, "count")
@@ -132,10 +164,21 @@ impl Names<'_> {
             let misuse = SparkError::analysis("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", message);
             return if target.is_empty() { Ok(vec![1.into()]) } else { Err(misuse) };
         }
+        if call.args.iter().any(|arg| matches!(arg, Expr::Keyword(..))) {
+            let args = call.args.iter().map(|arg| match arg {
+                Expr::Keyword(keyword, value) => Ok((Some(keyword.as_str()), self.value(value)?)),
+                _ => Ok((None, self.value(arg)?)),
+            });
+            return function(&call.name)?.order_arguments(args.collect::<Result<_>>()?);
+        }
         let mut args = Vec::with_capacity(call.args.len());
         for arg in &call.args {
             match arg {
                 Expr::Star(star) => args.extend(self.star(star)?.into_iter().map(|item| item.value)),
+                _ if args.len() == 1 && ["from_json", "from_csv"].iter().any(|name| same(name, &call.name)) => {
+                    args.push(schema_argument(&self.value(arg)?)?);
+                }
+                Expr::Lambda(lambda) => args.push(self.lambda(&call.name, &args, lambda)?),
                 _ => args.push(self.value(arg)?),
             }
         }

@@ -7,18 +7,14 @@ use super::query::star;
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
 use crate::error::refuse;
 use crate::name::same;
-use crate::tree::{Call, Expr, Star};
+use crate::tree::{Call, Expr, Lambda, Star};
 
 impl Lowering<'_> {
     pub(super) fn function(&mut self, function: ast::Function) -> Result<Expr> {
         let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
             function;
-        let name = name_parts(name)?.join(".");
-        refuse([
-            (over.is_some(), "window functions"),
-            (!within_group.is_empty(), "WITHIN GROUP"),
-            (same(&name, "identifier"), "the IDENTIFIER clause"),
-        ])?;
+        let (position, name) = (super::position(&name), name_parts(name)?.join("."));
+        refuse([(over.is_some(), "window functions"), (!within_group.is_empty(), "WITHIN GROUP")])?;
         reject_foreign([
             (uses_odbc_syntax, "ODBC escapes"),
             (parameters != ast::FunctionArguments::None, "two lists of arguments"),
@@ -35,19 +31,30 @@ impl Lowering<'_> {
             }
         }
         let is_one_of = |names: &str| names.split(' ').any(|known| same(known, &name));
-        let takes_unit = is_one_of("timestampadd timestampdiff timediff dateadd date_add datediff date_diff");
+        if args.len() == 3 && is_one_of("timestampadd timestampdiff timediff dateadd date_add datediff date_diff") {
+            return self.with_unit(&name, args);
+        }
         let collects = is_one_of("collect_list collect_set array_agg");
-        refuse([
-            (takes_unit && args.len() == 3, &format!("{name} with a unit")),
-            (collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}")),
-        ])?;
+        refuse([(collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}"))])?;
         Ok(Expr::Call(Box::new(Call {
             name,
+            position,
             args: self.arguments(args)?,
             distinct: duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
             filter: self.optional(filter.map(|filter| *filter))?,
             ignore_nulls: nulls == Some(ast::NullTreatment::IgnoreNulls),
         })))
+    }
+
+    /// `timestampadd(DAY, ...)`, whose first argument is a keyword.
+    fn with_unit(&mut self, name: &str, args: Vec<ast::FunctionArg>) -> Result<Expr> {
+        let mut args = self.arguments(args)?;
+        let Expr::Column(unit) = &args[0] else {
+            let message = format!("The first argument of `{name}` must be a unit such as DAY, without quotes.");
+            return Err(super::parse_error("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message));
+        };
+        args[0] = Expr::string(unit.parts.join("."));
+        Ok(Expr::call(if name.to_lowercase().ends_with("add") { "timestampadd" } else { "timestampdiff" }, args))
     }
 
     pub(super) fn arguments(&mut self, args: Vec<ast::FunctionArg>) -> Result<Vec<Expr>> {
@@ -95,7 +102,11 @@ impl Lowering<'_> {
             ast::Expr::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
                 self.call("overlay", [expr, overlay_what, overlay_from].into_iter().chain(overlay_for))
             }
-            ast::Expr::Lambda(_) => Err(SparkError::unsupported("lambda functions")),
+            ast::Expr::Lambda(ast::LambdaFunction { params, body, syntax: _ }) => {
+                reject_foreign([(params.iter().any(|param| param.data_type.is_some()), "a typed lambda variable")])?;
+                let variables = params.into_iter().map(|param| identifier_text(param.name)).collect::<Result<_>>()?;
+                Ok(Expr::Lambda(Box::new(Lambda { variables, body: self.expr(*body)? })))
+            }
             ast::Expr::Collate { .. } => Err(SparkError::unsupported("collations")),
             ast::Expr::JsonAccess { .. } => Err(SparkError::unsupported("paths into a VARIANT")),
             ast::Expr::Rollup(_) | ast::Expr::Cube(_) | ast::Expr::GroupingSets(_) => {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use datafusion::common::ScalarValue;
 use ferro_functions::python::PythonFunction;
-use ferro_functions::{CastMode, SparkType};
+use ferro_functions::{CastMode, Metadata, SparkType};
 
 use super::Plan;
 
@@ -19,6 +19,10 @@ pub enum Expr {
     Column(ColumnRef),
     Star(Star),
     Alias(Box<Expr>, String),
+    /// A generator, with a name for each of its columns.
+    Aliases(Box<Expr>, Vec<String>),
+    /// A value whose column gets this metadata.
+    Described(Box<Expr>, Metadata),
     /// A function or an operator.
     Call(Box<Call>),
     Python(Box<InlineCall>),
@@ -35,7 +39,20 @@ pub enum Expr {
         base: Box<Expr>,
         key: Box<Expr>,
     },
+    /// A struct with the field at `path` set to `value`, or without it.
+    UpdateField {
+        base: Box<Expr>,
+        path: Vec<String>,
+        value: Option<Box<Expr>>,
+    },
+    Lambda(Box<Lambda>),
     Subquery(SubqueryKind, Box<Plan>),
+}
+
+#[derive(Clone)]
+pub struct Lambda {
+    pub variables: Vec<String>,
+    pub body: Expr,
 }
 
 #[derive(Clone)]
@@ -43,6 +60,20 @@ pub struct ColumnRef {
     pub parts: Vec<String>,
     /// The plan id of the DataFrame that the column was taken from.
     pub frame: Option<i64>,
+    pub position: Option<Position>,
+}
+
+impl ColumnRef {
+    pub fn new(parts: Vec<String>) -> Self {
+        Self { parts, frame: None, position: None }
+    }
+}
+
+/// A place in the SQL text. Lines count from 1, and characters from 0.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub line: u32,
+    pub character: u32,
 }
 
 #[derive(Clone, Default)]
@@ -51,11 +82,14 @@ pub struct Star {
     pub target: Vec<String>,
     pub frame: Option<i64>,
     pub except: Vec<String>,
+    /// For `colRegex`: what the names must match.
+    pub pattern: Option<String>,
 }
 
 #[derive(Clone)]
 pub struct Call {
     pub name: String,
+    pub position: Option<Position>,
     pub args: Vec<Expr>,
     pub distinct: bool,
     pub filter: Option<Expr>,
@@ -64,7 +98,7 @@ pub struct Call {
 
 impl Call {
     pub fn new(name: impl Into<String>, args: Vec<Expr>) -> Self {
-        Self { name: name.into(), args, distinct: false, filter: None, ignore_nulls: false }
+        Self { name: name.into(), position: None, args, distinct: false, filter: None, ignore_nulls: false }
     }
 }
 
@@ -81,7 +115,7 @@ impl Expr {
     }
 
     pub fn column(parts: Vec<String>) -> Self {
-        Self::Column(ColumnRef { parts, frame: None })
+        Self::Column(ColumnRef::new(parts))
     }
 
     pub fn string(text: impl Into<String>) -> Self {
@@ -94,6 +128,10 @@ impl Expr {
 
     pub fn long(value: i64) -> Self {
         Self::Literal(value.into(), SparkType::Long)
+    }
+
+    pub fn double(value: f64) -> Self {
+        Self::Literal(value.into(), SparkType::Double)
     }
 
     pub fn boolean(value: bool) -> Self {
@@ -118,7 +156,12 @@ impl Expr {
 
     /// The name of the field that this makes at `index` of a struct.
     pub fn field_name(&self, index: usize) -> String {
-        let name = match self {
+        self.own_name().map_or_else(|| format!("col{}", index + 1), str::to_owned)
+    }
+
+    /// The alias, column or field that this is.
+    pub fn own_name(&self) -> Option<&str> {
+        match self {
             Self::Alias(_, name) => Some(name.as_str()),
             Self::Column(column) => column.parts.last().map(String::as_str),
             Self::Extract { key, .. } => match &**key {
@@ -126,8 +169,7 @@ impl Expr {
                 _ => None,
             },
             _ => None,
-        };
-        name.map_or_else(|| format!("col{}", index + 1), str::to_owned)
+        }
     }
 
     /// As a grouping or sorting key, a bare `INT` literal stands for a position.

@@ -53,10 +53,20 @@ pub(crate) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// A batch whose only argument is `array`.
+    pub fn of_column(
+        array: ArrayRef,
+        data_type: &'a SparkType,
+        result: &'a SparkType,
+        mode: CastMode,
+        zone: Zone,
+    ) -> Self {
+        Self { rows: array.len(), args: vec![Arg { array, data_type, is_scalar: false }], result, mode, zone }
+    }
+
     /// A batch with the same settings, for the values nested in a column.
     pub fn nested<'n>(&self, array: ArrayRef, data_type: &'n SparkType, result: &'n SparkType) -> Batch<'n> {
-        let rows = array.len();
-        Batch { args: vec![Arg { array, data_type, is_scalar: false }], rows, result, mode: self.mode, zone: self.zone }
+        Batch::of_column(array, data_type, result, self.mode, self.zone)
     }
 
     pub fn arg_type(&self, index: usize) -> &'a SparkType {
@@ -82,6 +92,11 @@ impl<'a> Batch<'a> {
     /// Like `or_fail`, for what legacy mode refuses too.
     pub fn or_always_fail<T>(&self, value: Option<T>, error: impl FnOnce() -> SparkError) -> Result<Option<T>> {
         if value.is_none() && self.mode != CastMode::Try { Err(error()) } else { Ok(value) }
+    }
+
+    /// For a function whose `try_` form gives null in place of any error.
+    pub fn or_null_if_trying<T>(&self, result: Result<T>) -> Result<Option<T>> {
+        if self.mode == CastMode::Try { Ok(result.ok()) } else { result.map(Some) }
     }
 
     /// An integer result. One that does not fit the result type wraps around in legacy mode.

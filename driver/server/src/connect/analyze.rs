@@ -11,8 +11,6 @@ use ferro_status::SPARK_VERSION;
 use super::error::required;
 use crate::Session;
 
-/// The version of Spark whose behaviour Ferro follows.
-
 pub(super) async fn answer(session: &Session, question: Option<Analyze>) -> Result<Answer> {
     Ok(match required(question, "question")? {
         Analyze::Schema(asked) => Answer::Schema(response::Schema {

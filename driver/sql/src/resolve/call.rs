@@ -22,7 +22,8 @@ pub fn is_cast(name: &str) -> bool {
 
 pub fn function(name: &str) -> Result<&'static Function> {
     lookup(name).ok_or_else(|| {
-        if is_spark_function(name) {
+        // The client's `zipWithIndex` calls this one, which SQL does not have.
+        if is_spark_function(name) || name == "distributed_sequence_id" {
             return SparkError::unsupported(format_args!("the function {name}"));
         }
         SparkError::analysis("UNRESOLVED_ROUTINE", format!("Cannot resolve routine {}.", quoted([name])))

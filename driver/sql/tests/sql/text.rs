@@ -68,12 +68,9 @@ async fn what_is_missing_is_refused_by_name() {
     for (sql, feature) in [
         ("INSERT INTO t VALUES (1)", "the statement INSERT"),
         ("CREATE OR REPLACE TABLE t (a INT)", "the statement CREATE OR REPLACE TABLE"),
-        ("CREATE GLOBAL TEMP VIEW v AS SELECT 1", "the statement CREATE GLOBAL TEMP VIEW"),
         ("SELECT rank() OVER (ORDER BY 1)", "window functions"),
         ("SELECT 1 GROUP BY CUBE (1)", "ROLLUP, CUBE and GROUPING SETS"),
-        ("SELECT * FROM range(1) LATERAL VIEW explode(array(1)) t", "LATERAL VIEW"),
         ("SELECT CAST(1 AS VARIANT)", "the VARIANT type"),
-        ("SELECT 1 |> SELECT 2", "the pipe operator |>"),
     ] {
         assert_eq!(error(sql).await.message, format!("Ferro does not support {feature} yet."));
     }

@@ -143,3 +143,14 @@ fn an_error_keeps_its_condition_through_datafusion() {
     let in_arrow = arrow::error::ArrowError::from(DataFusionError::from(original.clone()).context("in a task"));
     assert_eq!(SparkError::from(DataFusionError::Shared(DataFusionError::from(in_arrow).into())), original);
 }
+
+#[test]
+fn the_random_comparison_with_spark_draws_from_every_function() {
+    let forms = include_str!("../../../../tests/conformance/fuzz/forms.txt").lines().filter(|line| !line.starts_with('#'));
+    let forms = forms.filter_map(|line| Some(line.split_once(": ")?.1)).join(" ");
+    // A hole is named after a type, as some functions are.
+    let forms = forms.split(['{', '}']).step_by(2).join(" ").replace("[ ]", " [] ");
+    let words = forms.split([' ', '(', ')', '«', '»', ',']).collect_vec();
+    let missing = names().filter(|name| !words.contains(name)).collect_vec();
+    assert!(missing.is_empty(), "forms.txt has no form for {missing:?}");
+}

@@ -143,10 +143,18 @@ impl Dialect for SparkDialect {
                 let operand = parser.parse_subexpr(self.prec_value(Precedence::MulDivModOp));
                 operand.map(|operand| Expr::UnaryOp { op: UnaryOperator::BitwiseNot, expr: Box::new(operand) })
             }
+            _ if is_word(first, "not") && is_word(second, "exists") && is_call(parser, 2) => {
+                skip(parser, 1);
+                let operand = parser.parse_subexpr(self.prec_value(Precedence::UnaryNot));
+                operand.map(|operand| Expr::UnaryOp { op: UnaryOperator::Not, expr: Box::new(operand) })
+            }
             // Not a subquery, so the function of that name.
-            (_, Token::LParen) if is_word(first, "exists") && is_call(parser) => {
+            (_, Token::LParen) if is_word(first, "exists") && is_call(parser, 1) => {
                 skip(parser, 1);
                 parser.parse_function(sqlparser::ast::ObjectName::from(vec!["exists".into()]))
+            }
+            (_, Token::LParen) if is_word(first, "struct") && *third != Token::RParen => {
+                super::structure::parse(parser)
             }
             (_, Token::LParen) if is_word(first, "cast") => cast(parser, CastKind::Cast),
             (_, Token::LParen) if is_word(first, "try_cast") => cast(parser, CastKind::TryCast),
@@ -316,10 +324,10 @@ fn interval(parser: &mut Parser) -> Parsed<Expr> {
     Ok(typed_literal("INTERVAL".to_owned(), words.join(" ")))
 }
 
-/// Whether the parentheses after the next word hold arguments: no keyword of a query comes before their first comma.
-fn is_call(parser: &Parser) -> bool {
+/// Whether the parentheses `start` tokens ahead hold arguments: no keyword of a query is before their first comma.
+fn is_call(parser: &Parser, start: usize) -> bool {
     let mut depth = 0;
-    for token in (1..).map(|ahead| &parser.peek_nth_token_ref(ahead).token) {
+    for token in (start..).map(|ahead| &parser.peek_nth_token_ref(ahead).token) {
         match token {
             Token::LParen => depth += 1,
             Token::RParen if depth > 1 => depth -= 1,

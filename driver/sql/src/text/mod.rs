@@ -19,6 +19,7 @@ pub mod literal;
 mod pipe;
 mod query;
 mod statement;
+mod structure;
 mod syntax;
 
 use std::collections::HashMap;

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use arrow::array::{Array, ArrayRef, make_comparator};
 use arrow::compute::{SortOptions, take};
 use datafusion::common::float_semantics::normalize_floats;
+use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 
 use crate::casts::{entries, list_array, struct_children};
@@ -126,8 +127,9 @@ fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
             let is_subscript = call.spelling == "[]";
             let args = call.take([Param::Any, if is_subscript { Param::Integral } else { INT }])?;
             let nullable = contains_null || call.mode != CastMode::Ansi || args.iter().any(|arg| arg.nullable);
+            let is_listed = matches!(&args[0].expr, Expr::ScalarFunction(maker) if maker.name() == "array");
             let result = call.apply_kernel(array_kernel, args, *element)?;
-            let is_known = matches!(result.constant(), Ok(Some(value)) if !value.is_null());
+            let is_known = is_listed && matches!(result.constant(), Ok(Some(value)) if !value.is_null());
             Ok(result.with_nullable(nullable && !is_known))
         }
         SparkType::Map { key, value, .. } => {

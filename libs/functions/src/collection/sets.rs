@@ -67,7 +67,9 @@ fn combine(call: &mut Call, contains_null: fn(bool, bool) -> bool) -> Result<Typ
 }
 
 fn search(call: &mut Call, result: fn(&SparkType) -> SparkType) -> Result<Typed> {
-    if call.spelling == "array_position" && call.types[0] == SparkType::Null {
+    let is_untyped =
+        matches!(&call.types[..], [SparkType::Array { element, .. }, SparkType::Null] if **element == SparkType::Null);
+    if call.spelling == "array_position" && (is_untyped || call.types[0] == SparkType::Null) {
         return Err(call.mismatch("NULL_TYPE", "Null typed values cannot be used as arguments of `array_position`"));
     }
     if call.spelling == "array_remove" && !matches!(call.types[0], SparkType::Array { .. }) {

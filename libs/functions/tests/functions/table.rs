@@ -146,11 +146,12 @@ fn an_error_keeps_its_condition_through_datafusion() {
 
 #[test]
 fn the_random_comparison_with_spark_draws_from_every_function() {
-    let forms = include_str!("../../../../tests/conformance/fuzz/forms.txt").lines().filter(|line| !line.starts_with('#'));
+    let forms =
+        include_str!("../../../../tests/conformance/fuzz/forms.txt").lines().filter(|line| !line.starts_with('#'));
     let forms = forms.filter_map(|line| Some(line.split_once(": ")?.1)).join(" ");
     // A hole is named after a type, as some functions are.
-    let forms = forms.split(['{', '}']).step_by(2).join(" ").replace("[ ]", " [] ");
+    let forms = forms.split(['{', '}']).step_by(2).join(" ").replace("[0]", " [] ").replace('·', " ");
     let words = forms.split([' ', '(', ')', '«', '»', ',']).collect_vec();
-    let missing = names().filter(|name| !words.contains(name)).collect_vec();
+    let missing = names().filter(|name| !name.split(' ').all(|word| words.contains(&word))).collect_vec();
     assert!(missing.is_empty(), "forms.txt has no form for {missing:?}");
 }

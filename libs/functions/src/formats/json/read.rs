@@ -213,6 +213,7 @@ impl<'a> Converter<'a> {
             (Token::Integer(number), SparkType::Byte) => {
                 Some(number.parse::<u8>().map_or(number.into(), |byte| (byte as i8).to_string().into()))
             }
+            (Token::Integer("-0"), _) if to.is_numeric() => Some("0".into()),
             (Token::Integer(number), _) if to.is_numeric() => Some(number.into()),
             (Token::Fraction(number), _) if to.is_numeric() => Some(infinity(number).unwrap_or(number).into()),
             (Token::Text { raw, .. }, _) if to.is_floating() => infinity(raw).map(Cow::from),

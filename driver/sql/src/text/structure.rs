@@ -1,0 +1,41 @@
+//! `struct(...)`, whose arguments are written as a select list is, so that an alias needs no `AS`.
+
+use sqlparser::ast::{
+    Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList, FunctionArguments, ObjectName, SelectItem,
+    SelectItemQualifiedWildcardKind,
+};
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
+
+pub(super) fn parse(parser: &mut Parser) -> Result<Expr, ParserError> {
+    let name = ObjectName::from(vec![parser.parse_identifier()?]);
+    parser.expect_token(&Token::LParen)?;
+    let args = parser.parse_comma_separated(field)?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(Expr::Function(Function {
+        name,
+        uses_odbc_syntax: false,
+        parameters: FunctionArguments::None,
+        args: FunctionArguments::List(FunctionArgumentList { duplicate_treatment: None, args, clauses: Vec::new() }),
+        filter: None,
+        null_treatment: None,
+        over: None,
+        within_group: Vec::new(),
+    }))
+}
+
+fn field(parser: &mut Parser) -> Result<FunctionArg, ParserError> {
+    Ok(FunctionArg::Unnamed(match parser.parse_select_item()? {
+        SelectItem::UnnamedExpr(expr) => FunctionArgExpr::Expr(expr),
+        SelectItem::ExprWithAlias { expr, alias } => {
+            FunctionArgExpr::Expr(Expr::Named { expr: expr.into(), name: alias })
+        }
+        SelectItem::Wildcard(options) => FunctionArgExpr::WildcardWithOptions(options),
+        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options)
+            if options.opt_except.is_none() =>
+        {
+            FunctionArgExpr::QualifiedWildcard(name)
+        }
+        _ => return parser.expected("a field", parser.peek_token()),
+    }))
+}

@@ -25,6 +25,6 @@ def changing_fields(spark: SparkSession) -> None:
 
 def text_and_back(spark: SparkSession) -> None:
     df = records(spark)
-    schema = df.schema["s"].dataType
+    schema = df.select("s.*").schema
     report(df.select(F.from_json(F.to_json("s", {"ignoreNullFields": "false"}), schema)))
     report(df.select(F.from_csv(F.to_csv(F.struct("id", "s.b.d"), {"sep": ";"}), "id int, d string", {"sep": ";"})))

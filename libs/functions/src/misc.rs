@@ -1,5 +1,9 @@
 //! Functions about the session or the query, and those that raise errors.
 
+use std::os::unix::fs::MetadataExt;
+
+use arrow::array::AsArray;
+
 use crate::kernel::Nulls;
 use crate::table::param::{BOOLEAN, Param, STRING};
 use crate::table::{Call, Function, custom};
@@ -17,14 +21,11 @@ pub(crate) fn functions() -> Vec<Function> {
             .aliases(&["current_database"])
             .display(|_| "current_schema()".into()),
         custom("current_path", 0..=0, |_| Ok("system.builtin,system.session,spark_catalog.default".into())),
-        custom("current_user", 0..=0, |_| {
-            let user = ["SPARK_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
-            Ok(user.as_deref().unwrap_or("spark").into())
-        })
-        .aliases(&["user", "session_user"]),
+        custom("current_user", 0..=0, |_| Ok(user().unwrap_or_else(|| "spark".into()).as_str().into()))
+            .aliases(&["user", "session_user"]),
         custom("raise_error", 1..=2, raise_error)
             .kernel(|b| {
-                let messages = arrow::array::AsArray::as_string_view(&b.args[0].array);
+                let messages = b.args[0].array.as_string_view();
                 let message = messages.iter().flatten().next().unwrap_or("null");
                 Err(SparkError::new(ErrorKind::Runtime, "USER_RAISED_EXCEPTION", message))
             })
@@ -36,6 +37,16 @@ pub(crate) fn functions() -> Vec<Function> {
             call.delegate("if", [condition, Typed::null(SparkType::Null), call.delegate("raise_error", [message])?])
         }),
     ]
+}
+
+/// `SPARK_USER`, or else the owner of this process.
+fn user() -> Option<String> {
+    std::env::var("SPARK_USER").ok().or_else(|| {
+        let id = std::fs::metadata("/proc/self").ok()?.uid().to_string();
+        let accounts = std::fs::read_to_string("/etc/passwd").ok()?;
+        let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&id))?;
+        account.split(':').next().map(str::to_owned)
+    })
 }
 
 fn raise_error(call: &mut Call) -> Result<Typed> {

@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use crate::kernel::{Batch, Nulls};
 use crate::operators::canonical_nan;
+use crate::random::has_series;
 use crate::table::param::{CONDITION, DOUBLE, Param};
 use crate::table::{Call, Function, VARIADIC, custom};
 use crate::types::coercion::{Strings, wider};
@@ -39,7 +40,7 @@ pub(crate) fn functions() -> Vec<Function> {
                 call.types[0] == SparkType::Float && matches!(call.types[1], SparkType::Float | SparkType::Null);
             let param = if all_floats { Param::Is(SparkType::Float) } else { DOUBLE };
             let [value, fallback] = call.take([param.clone(), param])?;
-            call.delegate("if", [call.delegate("isnan", [value.clone()])?, fallback, value])
+            call.choose(call.delegate("isnan", [value.clone()])?, fallback, value)
         }),
         extreme("greatest").kernel(|b| pick_extreme(b, Ordering::Greater)).nulls(Nulls::Handles),
         extreme("least").kernel(|b| pick_extreme(b, Ordering::Less)).nulls(Nulls::Handles),
@@ -85,13 +86,21 @@ fn when(call: &mut Call) -> Result<Typed> {
 fn coalesce(call: &mut Call) -> Result<Typed> {
     let (mut values, data_type) = call.take_unified()?;
     let nullable = values.iter().all(|value| value.nullable);
+    if values.iter().rev().skip(1).any(has_series) {
+        let or_else = |rest: Result<Typed>, value: Result<Typed>| {
+            let value = value?;
+            call.choose(call.delegate("isnotnull", [value.clone()])?, value, rest?)
+        };
+        let first = values.into_iter().rev().map(Ok).reduce(or_else).ok_or_else(|| call.wrong_count("at least 1"))?;
+        return Ok(first?.with_nullable(nullable));
+    }
     let last = values.pop().map(|value| value.expr);
     let branches = values.into_iter().map(|value| (value.expr.clone().is_not_null(), value.expr));
     Ok(Typed::new(case(branches, last), data_type, nullable))
 }
 
 fn null_if(call: &Call, value: Typed, unwanted: Typed) -> Result<Typed> {
-    call.delegate("if", [call.delegate("=", [value.clone(), unwanted])?, Typed::null(value.data_type.clone()), value])
+    call.choose(call.delegate("=", [value.clone(), unwanted])?, Typed::null(value.data_type.clone()), value)
 }
 
 fn resolve_extreme(call: &mut Call) -> Result<Typed> {

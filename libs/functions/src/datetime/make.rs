@@ -10,7 +10,7 @@ use crate::kernel::{Batch, Compiled, Nulls};
 use crate::operators::datetime_overflow;
 use crate::table::param::{DATE, INT, Param, STRING, TIMESTAMP};
 use crate::table::{Call, Function, custom, scalar};
-use crate::{CastMode, ErrorKind, Result, SparkError, Typed, Zone, literal};
+use crate::{ErrorKind, Result, SparkError, Typed, Zone, literal};
 
 pub(super) fn functions() -> Vec<Function> {
     let no_seconds = literal(ScalarValue::Decimal128(Some(0), 18, 6), bounded(18, 6));
@@ -35,7 +35,7 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .defaults([0.into(), 0.into(), 0.into(), no_seconds]),
         custom("timestamp_seconds", 1..=1, |call| {
-            let [seconds] = call.take([Param::Numeric])?;
+            let [seconds] = call.take([Param::StrictlyNumeric])?;
             let nullable = seconds.nullable || seconds.data_type.is_floating();
             Ok(call.apply([seconds], Timestamp)?.with_nullable(nullable))
         })
@@ -75,14 +75,14 @@ fn resolve_timestamp(call: &mut Call, to: SparkType) -> Result<Typed> {
     match call.args.len() {
         1 => {
             let [date] = call.take([DATE])?;
-            let nullable = date.nullable || call.mode == CastMode::Try;
-            return Ok(call.coerce(date, &to)?.with_nullable(nullable));
+            return call.coerce(date, &to);
         }
         2 | 3 => return Err(SparkError::unsupported("the TIME type")),
         4 | 5 => return Err(call.wrong_count("1, 2, 3, 6 or 7")),
         6 => call
             .args
             .push((if to == Timestamp { call.context.time_zone } else { Zone::UTC }).to_string().as_str().into()),
+        _ if call.spelling == "try_make_timestamp" => call.display = call.prefix(call.names(..6)),
         _ => {}
     }
     let args = call.take([INT, INT, INT, INT, INT, Param::Is(bounded(16, 6)), STRING])?;
@@ -94,10 +94,7 @@ fn make_timestamp(b: &Batch) -> Result<ArrayRef> {
     let mut zones = Compiled::<Zone>::by(str::parse);
     b.map(|(year, month, day, hour, minute, micros, zone): (i32, i32, i32, i64, i64, i128, &str)| {
         let micros = micros as i64;
-        let zone = match zones.get(zone) {
-            Ok(zone) => *zone,
-            Err(error) => return b.or_fail(None, || error),
-        };
+        let zone = *zones.get(zone)?;
         if micros > MICROS_PER_MINUTE && micros < MICROS_PER_MINUTE + MICROS_PER_SECOND {
             let message = "Valid range for seconds is [0, 60] (inclusive).";
             return b.or_fail(None, || SparkError::new(ErrorKind::DateTime, "INVALID_FRACTION_OF_SECOND", message));

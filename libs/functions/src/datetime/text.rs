@@ -31,6 +31,7 @@ pub(super) fn functions() -> Vec<Function> {
             call.add_defaults(defaults);
             to_seconds(call)
         }),
+        internal("whole_seconds", |b| b.map_dense(|micros: i64| micros / MICROS_PER_SECOND)),
         internal("parse_timestamp", parse).nulls(Nulls::AddsUnlessAnsi),
     ]
 }
@@ -82,10 +83,16 @@ fn by_pattern(call: &mut Call, to: SparkType) -> Result<Typed> {
         return call.apply_kernel("parse_timestamp", [value, pattern], to);
     }
     let nullable = value.nullable || pattern.nullable || call.mode != CastMode::Ansi;
-    Ok(call.coerce(value, &to)?.with_nullable(nullable))
+    // Spark takes either kind of timestamp for the other here, with no regard to the zone.
+    let moment = if value.data_type == Date { call.coerce(value, &to)? } else { value };
+    Ok(call.apply_kernel("timestamp_micros", [moment], to)?.with_nullable(nullable))
 }
 
 fn to_seconds(call: &mut Call) -> Result<Typed> {
-    let instant = by_pattern(call, if call.types[0] == TimestampNtz { TimestampNtz } else { Timestamp })?;
-    call.apply_kernel("unix_seconds", [instant], Long)
+    let given = &call.types[0];
+    if call.context.ansi && !given.is_datetime() && !matches!(given, SparkType::String | SparkType::Null) {
+        return Err(call.unexpected_type(0, "STRING or DATE or TIMESTAMP or TIMESTAMP_NTZ"));
+    }
+    let instant = by_pattern(call, Timestamp)?;
+    call.apply_kernel("whole_seconds", [instant], Long)
 }

@@ -37,7 +37,7 @@ fn null_safe_equal(call: &mut Call) -> Result<Typed> {
 
 fn between(call: &mut Call) -> Result<Typed> {
     let [value, low, high] = call.take([Param::Any, Param::Any, Param::Any])?;
-    call.delegate("and", [call.delegate(">=", [value.clone(), low])?, call.delegate("<=", [value, high])?])
+    call.both(call.delegate(">=", [value.clone(), low])?, call.delegate("<=", [value, high])?)
 }
 
 fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {

@@ -1,11 +1,13 @@
 //! Random values and row ids. A call without a seed gets one when it is resolved.
 
 mod generator;
+mod in_step;
 mod series;
 
 use datafusion::common::ScalarValue;
 
 pub use generator::Random;
+pub(crate) use in_step::has_series;
 use series::Draw;
 pub use series::for_task;
 pub(crate) use series::{Series, SeriesUdf};
@@ -15,7 +17,7 @@ use crate::table::{Call, Function, custom};
 use crate::{ErrorKind, Result, SparkError, SparkType, Typed, casts};
 
 pub(crate) fn functions() -> Vec<Function> {
-    vec![
+    let rows = vec![
         custom("rand", 0..=1, |call| draw(call, Draw::Uniform, 0))
             .aliases(&["random"])
             .display(|call| format!("rand({})", call.names(..))),
@@ -24,7 +26,8 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("monotonically_increasing_id", 0..=0, |_| Ok(Series { draw: Draw::RowId, seed: 0 }.call())),
         custom("randstr", 1..=2, random_text),
         custom("uniform", 2..=3, uniform),
-    ]
+    ];
+    [rows, in_step::functions()].concat()
 }
 
 /// The seed, if there is one, is the argument at `seed_at`.

@@ -193,9 +193,7 @@ fn resolve_pad(call: &mut Call) -> Result<Typed> {
     let param = Param::Is(fill.data_type.clone());
     call.add_defaults([fill.clone(), fill.clone(), fill.clone()]);
     let args = call.take([param.clone(), INT, param])?;
-    let padded = call.apply(args, fill.data_type)?;
-    let nullable = padded.nullable || on_bytes;
-    Ok(padded.with_nullable(nullable))
+    call.apply(args, fill.data_type)
 }
 
 fn pad(b: &Batch, side: Side) -> Result<ArrayRef> {

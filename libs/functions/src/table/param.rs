@@ -13,6 +13,8 @@ pub(crate) enum Param {
     Exactly(SparkType),
     /// Any number, as it is.
     Numeric,
+    /// Any number, but not a string.
+    StrictlyNumeric,
     /// Any integer, as it is.
     Integral,
     /// An integer that fits an int. A long is refused rather than narrowed.
@@ -48,8 +50,9 @@ impl Param {
                 accepted.then(|| wanted.clone())
             }
             Self::Exactly(wanted) => (given == wanted || *given == Null).then(|| wanted.clone()),
-            Self::Numeric if given.is_numeric() => Some(given.clone()),
+            Self::Numeric | Self::StrictlyNumeric if given.is_numeric() => Some(given.clone()),
             Self::Numeric => untyped.then_some(Double),
+            Self::StrictlyNumeric => (*given == Null).then_some(Double),
             Self::Integral if given.is_integral() => Some(given.clone()),
             Self::Integral => (*given == Null).then_some(Int),
             Self::Days => (untyped || matches!(given, Byte | Short | Int)).then_some(Int),
@@ -63,7 +66,7 @@ impl Param {
         match self {
             Self::Any => "ANY".into(),
             Self::Is(wanted) | Self::Exactly(wanted) => wanted.sql(),
-            Self::Numeric => "NUMERIC".into(),
+            Self::Numeric | Self::StrictlyNumeric => "NUMERIC".into(),
             Self::Integral => "INTEGRAL".into(),
             Self::Days => "INT or SMALLINT or TINYINT".into(),
             Self::AnyTimestamp => "TIMESTAMP or TIMESTAMP_NTZ".into(),

@@ -5,7 +5,7 @@ use arrow::array::ArrayRef;
 use super::digits::{Digits, push_fraction, push_whole};
 use crate::decimal::Rounding;
 use crate::kernel::{Batch, Compiled, Input, Nulls};
-use crate::table::param::{INT, Param, STRING};
+use crate::table::param::{Param, STRING};
 use crate::table::{Function, custom};
 use crate::{ErrorKind, Result, SparkError, SparkType};
 
@@ -15,7 +15,7 @@ const MAX_PLACES: usize = 340;
 pub(super) fn functions() -> Vec<Function> {
     let row = custom("format_number", 2..=2, |call| {
         let format = if call.types[1] == SparkType::String { STRING } else { Param::Exactly(SparkType::Int) };
-        let args = call.take([Param::Numeric, if call.types[1].is_numeric() { INT } else { format }])?;
+        let args = call.take([Param::StrictlyNumeric, format])?;
         call.apply(args, SparkType::String)
     });
     vec![row.kernel(|b| if b.arg_type(0).is_floating() { run::<f64>(b) } else { run::<i128>(b) }).nulls(Nulls::Adds)]

@@ -50,9 +50,11 @@ fn to_char(call: &mut Call) -> Result<Typed> {
             return call.apply([value, format], SparkType::String);
         }
     };
-    if call.spelling == "to_char" {
-        call.display.clone_from(&other.name);
-    }
+    let is_renamed = call.types[0] == SparkType::Binary && call.spelling == "to_varchar";
+    call.display = match other.name.split_once('(') {
+        Some((_, arguments)) if is_renamed => format!("to_varchar({arguments}"),
+        _ => other.name.clone(),
+    };
     Ok(other)
 }
 

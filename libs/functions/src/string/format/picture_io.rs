@@ -54,7 +54,7 @@ impl Picture {
                 Part::Sign | Part::Minus => negative ^= skip('-'),
                 Part::Brackets => negative |= skip('>'),
                 Part::Dollar => (skip('$') || rest.is_empty()).then_some(())?,
-                Part::Point => _ = skip('.'),
+                Part::Point => (skip('.') || !rest.starts_with(|c: char| c.is_ascii_digit())).then_some(())?,
                 Part::Whole(groups) => {
                     whole = take_digits(&mut rest);
                     let mut sizes = whole.rsplit(',').map(|group| digits_of(group).count());

@@ -66,8 +66,7 @@ pub(super) fn functions() -> Vec<Function> {
         scalar("regexp_instr", [STRING, STRING, INT], Int, |b| {
             let mut regexes = Compiled::by(JavaRegex::new);
             b.map(|(s, pattern): (&str, &str)| {
-                // Java counts in UTF-16.
-                let position = |found: Range<usize>| s[..found.start].encode_utf16().count() as i32 + 1;
+                let position = |found: Range<usize>| char_count(&s[..found.start]) as i32 + 1;
                 regexes.get(pattern)?.find(s, 0).map(|found| found.map_or(0, position))
             })
         })

@@ -14,10 +14,12 @@ use crate::{ErrorKind, Result, SparkError, SparkType};
 
 const BLOCK: usize = 16;
 
+type Arguments<'a> = (&'a [u8], &'a [u8], &'a str, &'a str, &'a [u8], &'a [u8]);
+
 pub(super) fn functions() -> Vec<Function> {
     vec![
         scalar("aes_encrypt", [BINARY, BINARY, STRING, STRING, BINARY, BINARY], SparkType::Binary, |b| {
-            b.map(|(input, key, mode, padding, vector, aad): (&[u8], &[u8], &str, &str, &[u8], &[u8])| {
+            b.map(|(input, key, mode, padding, vector, aad): Arguments| {
                 Task { input, key, mode: Mode::parse(mode, padding)?, vector: Some(vector), aad }.run()
             })
         })

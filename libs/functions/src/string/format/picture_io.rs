@@ -52,7 +52,10 @@ impl Picture {
             match part {
                 Part::Sign if skip('+') => {}
                 Part::Sign | Part::Minus => negative ^= skip('-'),
-                Part::Brackets => negative |= skip('>'),
+                Part::Brackets => {
+                    (skip('>') == text.starts_with('<')).then_some(())?;
+                    negative |= text.starts_with('<');
+                }
                 Part::Dollar => (skip('$') || rest.is_empty()).then_some(())?,
                 Part::Point => (skip('.') || !rest.starts_with(|c: char| c.is_ascii_digit())).then_some(())?,
                 Part::Whole(groups) => {
@@ -67,6 +70,7 @@ impl Picture {
                 Part::Fraction => fraction = take_digits(&mut rest),
             }
         }
+        digits_of(whole).chain(digits_of(fraction)).next()?;
         let missing = self.places.checked_sub(digits_of(fraction).count()).filter(|_| !fraction.contains(','))?;
         let digits = digits_of(whole).chain(digits_of(fraction)).chain(std::iter::repeat_n(0, missing));
         let value = digits.fold(0_i128, |value, digit| value.wrapping_mul(10).wrapping_add(digit.into()));

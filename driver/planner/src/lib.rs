@@ -21,6 +21,7 @@ mod key_filter;
 mod optimize;
 mod order;
 mod planner;
+mod positional;
 mod python;
 mod recursion;
 mod reshape;

@@ -7,6 +7,7 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::{Optimizer, OptimizerContext, OptimizerRule};
 use ferro_functions::Result;
 
+use crate::positional::{StopAtPositional, project_sort_keys};
 use crate::python::{PushFiltersToPython, extract_calls, pin_filters};
 
 const LEFT_OUT: &[&str] = &[
@@ -20,9 +21,12 @@ const LEFT_OUT: &[&str] = &[
 static OPTIMIZER: LazyLock<Optimizer> = LazyLock::new(|| {
     let push_filters: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(PushFiltersToPython::default());
     let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
-    Optimizer::with_rules(
-        rules.map(|rule| if rule.name() == push_filters.name() { push_filters.clone() } else { rule }).collect(),
-    )
+    let adapt = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {
+        "push_down_filter" => Arc::new(StopAtPositional(push_filters.clone())),
+        "push_down_limit" => Arc::new(StopAtPositional(rule)),
+        _ => rule,
+    };
+    Optimizer::with_rules(rules.map(adapt).collect())
 });
 
 static OPTIONS: LazyLock<Arc<ConfigOptions>> = LazyLock::new(Arc::default);
@@ -30,5 +34,5 @@ static OPTIONS: LazyLock<Arc<ConfigOptions>> = LazyLock::new(Arc::default);
 /// The resolver has inserted every cast, so there is no analysis to run first.
 pub(crate) fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
     let context = OptimizerContext::new_with_config_options(OPTIONS.clone());
-    Ok(extract_calls(OPTIMIZER.optimize(pin_filters(plan)?, &context, |_, _| {})?)?)
+    Ok(extract_calls(OPTIMIZER.optimize(pin_filters(project_sort_keys(plan)?)?, &context, |_, _| {})?)?)
 }

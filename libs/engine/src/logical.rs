@@ -62,7 +62,7 @@ pub fn arrange(input: LogicalPlan, how: Arrangement) -> LogicalPlan {
     LogicalPlan::Extension(Extension { node: Arc::new(Arrange { input: Arc::new(input), how }) })
 }
 
-pub(crate) const PARTITION_ID: &str = "spark_partition_id";
+pub const PARTITION_ID: &str = "spark_partition_id";
 
 /// `spark_partition_id()`. Each task replaces the call with its own number.
 pub fn partition_id() -> Expr {

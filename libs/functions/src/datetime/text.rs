@@ -84,13 +84,13 @@ fn by_pattern(call: &mut Call, to: SparkType) -> Result<Typed> {
     }
     let nullable = value.nullable || pattern.nullable || call.mode != CastMode::Ansi;
     // Spark takes either kind of timestamp for the other here, with no regard to the zone.
-    let moment = if value.data_type == Date { call.coerce(value, &to)? } else { value };
+    let moment = if value.data_type == Date { call.coerce(value, &Timestamp)? } else { value };
     Ok(call.apply_kernel("timestamp_micros", [moment], to)?.with_nullable(nullable))
 }
 
 fn to_seconds(call: &mut Call) -> Result<Typed> {
     let given = &call.types[0];
-    if call.context.ansi && !given.is_datetime() && !matches!(given, SparkType::String | SparkType::Null) {
+    if !given.is_datetime() && !matches!(given, SparkType::String | SparkType::Null) {
         return Err(call.unexpected_type(0, "STRING or DATE or TIMESTAMP or TIMESTAMP_NTZ"));
     }
     let instant = by_pattern(call, Timestamp)?;

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::SparkType::{self, Boolean, Int};
 use crate::kernel::{Batch, Nulls};
-use crate::table::param::{INT, Returns::LikeFirst, STRING};
+use crate::table::param::{INT, Param, Returns::LikeFirst, STRING};
 use crate::table::{Call, Function, custom, scalar};
 use crate::{Result, SparkError, Typed};
 
@@ -22,7 +22,7 @@ static TOKEN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 pub(super) fn functions() -> Vec<Function> {
     vec![
         scalar("initcap", [STRING], LikeFirst, |b| b.map_text(capitalize)),
-        scalar("soundex", [STRING], LikeFirst, |b| b.map_text(soundex)),
+        scalar("soundex", [Param::Exactly(SparkType::String)], LikeFirst, |b| b.map_text(soundex)),
         custom("levenshtein", 2..=3, |call| {
             call.args.resize(3, i32::MAX.into());
             let args = call.take([STRING, STRING, INT])?;
@@ -120,7 +120,8 @@ fn passes_luhn(text: &str) -> bool {
 
 /// The kernel gets an empty string for a kind of character that is kept.
 fn resolve_mask(call: &mut Call) -> Result<Typed> {
-    let mut args = call.take_each(|_| &STRING)?;
+    let text = Param::Exactly(SparkType::String);
+    let mut args = call.take_each(|_| &text)?;
     for replacement in &mut args[1..] {
         call.require_constant(replacement, "character")?;
         let text = replacement.constant_string()?;

@@ -6,7 +6,7 @@ mod series;
 
 use datafusion::common::ScalarValue;
 
-pub use generator::Random;
+use generator::Random;
 pub(crate) use in_step::has_series;
 use series::Draw;
 pub use series::for_task;

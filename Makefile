@@ -71,8 +71,9 @@ bench: ## Time a release build against Spark (which needs Java) and Sail
 	    spark,sail,sail-cluster,ferro,ferro-cluster tests/bench/workloads/tpc.py tpch-1
 
 test-long: export FERRO_TPCH_SCALE := 1
-test-long: build ## Run TPC-H at scale factor 1 here and on the cluster (Java records the answers once), each PySpark, random faults and random SQL
+test-long: export FERRO_TPCDS_SCALE := 1
+test-long: build ## Run TPC-DS at scale factor 1 here, TPC-H also on the cluster (Java records the answers once), each PySpark, random faults and random SQL
 	driver/scheduler/tests/mutants
-	$(VENV)/bin/pytest tests/tpch tests/versions tests/soak
+	$(VENV)/bin/pytest tests/tpch tests/tpcds tests/versions tests/soak
 	cd tests && $(VENV)/bin/python -m conformance.fuzz
 	$(MAKE) e2e E2E_ARGS='-k tpch'

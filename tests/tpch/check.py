@@ -1,4 +1,4 @@
-"""Runs the 22 TPC-H queries and compares rows, row order, column names and types with Spark's.
+"""Runs the TPC-H or TPC-DS queries and compares rows, row order, column names and types with Spark's.
 
     ferro submit check.py FOLDER
 
@@ -15,9 +15,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TypedDict
 
+from pyspark.errors import ArithmeticException
 from pyspark.sql import SparkSession
-
-QUERIES = [f"q{number}" for number in range(1, 23)]
 
 Row = list[str | int | float | None]
 
@@ -29,17 +28,28 @@ class Answer(TypedDict):
 
 def run(spark: SparkSession, query: str) -> Answer:
     frame = spark.sql(query)
+    try:
+        rows = frame.collect()
+    except ArithmeticException as error:
+        # At a small scale some queries divide by zero, and that is then their answer.
+        return {"columns": [["error", str(error.getCondition())]], "rows": []}
     return {
         "columns": [[field.name, field.dataType.simpleString()] for field in frame.schema],
-        # Decimals and dates become text, so that they are compared to the last digit.
-        "rows": json.loads(json.dumps(frame.collect(), default=str)),
+        # Decimals and dates become text, so that they are compared to the last digit. The last digits of a
+        # double depend on the order in which its rows were added.
+        "rows": json.loads(json.dumps(rows, default=str), parse_float=lambda x: float(f"{float(x):.10g}")),
     }
 
 
 def sort_columns(query: str, names: list[str]) -> list[int]:
-    """The positions of the columns in the query's last ORDER BY. TPC-H sorts by output columns only."""
-    clauses = re.split(r"\border\s+by\b", query, flags=re.IGNORECASE)[1:]
-    return [names.index(term.split()[0]) for term in clauses[-1].split(",")] if clauses else []
+    """The positions of the output columns that the query's own ORDER BY names. Its other keys cannot be seen."""
+    found = 1
+    while found:
+        query, found = re.subn(r"\([^()]*\)", "@", query)
+    clause = re.search(r"\border\s+by\b(.*?)(\blimit\b|$)", query.lower(), flags=re.DOTALL)
+    terms = re.findall(r"(?:^|,)\s*(?:\w+\.)?(\w+)(?:\s+(?:asc|desc))?\s*(?=,|$)", clause[1]) if clause else []
+    names = [name.lower() for name in names]
+    return [int(term) - 1 if term.isdigit() else names.index(term) for term in terms if term.isdigit() or term in names]
 
 
 def difference(query: str, expected: Answer, actual: Answer) -> str | None:
@@ -91,8 +101,9 @@ def main() -> int:
     arguments = parser.parse_args()
     folder: Path = arguments.folder.resolve()
 
-    queries = {name: (folder / f"queries/{name}.sql").read_text().strip().rstrip(";") for name in QUERIES}
-    spark = SparkSession.builder.appName("tpch").getOrCreate()
+    paths = sorted(folder.glob("queries/*.sql"), key=lambda path: (int(re.sub(r"\D", "", path.stem)), path.stem))
+    queries = {path.stem: path.read_text().strip().rstrip(";") for path in paths}
+    spark = SparkSession.builder.appName("tpc").getOrCreate()
     for table in sorted(folder.glob("data/*.parquet")):
         spark.read.parquet(str(table)).createOrReplaceTempView(table.stem)
     answers = folder / "answers.json"

@@ -6,8 +6,9 @@ import json
 import pytest
 from pyarrow.parquet import read_metadata
 
-from tpch.check import QUERIES, difference
+from tpch.check import difference, sort_columns
 
+QUERIES = [f"q{number}" for number in range(1, 23)]
 QUERY = "SELECT name, total FROM sales ORDER BY total DESC LIMIT 3"
 COLUMNS = [["name", "string"], ["total", "decimal(10,2)"]]
 FIRST, TIED, ALSO_TIED = ROWS = [["a", "9.00"], ["b", "5.00"], ["c", "5.00"]]
@@ -15,6 +16,11 @@ FIRST, TIED, ALSO_TIED = ROWS = [["a", "9.00"], ["b", "5.00"], ["c", "5.00"]]
 
 def compare(columns=COLUMNS, rows=ROWS):
     return difference(QUERY, {"columns": COLUMNS, "rows": ROWS}, {"columns": columns, "rows": rows})
+
+
+def test_only_output_columns_of_the_outermost_order_by_are_sort_keys():
+    query = "SELECT * FROM (SELECT * FROM t ORDER BY d) s ORDER BY s.B DESC, a - d, sum(d), hidden, 3 LIMIT 1"
+    assert sort_columns(query, ["a", "b", "c", "d"]) == [1, 2]
 
 
 def test_rows_that_tie_may_swap():

@@ -3,7 +3,9 @@
 use datafusion::common::{DFSchema, internal_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::expr::NullTreatment;
-use datafusion::logical_expr::{Aggregate, Expr};
+use datafusion::logical_expr::{Aggregate, Expr, UserDefinedLogicalNodeCore};
+use ferro_engine::batch::{positional, types};
+use ferro_engine::expand::Expand;
 use ferro_engine::plan::{AggregateCall, Aggregation, Expressions, Kind, Phase};
 use ferro_functions::SparkError;
 use itertools::Itertools;
@@ -25,9 +27,7 @@ impl Planner<'_> {
         };
 
         let sources = node.group_expr.iter().map(|key| input.position(key)).collect_vec();
-        let groups_are_whole =
-            input.clustered_by.as_ref().is_some_and(|by| by.iter().all(|&key| sources.contains(&Some(key))));
-        if groups_are_whole || input.splits.len() == 1 {
+        if input.keeps_together(&sources) {
             return Ok(apply(input, Phase::Complete)?.follow_clustering(&sources));
         }
         let partial = Fragment { clustered_by: None, ..apply(input, Phase::Partial)? };
@@ -37,6 +37,15 @@ impl Planner<'_> {
         let key_columns = Expressions::columns(&partial.root.schema, 0..keys.len());
         let merged = apply(self.cluster_by(partial, key_columns).await?, Phase::Final)?;
         Ok(Fragment { clustered_by: Some((0..keys.len()).collect()), ..merged })
+    }
+
+    pub fn expand(&self, input: Fragment, node: &Expand) -> Result<Fragment> {
+        let passed = input.schema.columns().into_iter().map(Expr::Column).collect_vec();
+        let lists = node.lists.iter().map(|list| self.compile(&[&passed[..], list].concat(), &input.schema));
+        let (lists, rows) = (lists.try_collect()?, input.rows * node.lists.len() as f64);
+        let (schema, label) =
+            (positional(types(node.schema().as_arrow())), format!("Expand {} times", node.lists.len()));
+        Ok(Fragment { rows, ..input.then(Kind::Expand(lists), schema, label) })
     }
 
     fn call(&self, expr: &Expr, input: &DFSchema) -> Result<AggregateCall> {

@@ -108,6 +108,12 @@ impl Fragment {
         self
     }
 
+    /// Whether rows that agree in these keys are in the same task. A key is `None` unless it is just a column.
+    pub fn keeps_together(&self, keys: &[Option<usize>]) -> bool {
+        self.splits.len() == 1
+            || self.clustered_by.as_ref().is_some_and(|by| by.iter().all(|&column| keys.contains(&Some(column))))
+    }
+
     /// Which column `expr` is, if it is just a column.
     pub fn position(&self, expr: &Expr) -> Option<usize> {
         self.schema.maybe_index_of_column(as_column(expr)?)

@@ -28,6 +28,7 @@ mod reshape;
 mod selectivity;
 mod source;
 mod subquery;
+mod window;
 
 use datafusion::logical_expr::LogicalPlan;
 use ferro_conf::Conf;

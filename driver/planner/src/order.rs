@@ -42,7 +42,7 @@ impl Planner<'_> {
         Ok(at_most(input.pipe(Kind::Sort { order, fetch }, label), fetch))
     }
 
-    fn order(&self, keys: &[SortExpr], input: &DFSchema) -> Result<SortOrder> {
+    pub fn order(&self, keys: &[SortExpr], input: &DFSchema) -> Result<SortOrder> {
         Ok(SortOrder {
             keys: self.compile(&keys.iter().map(|key| key.expr.clone()).collect_vec(), input)?,
             directions: keys

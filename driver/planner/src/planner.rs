@@ -9,6 +9,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, Subquery};
 use ferro_conf::Conf;
 use ferro_conf::settings::{application, execution};
 use ferro_engine::batch::{positional, types};
+use ferro_engine::expand::Expand;
 use ferro_engine::logical::Arrange;
 use ferro_engine::nodes::{Generate, Pick, as_node};
 use ferro_engine::plan::{Expressions, Kind};
@@ -97,6 +98,7 @@ impl<'a> Planner<'a> {
                 LogicalPlan::Aggregate(node) => {
                     self.aggregate(input(&node.input, &pushed).await?, node).boxed().await?
                 }
+                LogicalPlan::Window(node) => self.window(input(&node.input, &pushed).await?, node).boxed().await?,
                 LogicalPlan::Sort(sort) => self.sort(input(&sort.input, &pushed).await?, sort).boxed().await?,
                 LogicalPlan::Limit(limit) => self.limit(input(&limit.input, &pushed).await?, limit).boxed().await?,
                 LogicalPlan::Join(join) => self.join(plan, join, pushed).boxed().await?,
@@ -113,6 +115,9 @@ impl<'a> Planner<'a> {
                     if let Some(node) = extension.node.as_any().downcast_ref::<PythonNode>() =>
                 {
                     self.python(input(&node.input, &pushed).await?, node).boxed().await?
+                }
+                _ if let Some(node) = as_node::<Expand>(plan) => {
+                    self.expand(input(&node.input, &pushed).await?, node)?
                 }
                 _ if let Some(node) = as_node::<Generate>(plan) => {
                     reshape::generate(input(&node.input, &pushed).await?, node)?

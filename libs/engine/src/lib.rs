@@ -10,6 +10,7 @@
 //! process would need. Only broadcast join tables and key sets are shared, and only within one executor.
 
 pub mod batch;
+pub mod expand;
 pub mod frames;
 pub mod ipc;
 mod key_set;

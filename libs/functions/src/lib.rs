@@ -34,6 +34,7 @@ mod subquery;
 mod table;
 mod typed;
 mod types;
+pub mod window;
 
 pub use aggregate::group_key;
 pub use calendar::Zone;

@@ -53,7 +53,9 @@ impl<'a> Conversion<'a> {
                 return Ok(Expr::Star(Star { target, frame: star.plan_id, ..Star::default() }));
             }
             ExprType::UnresolvedFunction(function) => {
-                let call = Call::new(&function.function_name, self.exprs(&function.arguments)?);
+                // SQL has no function of this name.
+                let name = if function.function_name == "product" { "<product>" } else { &function.function_name };
+                let call = Call::new(name, self.exprs(&function.arguments)?);
                 return Ok(Expr::Call(Box::new(Call { distinct: function.is_distinct, ..call })));
             }
             ExprType::CallFunction(call) => return Ok(Expr::call(&call.function_name, self.exprs(&call.arguments)?)),
@@ -71,7 +73,7 @@ impl<'a> Conversion<'a> {
             ExprType::NamedArgumentExpression(named) => {
                 return Ok(Expr::Keyword(named.key.clone(), Box::new(self.operand(&named.value)?)));
             }
-            ExprType::Window(_) => "window functions".to_owned(),
+            ExprType::Window(window) => return self.window(window),
             ExprType::LambdaFunction(lambda) => {
                 let variables = lambda.arguments.iter().map(|variable| variable.name_parts.concat()).collect();
                 return Ok(Expr::Lambda(Box::new(Lambda { variables, body: self.operand(&lambda.function)? })));

@@ -1,11 +1,13 @@
 //! Spark Connect messages to the unresolved tree.
 
 mod expr;
+mod grouping;
 mod literal;
 pub mod python;
 mod relation;
 mod reshape;
 mod source;
+mod window;
 
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Write};
@@ -56,7 +58,7 @@ impl<'a> Conversion<'a> {
     }
 
     pub fn lowering(&mut self) -> Lowering<'_> {
-        Lowering { files: &mut self.files, parameters: &self.no_parameters }
+        Lowering::new(&mut self.files, &self.no_parameters)
     }
 }
 

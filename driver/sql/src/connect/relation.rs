@@ -16,8 +16,8 @@ use super::{Conversion, required, variant_name};
 use crate::error::{invalid_plan, refuse};
 use crate::name::split;
 use crate::tree::{
-    ColumnRef, Expr, GroupKeys, Join, JoinCondition, JoinKind, Pairing, Plan, SetOperation, SetOperator, SortKeys,
-    Source, Statement, Step,
+    ColumnRef, Expr, Join, JoinCondition, JoinKind, Pairing, Plan, SetOperation, SetOperator, SortKeys, Source,
+    Statement, Step,
 };
 
 pub type Input = Option<Box<proto::Relation>>;
@@ -173,9 +173,8 @@ impl<'a> Conversion<'a> {
     }
 
     fn aggregate(&mut self, aggregate: &'a proto::Aggregate) -> Result<Step> {
-        refuse([(aggregate.group_type() != GroupType::Groupby, "ROLLUP, CUBE and GROUPING SETS")])?;
         let mut items = self.exprs(&aggregate.grouping_expressions)?;
-        let keys = GroupKeys::Listed(items.iter().cloned().map(Expr::into_key).collect());
+        let keys = self.group_keys(aggregate, &items)?;
         items.extend(self.exprs(&aggregate.aggregate_expressions)?);
         Ok(Step::Aggregate { keys, items })
     }

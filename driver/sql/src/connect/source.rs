@@ -54,7 +54,7 @@ impl<'a> Conversion<'a> {
             parameters.named.insert(name.clone(), literal(value)?);
         }
         parameters.positional.extend(sql.pos_args.iter().map(literal).collect::<Result<Vec<_>>>()?);
-        Lowering { files: &mut self.files, parameters: &parameters }.statement(&sql.query)
+        Lowering::new(&mut self.files, &parameters).statement(&sql.query)
     }
 
     pub(super) fn checkpointed_rows(&self, id: &str) -> Result<Plan> {

@@ -10,9 +10,12 @@ use itertools::Itertools;
 
 use super::build::{self, Output};
 use super::expr::{Item, Names, Reach};
+use super::grouping_sets::{Expansion, GROUPING, GROUPING_ID, lift_grouping};
 use super::lookup::{require_comparable, unresolved_column};
+use super::rows::MISPLACED_AGGREGATE;
 use super::scope::{Column, Field, Scope};
 use super::select::Selection;
+use super::window::{forbid_windows, has_window};
 use super::{Relation, Resolver};
 use crate::name::{quoted, same};
 use crate::tree::{Expr, GroupKeys};
@@ -29,12 +32,21 @@ pub struct Grouping {
     /// What must be computed below the aggregation.
     computed_first: Vec<Output>,
     pub calls: RefCell<Vec<Output>>,
+    expansion: Option<Expansion>,
+    /// The groups and the select list, if it has windows. `HAVING` goes between the two.
+    pub before_windows: Option<Box<(LogicalPlan, Selection)>>,
 }
 
 impl Grouping {
     fn new(resolver: &Resolver, input: Scope, keys: Vec<Typed>) -> Result<Self> {
-        let mut grouping =
-            Self { input: Box::new(input), keys: Vec::new(), computed_first: Vec::new(), calls: RefCell::default() };
+        let mut grouping = Self {
+            input: Box::new(input),
+            keys: Vec::new(),
+            computed_first: Vec::new(),
+            calls: RefCell::default(),
+            expansion: None,
+            before_windows: None,
+        };
         for key in keys.into_iter().unique_by(|key| key.expr.clone()) {
             let written = key.expr.clone();
             let key = normalize_key(key)?;
@@ -59,6 +71,13 @@ impl Grouping {
                 |outputs: &[Output]| outputs.iter().find(|(_, value)| *value == node).map(|(field, _)| field.clone());
             let field = match (holder(&self.keys), &node) {
                 (Some(key), _) => key,
+                (None, DfExpr::AggregateFunction(call)) if [GROUPING, GROUPING_ID].contains(&call.func.name()) => {
+                    return Ok(Transformed::new(
+                        lift_grouping(self.expansion.as_ref(), call)?,
+                        true,
+                        TreeNodeRecursion::Jump,
+                    ));
+                }
                 (None, DfExpr::AggregateFunction(call)) => {
                     let mut calls = self.calls.borrow_mut();
                     holder(&calls).unwrap_or_else(|| {
@@ -99,24 +118,34 @@ impl Grouping {
             *call = std::mem::take(call).transform_down(&mut hoist)?.data;
         }
         let input = build::extend(input, self.computed_first.drain(..))?;
+        let input = self.expansion.iter().try_fold(input, |input, expansion| expansion.build(input))?;
         build::aggregate(Arc::new(input), self.keys.iter().map(|(key, _)| key.expr()).collect(), &self.calls.borrow())
     }
 }
 
 impl Resolver<'_> {
     pub(super) fn aggregate(&self, input: Relation, mut selection: Selection, keys: &GroupKeys) -> Result<Relation> {
+        let mut sets = None;
         let values: Vec<_> = match keys {
             GroupKeys::All => selection.values.iter().filter(|value| !has_aggregate(&value.expr)).cloned().collect(),
             GroupKeys::Listed(keys) => self.listed_keys(&input.scope, &selection, keys)?,
+            GroupKeys::Sets(written) => sets.insert(self.sets(&input.scope, &selection, written)?).keys.clone(),
         };
         super::unnest::forbid_outer_references(
             values.iter().chain(&selection.values).map(|value: &Typed| &value.expr),
             "an aggregation",
         )?;
+        values.iter().try_for_each(|key| forbid_windows(key, MISPLACED_AGGREGATE))?;
         let mut scope = input.scope;
         let frames = scope.frames.clone();
         scope.grouping = None;
         let mut grouping = Grouping::new(self, scope, values)?;
+        if let Some(sets) = sets {
+            grouping.expansion = Some(sets.expand(self, &mut grouping.keys));
+            for (column, value) in selection.columns.iter_mut().zip(&selection.values) {
+                column.nullable |= sets.rolled_up().any(|key| key.expr == value.expr);
+            }
+        }
         let lifted = selection.values.iter().map(|value| grouping.lift(self, value.expr.clone()));
         let lifted: Vec<_> = lifted.try_collect()?;
         let mut below = grouping.keys.iter().map(|(_, key)| (key, "GROUP_BY")).collect_vec();
@@ -140,11 +169,48 @@ impl Resolver<'_> {
             }
             value.expr = lifted;
         }
-        let (plan, columns) = selection.project(grouping.build(self, input.plan)?, &[])?;
+        let plan = grouping.build(self, input.plan)?;
+        if selection.values.iter().any(|value| has_window(&value.expr)) {
+            grouping.before_windows = Some(Box::new((plan.clone(), selection.clone())));
+        }
+        let plan = self.select_windows(plan, &mut selection)?;
+        let (plan, columns) = selection.project(plan, &[])?;
         Ok(Relation { plan, scope: Scope { grouping: Some(grouping), ..Scope::new(columns, frames) } })
     }
 
-    fn listed_keys(&self, input: &Scope, selection: &Selection, keys: &[Expr]) -> Result<Vec<Typed>> {
+    /// `HAVING` sees the columns that need no window.
+    pub(super) fn having_before_windows(
+        &self,
+        (mut plan, mut selection): (LogicalPlan, Selection),
+        scope: Scope,
+        condition: &Expr,
+    ) -> Result<Relation> {
+        let read: Vec<_> =
+            selection.values.iter().map(|value| build::fields_read(&value.expr)).flatten_ok().try_collect()?;
+        if read.iter().any(|field| selection.computes(field)) {
+            let condition = "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING";
+            return Err(SparkError::analysis(
+                condition,
+                "A lateral column alias cannot be used with windows and HAVING.",
+            ));
+        }
+        let mut visible = Vec::new();
+        for (column, value) in selection.columns.iter().zip(&mut selection.values) {
+            let is_known = |field: &Field| plan.schema().has_column_with_unqualified_name(field.name());
+            if !has_window(&value.expr) {
+                let computed = (!is_known(&column.field)).then(|| (column.field.clone(), value.expr.clone()));
+                (plan, value.expr) = (build::extend(plan, computed)?, column.field.expr());
+                visible.push(column.clone());
+            }
+        }
+        let groups = Relation { plan, scope: Scope { columns: visible.into(), ..scope } };
+        let Relation { plan, scope } = self.having(groups, condition)?;
+        let plan = self.select_windows(plan, &mut selection)?;
+        let (plan, columns) = selection.project(plan, &[])?;
+        Ok(Relation { plan, scope: Scope { columns: columns.into(), ..scope } })
+    }
+
+    pub(super) fn listed_keys(&self, input: &Scope, selection: &Selection, keys: &[Expr]) -> Result<Vec<Typed>> {
         let aliases = selection.values.iter().map(|value| (value.name.clone(), value.clone()));
         let aliases = aliases.unique_by(|(name, _)| name.to_lowercase()).collect_vec();
         let names = Names { aliases: &aliases, ..self.names(input, Reach::Input) };
@@ -205,7 +271,7 @@ fn missing_aggregation(column: &str, keys: &GroupKeys) -> SparkError {
     let (condition, advice) = match keys {
         GroupKeys::All => ("UNRESOLVED_ALL_IN_GROUP_BY", "List the grouping columns instead of GROUP BY ALL."),
         GroupKeys::Listed(keys) if keys.is_empty() => ("MISSING_GROUP_BY", "Add a GROUP BY clause."),
-        GroupKeys::Listed(_) => ("MISSING_AGGREGATION", "Add it to GROUP BY, or wrap it in an aggregate function."),
+        _ => ("MISSING_AGGREGATION", "Add it to GROUP BY, or wrap it in an aggregate function."),
     };
     SparkError::analysis(
         condition,

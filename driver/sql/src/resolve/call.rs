@@ -9,7 +9,10 @@ use itertools::Itertools;
 use super::Resolver;
 use super::aggregate::has_aggregate;
 use super::expr::{Names, Reach};
+use super::grouping_sets::{GROUPING, GROUPING_ID};
 use super::subquery::negated_membership;
+use super::time_window::is_time_window;
+use super::window::forbid_windows;
 use crate::error::refuse;
 use crate::name::{quoted, same};
 use crate::tree::{Call, Expr, InlineCall, Star, new_call_site};
@@ -31,7 +34,9 @@ pub fn function(name: &str) -> Result<&'static Function> {
 }
 
 pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -> Result<()> {
-    if !args.into_iter().any(|arg| has_aggregate(&arg.expr)) {
+    let args = Vec::from_iter(args);
+    args.iter().try_for_each(|arg| forbid_windows(arg, "_LEGACY_ERROR_TEMP_1031"))?;
+    if !args.iter().any(|arg| has_aggregate(&arg.expr)) {
         return Ok(());
     }
     let message = "An aggregate function cannot be the argument of another. Put the inner one in a sub-query.";
@@ -97,13 +102,24 @@ impl Names<'_> {
             let name = "SPARK_PARTITION_ID()".to_owned();
             return Ok(Typed { expr: logical::partition_id(), data_type: SparkType::Int, nullable: false, name });
         }
+        if same(&call.name, GROUPING) || same(&call.name, GROUPING_ID) {
+            return self.grouping_call(call);
+        }
+        if is_time_window(&call.name) {
+            return self.time_window(&call.name);
+        }
+        if let ([span], true) = (call.args.as_slice(), same(&call.name, "window_time")) {
+            return self.window_time(self.value(span)?);
+        }
         let function = function(&call.name)?;
         let is_aggregate = function.kind() == FunctionKind::Aggregate;
         let names = self.of_arguments(is_aggregate);
         let args = names.arguments(call)?;
-        let filter = call.filter.as_ref().map(|filter| names.value(filter)).transpose()?;
+        let options = names.options(call)?;
         if is_aggregate {
-            forbid_nested_aggregates(args.iter().chain(&filter))?;
+            forbid_nested_aggregates(
+                args.iter().chain(&options.filter).chain(options.order.iter().map(|(key, _)| key)),
+            )?;
         }
         if is_aggregate && let Some(outer) = self.outer_aggregate(call, &args)? {
             return Ok(outer);
@@ -112,9 +128,18 @@ impl Names<'_> {
             [operand] if same(&call.name, "not") => negated_membership(&operand.expr),
             _ => None,
         };
-        let options = CallOptions { distinct: call.distinct, filter, ignore_nulls: call.ignore_nulls };
         let value = function.call(args, options, &self.resolver.context)?;
+        if function.kind() == FunctionKind::Window {
+            let message = format!("Window function \"{}\" requires an OVER clause.", value.name);
+            return Err(SparkError::analysis("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", message));
+        }
         Ok(Typed { expr: membership.unwrap_or(value.expr), ..value })
+    }
+
+    pub fn options(&self, call: &Call) -> Result<CallOptions> {
+        let &Call { distinct, ignore_nulls, respect_nulls, .. } = call;
+        let filter = call.filter.as_ref().map(|filter| self.value(filter)).transpose()?;
+        Ok(CallOptions { distinct, filter, ignore_nulls, respect_nulls, order: self.ordering(&call.within_group)? })
     }
 
     /// Above an aggregation, a further aggregate reads the rows that went into it.
@@ -156,7 +181,7 @@ impl Names<'_> {
         Ok(self.resolver.apply("arrays_zip", named.collect_vec())?.named(display))
     }
 
-    fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
+    pub fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
         if let [Expr::Star(Star { target, .. })] = call.args.as_slice()
             && same(&call.name, "count")
             && !call.distinct

@@ -99,6 +99,7 @@ impl Names<'_> {
                 Err(SparkError::analysis("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator can have several aliases."))
             }
             Expr::Python(call) => self.python_value(call),
+            Expr::Window(call) => self.windowed(call),
             Expr::Keyword(..) => Err(SparkError::unsupported("named arguments of built-in functions")),
             Expr::Cast { value, to, mode } => cast(self.value(value)?, to, mode.unwrap_or(context.mode()), context),
             Expr::Extract { base, key } => extract_value(self.value(base)?, self.value(key)?, context),
@@ -193,6 +194,8 @@ impl Names<'_> {
             (value.into(), 1)
         } else if let Some(Found { column, parts }) = self.resolver.outer.map_or(Ok(None), |outer| outer.find(name))? {
             (outer_reference(column).into(), parts)
+        } else if matches!(name.parts.as_slice(), [only] if same(only, "grouping__id")) {
+            return self.value(&Expr::call(super::grouping_sets::GROUPING_ID, [])).map(Item::from);
         } else if self.is_bare_function(name) {
             return self.value(&Expr::call(&name.parts[0], [])).map(Item::from);
         } else if let Some((value, taken)) = self.session_variable(name) {

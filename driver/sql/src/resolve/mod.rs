@@ -15,6 +15,7 @@ mod domain;
 mod expr;
 mod generate;
 mod generator;
+mod grouping_sets;
 mod join;
 mod lambda;
 mod lateral;
@@ -32,8 +33,10 @@ mod source;
 mod statistics;
 mod subquery;
 mod table;
+mod time_window;
 mod unnest;
 mod unpivot;
+mod window;
 
 use std::cell::{Cell, RefCell};
 
@@ -104,7 +107,7 @@ struct Resolver<'a> {
 impl Resolver<'_> {
     #[recursive]
     fn plan(&self, plan: &Plan) -> Result<Relation> {
-        plan.steps.iter().try_fold(self.source(&plan.source)?, |input, step| self.step(input, step))
+        plan.steps.iter().try_fold(self.source(&plan.source)?, |input, step| self.step_with_time_window(input, step))
     }
 
     fn source(&self, source: &Source) -> Result<Relation> {
@@ -138,6 +141,7 @@ impl Resolver<'_> {
             Step::Aggregate { keys, items } => self.select(input, items, Some(keys)),
             Step::Filter(condition) => self.filter(input, condition),
             Step::Having(condition) => self.having(input, condition),
+            Step::Qualify(condition) => self.qualify(input, condition),
             Step::Sort { keys, global } => self.sort(input, keys, *global),
             Step::Limit(count) => {
                 let (count, recurses) = (self.row_count(count, "limit")?, self.shared.has_recursion.get());

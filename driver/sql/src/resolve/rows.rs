@@ -13,12 +13,18 @@ use super::aggregate::{at_position, has_aggregate};
 use super::expr::Reach;
 use super::lookup::unresolved_column;
 use super::subquery::as_filter_condition;
+use super::window::forbid_windows;
 use super::{Relation, Resolver, build};
 use crate::tree::{Direction, Expr, SortKeys, Step};
 
 impl Resolver<'_> {
     pub(super) fn filter(&self, input: Relation, condition: &Expr) -> Result<Relation> {
         let condition = self.names(&input.scope, Reach::Dropped).value(condition)?;
+        forbid_windows(&condition, MISPLACED_WINDOW)?;
+        self.keep_true_rows(input, condition)
+    }
+
+    pub(super) fn keep_true_rows(&self, input: Relation, condition: Typed) -> Result<Relation> {
         if condition.data_type != SparkType::Boolean {
             let (name, data_type) = (&condition.name, condition.data_type.sql());
             let message = format!("Filter expression \"{name}\" of type \"{data_type}\" is not a boolean.");
@@ -27,8 +33,12 @@ impl Resolver<'_> {
         self.keep_rows(input, condition)
     }
 
-    pub(super) fn having(&self, input: Relation, condition: &Expr) -> Result<Relation> {
+    pub(super) fn having(&self, mut input: Relation, condition: &Expr) -> Result<Relation> {
+        if let Some(groups) = input.scope.grouping.as_mut().and_then(|grouping| grouping.before_windows.take()) {
+            return self.having_before_windows(*groups, input.scope, condition);
+        }
         let condition = self.names(&input.scope, Reach::KeysFirst).value(condition)?;
+        forbid_windows(&condition, MISPLACED_WINDOW)?;
         self.keep_rows(input, cast(condition, &SparkType::Boolean, self.context.mode(), &self.context)?)
     }
 
@@ -40,9 +50,21 @@ impl Resolver<'_> {
         })
     }
 
+    /// As `supply_columns`, where no window function may be.
+    fn supply<'v>(
+        &self,
+        input: Relation,
+        values: impl IntoIterator<Item = &'v mut Typed>,
+        misuse: &str,
+    ) -> Result<Relation> {
+        let values = Vec::from_iter(values);
+        values.iter().try_for_each(|value| forbid_windows(value, MISPLACED_AGGREGATE))?;
+        self.supply_columns(input, values, misuse)
+    }
+
     /// Makes the plan produce all that `values` read: dropped columns, and further aggregates. `misuse` is the
     /// condition for an aggregate with no aggregation below it.
-    fn supply<'v>(
+    pub(super) fn supply_columns<'v>(
         &self,
         Relation { plan, scope }: Relation,
         values: impl IntoIterator<Item = &'v mut Typed>,
@@ -57,7 +79,8 @@ impl Resolver<'_> {
                         return Err(unresolved_column(&[column.name.to_string()], &scope.columns));
                     }
                 }
-                None => forbid_aggregates(value, misuse)?,
+                None if has_aggregate(&value.expr) => forbid_aggregates(value, misuse)?,
+                None => {}
             }
             wanted.extend(build::fields_read(&value.expr)?);
         }
@@ -171,11 +194,12 @@ pub fn join_hint(name: &str) -> Option<JoinHint> {
     }
 }
 
+const MISPLACED_WINDOW: &str = "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE";
 pub const MISPLACED_AGGREGATE: &str = "UNSUPPORTED_EXPR_FOR_OPERATOR";
 
 pub fn forbid_aggregates(value: &Typed, condition: &str) -> Result<()> {
     if !has_aggregate(&value.expr) {
-        return Ok(());
+        return forbid_windows(value, MISPLACED_AGGREGATE);
     }
     Err(SparkError::analysis(condition, format!("An aggregate function is not allowed here: \"{}\".", value.name)))
 }

@@ -7,14 +7,13 @@ use ferro_functions::{Result, SparkError, Typed};
 
 use super::aggregate::has_aggregate;
 use super::build::{self, Output};
-use super::call::function;
 use super::expr::{Item, Names, Reach};
 use super::scope::{Column, Field, Scope};
 use super::{Relation, Resolver};
 use crate::tree::{Expr, GroupKeys};
 
 /// A select list, as far as it has been resolved.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     pub columns: Vec<Column>,
     /// What each column holds.
@@ -83,22 +82,20 @@ impl Selection {
 }
 
 impl Resolver<'_> {
-    pub(super) fn select(&self, input: Relation, entries: &[Expr], keys: Option<&GroupKeys>) -> Result<Relation> {
+    pub(super) fn select(&self, mut input: Relation, entries: &[Expr], keys: Option<&GroupKeys>) -> Result<Relation> {
         if entries.iter().any(|entry| super::generate::as_generator(entry).is_some()) {
             return self.select_generating(input, entries, keys);
         }
         let listed = if let Some(GroupKeys::Listed(keys)) = keys { keys.as_slice() } else { &[] };
-        // A missing function is the news, not the columns that it would have made, as `window(...)` does.
-        for key in listed {
-            if let Expr::Call(call) = key
-                && self.views.function(&call.name, false).is_none()
-            {
-                function(&call.name)?;
-            }
-        }
         let mut selection = Selection::default();
         entries.iter().try_for_each(|entry| selection.push_entry(self, &input.scope, entry))?;
         let Some(keys) = keys else { return self.finish_selection(input, selection) };
+        if let GroupKeys::Sets(sets) = keys {
+            // Only now is it known which columns may be null, and expressions depend on that.
+            input.scope = self.sets(&input.scope, &selection, sets)?.loosen(input.scope)?;
+            selection = Selection::default();
+            entries.iter().try_for_each(|entry| selection.push_entry(self, &input.scope, entry))?;
+        }
         if listed.iter().any(|key| matches!(key, Expr::Ordinal(_)))
             && entries.iter().any(|entry| matches!(entry, Expr::Star(_)))
         {
@@ -109,11 +106,12 @@ impl Resolver<'_> {
     }
 
     /// A list with an aggregate in it makes one group of all rows.
-    pub(super) fn finish_selection(&self, input: Relation, selection: Selection) -> Result<Relation> {
+    pub(super) fn finish_selection(&self, input: Relation, mut selection: Selection) -> Result<Relation> {
         if selection.values.iter().any(|value| has_aggregate(&value.expr)) {
             return self.aggregate(input, selection, &GroupKeys::Listed(Vec::new()));
         }
         let plan = build::break_long_run(input.plan, || self.new_field("run"))?;
+        let plan = self.select_windows(plan, &mut selection)?;
         let (plan, columns) = selection.project(plan, &input.scope.hidden)?;
         Ok(Relation { plan, scope: input.scope.projected(columns) })
     }

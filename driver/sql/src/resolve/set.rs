@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::logical_expr::{JoinType, LogicalPlan, Union};
-use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type};
+use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key};
 use itertools::Itertools;
 
 use super::expr::null;
@@ -25,7 +25,6 @@ impl Resolver<'_> {
             SetOperator::Intersect => "INTERSECT",
             SetOperator::Except => "EXCEPT",
         };
-        refuse([(*all && *operator != SetOperator::Union, &format!("{keyword} ALL"))])?;
         let (left, right) = (self.plan(left)?, self.plan(right)?);
         let pairs = match pairing {
             Pairing::ByPosition => by_position(&left.scope, &right.scope, keyword)?,
@@ -41,7 +40,16 @@ impl Resolver<'_> {
             SetOperator::Intersect | SetOperator::Except => {
                 columns.iter().try_for_each(|column| require_comparable(&column.name, &column.data_type))?;
                 let equal = columns.iter().zip(&right_columns).map(|(l, r)| self.apply("<=>", [l.value(), r.value()]));
-                let condition = self.combine("and", equal.try_collect()?)?.map(|condition| condition.expr);
+                let mut equal: Vec<_> = equal.try_collect()?;
+                let (mut left_plan, mut right_plan) = (left_plan, right_plan);
+                if *all {
+                    // The nth copy of a row on the left is matched by its nth copy on the right.
+                    let (left_copy, right_copy);
+                    (left_plan, left_copy) = self.number_copies(left_plan, &columns)?;
+                    (right_plan, right_copy) = self.number_copies(right_plan, &right_columns)?;
+                    equal.push(self.apply("<=>", [left_copy, right_copy])?);
+                }
+                let condition = self.combine("and", equal)?.map(|condition| condition.expr);
                 let kind = if *operator == SetOperator::Except { JoinType::LeftAnti } else { JoinType::LeftSemi };
                 build::join(left_plan, right_plan, kind, condition)?
             }
@@ -61,6 +69,12 @@ impl Resolver<'_> {
         let frames = if *operator == SetOperator::Union { Vec::new() } else { left.scope.frames };
         let result = Relation { plan, scope: Scope::new(columns, frames) };
         if *all { Ok(result) } else { self.deduplicate(result, None) }
+    }
+
+    fn number_copies(&self, plan: LogicalPlan, columns: &[Column]) -> Result<(LogicalPlan, Typed)> {
+        let keys = columns.iter().map(|column| normalize_key(column.value()).map(|key| key.expr)).try_collect()?;
+        let (plan, number) = self.numbered(plan, keys, Vec::new())?;
+        Ok((plan, Typed { expr: number.expr(), ..0.into() }))
     }
 
     pub(super) fn widen(&self, (left, right): (Typed, Typed), keyword: &str) -> Result<(Typed, Typed)> {

@@ -187,14 +187,3 @@ impl Resolver<'_> {
         Ok((sides, condition))
     }
 }
-// STUB
-impl Resolver<'_> {
-    pub(super) fn numbered(
-        &self,
-        _: LogicalPlan,
-        _: Vec<Expr>,
-        _: Vec<datafusion::logical_expr::SortExpr>,
-    ) -> Result<(LogicalPlan, Field)> {
-        Err(SparkError::unsupported("LIMIT in a correlated subquery"))
-    }
-}

@@ -78,6 +78,7 @@ impl Dialect for SparkDialect {
         supports_select_wildcard_except,
         supports_table_sample_before_alias,
         supports_values_as_table_factor,
+        supports_window_clause_named_window_reference,
         supports_aliased_function_args,
     }
 

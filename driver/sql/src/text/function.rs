@@ -5,7 +5,6 @@ use sqlparser::ast;
 
 use super::query::star;
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
-use crate::error::refuse;
 use crate::name::same;
 use crate::tree::{Call, Expr, Lambda, Star};
 
@@ -14,7 +13,6 @@ impl Lowering<'_> {
         let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
             function;
         let (position, name) = (super::position(&name), name_parts(name)?.join("."));
-        refuse([(over.is_some(), "window functions"), (!within_group.is_empty(), "WITHIN GROUP")])?;
         reject_foreign([
             (uses_odbc_syntax, "ODBC escapes"),
             (parameters != ast::FunctionArguments::None, "two lists of arguments"),
@@ -34,16 +32,20 @@ impl Lowering<'_> {
         if args.len() == 3 && is_one_of("timestampadd timestampdiff timediff dateadd date_add datediff date_diff") {
             return self.with_unit(&name, args);
         }
-        let collects = is_one_of("collect_list collect_set array_agg");
-        refuse([(collects && nulls == Some(ast::NullTreatment::RespectNulls), &format!("RESPECT NULLS in {name}"))])?;
-        Ok(Expr::Call(Box::new(Call {
+        let call = Expr::Call(Box::new(Call {
             name,
             position,
             args: self.arguments(args)?,
             distinct: duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
             filter: self.optional(filter.map(|filter| *filter))?,
             ignore_nulls: nulls == Some(ast::NullTreatment::IgnoreNulls),
-        })))
+            respect_nulls: nulls == Some(ast::NullTreatment::RespectNulls),
+            within_group: self.ordering(within_group)?,
+        }));
+        match over {
+            Some(window) => self.over(call, window),
+            None => Ok(call),
+        }
     }
 
     /// `timestampadd(DAY, ...)`, whose first argument is a keyword.
@@ -110,7 +112,7 @@ impl Lowering<'_> {
             ast::Expr::Collate { .. } => Err(SparkError::unsupported("collations")),
             ast::Expr::JsonAccess { .. } => Err(SparkError::unsupported("paths into a VARIANT")),
             ast::Expr::Rollup(_) | ast::Expr::Cube(_) | ast::Expr::GroupingSets(_) => {
-                Err(SparkError::unsupported("ROLLUP, CUBE and GROUPING SETS"))
+                Err(not_spark_sql("ROLLUP, CUBE or GROUPING SETS before WITH"))
             }
             other => Err(not_spark_sql(format_args!("the expression {other}"))),
         }

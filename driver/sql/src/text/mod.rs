@@ -12,8 +12,9 @@ mod expr;
 mod extension;
 mod from;
 mod function;
+mod grouping;
 mod identifier;
-mod interval;
+pub mod interval;
 mod lexer;
 pub mod literal;
 mod pipe;
@@ -21,6 +22,7 @@ mod query;
 mod statement;
 mod structure;
 mod syntax;
+mod window;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -47,9 +49,15 @@ pub struct Parameters {
 pub struct Lowering<'a> {
     pub files: &'a mut FileSources,
     pub parameters: &'a Parameters,
+    /// What the enclosing `WINDOW` clauses define, innermost last.
+    windows: Vec<ast::NamedWindowDefinition>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    pub fn new(files: &'a mut FileSources, parameters: &'a Parameters) -> Self {
+        Self { files, parameters, windows: Vec::new() }
+    }
+
     /// One item of a select list, as `expr(...)` and `selectExpr` take it.
     pub fn expression(&mut self, text: &str) -> Result<Expr> {
         let tokens = self.tokens(text)?;

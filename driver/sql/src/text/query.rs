@@ -9,7 +9,6 @@ use super::clauses::as_marker;
 use super::extension::hinted;
 use super::syntax::{optional_list, parse_all, word};
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, parse_error, reject_foreign};
-use crate::error::refuse;
 use crate::name::{quoted, same};
 use crate::tree::{
     Direction, Expr, GroupKeys, Pairing, Plan, Recursive, SetOperation, SetOperator, SortKeys, Source, Star, Step,
@@ -93,7 +92,9 @@ impl Lowering<'_> {
     #[recursive]
     fn query_body(&mut self, body: ast::SetExpr) -> Result<Plan> {
         match body {
-            ast::SetExpr::Select(select) => self.select(*select),
+            ast::SetExpr::Select(mut select) => {
+                self.with_windows(std::mem::take(&mut select.named_window), |lowering| lowering.select(*select))
+            }
             ast::SetExpr::Query(query) => self.query(*query),
             ast::SetExpr::SetOperation { left, op, set_quantifier, right } => {
                 let operator = match op {
@@ -147,7 +148,7 @@ impl Lowering<'_> {
             distribute_by,
             sort_by,
             having,
-            named_window,
+            named_window: _,
             qualify,
             window_before_qualify: _,
             value_table_mode,
@@ -163,7 +164,6 @@ impl Lowering<'_> {
             (prewhere.is_some(), "PREWHERE"),
             (!connect_by.is_empty(), "CONNECT BY"),
         ])?;
-        refuse([(!named_window.is_empty(), "window functions"), (qualify.is_some(), "QUALIFY")])?;
 
         let mut plan = self.from(from)?;
         if flavor == ast::SelectFlavor::FromFirstNoSelect {
@@ -178,6 +178,7 @@ impl Lowering<'_> {
             None => Step::Select(items),
         });
         plan.steps.extend(self.optional(having)?.map(Step::Having));
+        plan.steps.extend(self.optional(qualify)?.map(Step::Qualify));
         if distinct == Some(ast::Distinct::Distinct) {
             plan.steps.push(Step::Deduplicate(None));
         }
@@ -224,17 +225,6 @@ impl Lowering<'_> {
         })
     }
 
-    fn group_keys(&mut self, group_by: ast::GroupByExpr) -> Result<Option<GroupKeys>> {
-        let (ast::GroupByExpr::All(modifiers) | ast::GroupByExpr::Expressions(_, modifiers)) = &group_by;
-        refuse([(!modifiers.is_empty(), "ROLLUP, CUBE and GROUPING SETS")])?;
-        let keys = match group_by {
-            ast::GroupByExpr::All(_) => return Ok(Some(GroupKeys::All)),
-            ast::GroupByExpr::Expressions(keys, _) if keys.is_empty() => return Ok(None),
-            ast::GroupByExpr::Expressions(keys, _) => keys,
-        };
-        Ok(Some(GroupKeys::Listed(keys.into_iter().map(|key| self.key(key)).collect::<Result<_>>()?)))
-    }
-
     pub(super) fn sort_keys(&mut self, keys: Vec<ast::OrderByExpr>) -> Result<SortKeys> {
         let key = |ast::OrderByExpr { expr, options, with_fill }| {
             reject_foreign([(with_fill.is_some(), "WITH FILL")])?;
@@ -244,7 +234,7 @@ impl Lowering<'_> {
     }
 
     /// A parameter is a value even when it is a number.
-    fn key(&mut self, key: ast::Expr) -> Result<Expr> {
+    pub(super) fn key(&mut self, key: ast::Expr) -> Result<Expr> {
         let is_parameter = matches!(&key, ast::Expr::Value(value) if matches!(value.value, ast::Value::Placeholder(_)));
         self.expr(key).map(|key| if is_parameter { key } else { key.into_key() })
     }
@@ -285,7 +275,7 @@ pub(super) fn star(target: Vec<String>, options: ast::WildcardAdditionalOptions)
     Ok(Expr::Star(Star { target, except: except.map(identifier_text).collect::<Result<_>>()?, ..Star::default() }))
 }
 
-fn direction(ast::OrderByOptions { sort, nulls_first }: ast::OrderByOptions) -> Result<Direction> {
+pub(super) fn direction(ast::OrderByOptions { sort, nulls_first }: ast::OrderByOptions) -> Result<Direction> {
     match sort {
         None | Some(ast::OrderBySort::Asc) => Ok(Direction::new(true, nulls_first)),
         Some(ast::OrderBySort::Desc) => Ok(Direction::new(false, nulls_first)),

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use datafusion::common::ScalarValue;
 use ferro_functions::python::PythonFunction;
+use ferro_functions::window::Frame;
 use ferro_functions::{CastMode, Metadata, SparkType};
 
-use super::Plan;
+use super::{Direction, Plan};
 
 #[derive(Clone)]
 pub enum Expr {
@@ -26,6 +27,7 @@ pub enum Expr {
     /// A function or an operator.
     Call(Box<Call>),
     Python(Box<InlineCall>),
+    Window(Box<Windowed>),
     /// An argument that is passed by name.
     Keyword(String, Box<Expr>),
     /// Without a mode, the session's applies.
@@ -94,12 +96,32 @@ pub struct Call {
     pub distinct: bool,
     pub filter: Option<Expr>,
     pub ignore_nulls: bool,
+    pub respect_nulls: bool,
+    pub within_group: Vec<(Expr, Direction)>,
 }
 
 impl Call {
     pub fn new(name: impl Into<String>, args: Vec<Expr>) -> Self {
-        Self { name: name.into(), position: None, args, distinct: false, filter: None, ignore_nulls: false }
+        Self {
+            name: name.into(),
+            position: None,
+            args,
+            distinct: false,
+            filter: None,
+            ignore_nulls: false,
+            respect_nulls: false,
+            within_group: Vec::new(),
+        }
     }
+}
+
+/// A call with an `OVER` clause.
+#[derive(Clone)]
+pub struct Windowed {
+    pub function: Expr,
+    pub partition: Vec<Expr>,
+    pub order: Vec<(Expr, Direction)>,
+    pub frame: Option<Frame<Expr>>,
 }
 
 #[derive(Clone)]

@@ -2,6 +2,7 @@
 //! but those of literals, casts and sources.
 
 mod expr;
+mod grouping;
 mod reshape;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,10 @@ use datafusion::catalog::TableProvider;
 use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
 
-pub use self::expr::{Call, ColumnRef, Expr, InlineCall, Lambda, Position, Star, SubqueryKind, new_call_site};
+pub use self::expr::{
+    Call, ColumnRef, Expr, InlineCall, Lambda, Position, Star, SubqueryKind, Windowed, new_call_site,
+};
+pub use self::grouping::GroupingSets;
 pub use self::reshape::{Discovery, Pivot, PivotValues, Purpose, Recursive, Reshape, Sample, Sampling, Unpivot};
 
 /// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
@@ -91,6 +95,7 @@ pub enum Step {
     },
     Filter(Expr),
     Having(Expr),
+    Qualify(Expr),
     Sort {
         keys: SortKeys,
         global: bool,
@@ -220,6 +225,7 @@ pub enum Pairing {
 pub enum GroupKeys {
     All,
     Listed(Vec<Expr>),
+    Sets(GroupingSets),
 }
 
 #[derive(Clone)]

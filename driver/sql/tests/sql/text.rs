@@ -68,8 +68,6 @@ async fn what_is_missing_is_refused_by_name() {
     for (sql, feature) in [
         ("INSERT INTO t VALUES (1)", "the statement INSERT"),
         ("CREATE OR REPLACE TABLE t (a INT)", "the statement CREATE OR REPLACE TABLE"),
-        ("SELECT rank() OVER (ORDER BY 1)", "window functions"),
-        ("SELECT 1 GROUP BY CUBE (1)", "ROLLUP, CUBE and GROUPING SETS"),
         ("SELECT CAST(1 AS VARIANT)", "the VARIANT type"),
     ] {
         assert_eq!(error(sql).await.message, format!("Ferro does not support {feature} yet."));

@@ -58,6 +58,11 @@ impl Expressions {
         self.list.is_empty()
     }
 
+    /// Which column each expression is, if it is just a column.
+    pub fn sources(&self) -> Vec<Option<usize>> {
+        self.list.iter().map(|expr| expr.downcast_ref::<Column>().map(Column::index)).collect()
+    }
+
     pub fn types(&self) -> Result<Vec<DataType>> {
         self.list.iter().map(|expr| expr.data_type(&self.input)).collect()
     }

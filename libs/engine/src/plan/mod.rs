@@ -9,6 +9,7 @@ mod outline;
 mod python;
 mod scan;
 mod split;
+mod window;
 
 use std::ops::Deref;
 
@@ -27,6 +28,7 @@ pub use outline::OutlineNode;
 pub use python::{Format, Python};
 pub use scan::{KeyFilter, Scan};
 pub use split::{Blocks, FileRange, Split};
+pub use window::Window;
 
 /// What every task of a stage runs. Each task also gets its own [`Split`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +71,9 @@ pub enum Kind {
     },
     Project(Expressions),
     Aggregate(Aggregation),
+    /// Gives each row once for each list of expressions.
+    Expand(Vec<Expressions>),
+    Window(Box<Window>),
     /// The inputs are the build side and the probe side.
     Join(Box<Join>),
     Sort {
@@ -144,7 +149,7 @@ pub struct SortOrder {
     pub directions: Vec<Direction>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Direction {
     pub descending: bool,
     pub nulls_first: bool,

@@ -52,6 +52,8 @@ impl Operator {
             Kind::Filter { .. } => "Filter",
             Kind::Project(_) => "Project",
             Kind::Aggregate(_) => "HashAggregate",
+            Kind::Expand(_) => "Expand",
+            Kind::Window(_) => "Window",
             Kind::Join(join) => join.name(),
             Kind::Sort { .. } => "Sort",
             Kind::Limit { .. } => "Limit",

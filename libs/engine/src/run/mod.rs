@@ -6,6 +6,7 @@ mod meter;
 mod python;
 mod resample;
 mod streams;
+mod window;
 
 use std::sync::Arc;
 
@@ -107,6 +108,15 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
         (Kind::Aggregate(aggregation), [input], _) => {
             execute(&aggregation.over(as_plan(input, split, task)?, task.partition)?, schema, task)?
         }
+        (Kind::Expand(lists), [input], _) => {
+            let lists = lists.iter().map(|exprs| exprs.bind(task.partition)).collect::<Result<Vec<_>>>()?;
+            let copies = move |batch: RecordBatch| {
+                let copy = |exprs: &Vec<_>| assemble(&schema, evaluate(exprs, &batch)?, batch.num_rows());
+                stream::iter(lists.iter().map(copy).collect::<Vec<_>>())
+            };
+            open(input, split, task)?.map_ok(copies).try_flatten().boxed()
+        }
+        (Kind::Window(window), [input], _) => coalesce(window::open(window, open(input, split, task)?, schema, task)?),
         (Kind::Join(join), [build, probe], _) => join::open(join, [build, probe], schema, split, task)?,
         (Kind::Sort { order, fetch }, [input], _) => {
             let ordering = order.ordering(&order.keys.bind(task.partition)?);

@@ -1,21 +1,43 @@
-//! Each aggregate is written once, for many groups. These make it serve a single group, and `DISTINCT`.
+//! Each aggregate is written once, for many groups. These make it serve a single group, and windows.
 
 use std::fmt;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, new_empty_array};
+use arrow::array::{Array, ArrayRef, BooleanArray, new_empty_array};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 use datafusion::common::{Result, ScalarValue};
-use datafusion::functions_aggregate::array_agg::DistinctArrayAggAccumulator;
 use datafusion::logical_expr::{Accumulator, EmitTo, GroupsAccumulator};
 use parking_lot::Mutex;
 
-use super::Aggregate;
+use crate::window::Frames;
+
+/// Frames of up to this many rows add floating-point numbers in Spark's order.
+pub(super) const FLOATS_IN_ORDER: usize = 1_000;
+
+pub(crate) trait Grouped: GroupsAccumulator {
+    /// The result for each frame, of the rows that count. It must have no groups.
+    fn over(&mut self, input: &ArrayRef, counted: Option<&NullBuffer>, frames: &Frames) -> Result<ArrayRef>;
+}
+
+pub(crate) fn passing_rows(filter: Option<&BooleanArray>) -> Option<NullBuffer> {
+    filter.and_then(|filter| NullBuffer::union(Some(&filter.values().clone().into()), filter.nulls()))
+}
 
 /// The rows that have a value and pass the filter; `None` if all do.
-pub(super) fn counted_rows(values: &ArrayRef, filter: Option<&BooleanArray>) -> Option<NullBuffer> {
-    let passing = filter.and_then(|filter| NullBuffer::union(Some(&filter.values().clone().into()), filter.nulls()));
-    NullBuffer::union(values.nulls(), passing.as_ref()).filter(|rows| rows.null_count() > 0)
+pub(crate) fn counted_rows(values: &ArrayRef, filter: Option<&BooleanArray>) -> Option<NullBuffer> {
+    let counted = NullBuffer::union(values.logical_nulls().as_ref(), passing_rows(filter).as_ref());
+    counted.filter(|rows| rows.null_count() > 0)
+}
+
+/// The state of each row alone.
+pub(super) fn one_group_each(
+    mut empty: Box<dyn Grouped>,
+    input: &[ArrayRef],
+    filter: Option<&BooleanArray>,
+) -> Result<Vec<ArrayRef>> {
+    let rows = input[0].len();
+    empty.update_batch(input, &Vec::from_iter(0..rows), filter, rows)?;
+    empty.state(EmitTo::All)
 }
 
 pub(super) struct OneGroup {
@@ -27,8 +49,8 @@ pub(super) struct OneGroup {
 }
 
 impl OneGroup {
-    pub fn new(aggregate: &Aggregate, input: &DataType) -> Self {
-        Self { inner: Mutex::new(aggregate.grouped()), input: input.clone(), groups: Vec::new() }
+    pub fn new(inner: Box<dyn GroupsAccumulator>, input: &DataType) -> Self {
+        Self { inner: Mutex::new(inner), input: input.clone(), groups: Vec::new() }
     }
 
     /// The state, which it also keeps.
@@ -71,43 +93,5 @@ impl Accumulator for OneGroup {
 impl fmt::Debug for OneGroup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("OneGroup").finish_non_exhaustive()
-    }
-}
-
-/// Collects the distinct values, and aggregates them at the end.
-#[derive(Debug)]
-pub(super) struct Distinct {
-    values: DistinctArrayAggAccumulator,
-    aggregate: Aggregate,
-}
-
-impl Distinct {
-    pub fn new(aggregate: Aggregate, input: &DataType) -> Result<Self> {
-        Ok(Self { values: DistinctArrayAggAccumulator::try_new(input, None, true)?, aggregate })
-    }
-}
-
-impl Accumulator for Distinct {
-    fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
-        self.values.update_batch(values)
-    }
-
-    fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
-        self.values.merge_batch(states)
-    }
-
-    fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        self.values.state()
-    }
-
-    fn evaluate(&mut self) -> Result<ScalarValue> {
-        let values = self.values.evaluate()?.to_array()?.as_list::<i32>().value(0);
-        let mut plain = OneGroup::new(&self.aggregate, values.data_type());
-        plain.update_batch(&[values])?;
-        plain.evaluate()
-    }
-
-    fn size(&self) -> usize {
-        self.values.size()
     }
 }

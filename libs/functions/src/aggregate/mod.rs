@@ -1,35 +1,46 @@
 //! Aggregate functions.
 //!
-//! Sums and moments are Ferro's own, since Spark checks them for overflow and fixes their order of operations. The
-//! rest are DataFusion's, given arguments that make them agree with Spark. An average is a sum over a count, so a
+//! Counts, extremes, bits and `first` are DataFusion's, given arguments that make them agree with Spark. The rest are
+//! Ferro's own, since Spark checks sums for overflow and fixes the order of operations on doubles.
+//! An average is a sum over a count, so a
 //! query that asks for all three computes two.
 
 mod adapters;
+mod arguments;
+mod cardinality;
+mod collecting;
+mod collector;
+mod histogram;
 mod moments;
+mod numbers;
+mod percentile;
 mod sortable;
+mod statistics;
 mod sum;
+mod summary;
 mod udaf;
 
 use std::sync::Arc;
 
-use datafusion::functions_aggregate::array_agg::array_agg_udaf;
+use datafusion::functions_aggregate::bit_and_or_xor::{bit_and_udaf, bit_or_udaf, bit_xor_udaf};
 use datafusion::functions_aggregate::bool_and_or::{bool_and_udaf, bool_or_udaf};
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::first_last::{first_value_udaf, last_value_udaf};
 use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment};
-use datafusion::logical_expr::{AggregateUDF, Expr, lit};
+use datafusion::logical_expr::{AggregateUDF, Expr};
 
+pub(crate) use adapters::{counted_rows, passing_rows};
 pub use sortable::group_key;
 pub(crate) use udaf::Aggregate;
 
-use crate::conditional::case;
 use crate::decimal::{bounded, digits};
 use crate::operators::canonical_nan;
-use crate::table::param::{BOOLEAN, CONDITION, DOUBLE, Param};
+use crate::table::param::{BOOLEAN, CONDITION, Param};
 use crate::table::{Call, Function, Resolve, VARIADIC, aggregate};
 use crate::{CastMode, Result, SparkError, SparkType, Typed, normalize_key};
-use moments::Statistic;
+use arguments::{complete_rows, misordered, only_where, pack, within_group};
+use summary::Summary;
 
 pub(crate) fn functions() -> Vec<Function> {
     let unary = |name, resolve: Resolve| aggregate(name, 1..=1, resolve);
@@ -47,24 +58,22 @@ pub(crate) fn functions() -> Vec<Function> {
         positional("any_value", |call| pick(call, first_value_udaf())),
         unary("bool_and", |call| logical(call, bool_and_udaf())).aliases(&["every"]),
         unary("bool_or", |call| logical(call, bool_or_udaf())).aliases(&["any", "some"]),
-        unary("var_samp", |call| spread(call, Statistic::SampleVariance)).aliases(&["variance"]),
-        unary("var_pop", |call| spread(call, Statistic::PopulationVariance)),
-        unary("stddev_samp", |call| spread(call, Statistic::SampleDeviation)).aliases(&["stddev", "std"]),
-        unary("stddev_pop", |call| spread(call, Statistic::PopulationDeviation)),
-        unary("collect_list", collect)
-            .aliases(&["array_agg"])
-            .display(|call| call.display.replacen("array_agg", "collect_list", 1)),
-        unary("collect_set", |call| {
-            if !call.types[0].is_orderable() {
-                return Err(
-                    call.mismatch("UNSUPPORTED_INPUT_TYPE", "The input of `collect_set` can't be \"MAP\" type data")
-                );
-            }
-            call.options.distinct = true;
-            collect(call)
-        }),
+        unary("bit_and", |call| bitwise(call, bit_and_udaf())),
+        unary("bit_or", |call| bitwise(call, bit_or_udaf())),
+        unary("bit_xor", |call| bitwise(call, bit_xor_udaf())),
+        aggregate("approx_count_distinct", 1..=2, cardinality::resolve).display(|call| call.prefix(call.names(..1))),
     ];
-    [rows, sortable::functions()].concat()
+    let others = [arguments::functions(), collecting::functions(), percentile::functions(), statistics::functions()];
+    [rows, sortable::functions(), others.concat()].concat()
+}
+
+fn apply_own(call: &Call, aggregate: Aggregate, value: Typed) -> Result<Typed> {
+    let result = aggregate.result();
+    apply(call, AggregateUDF::from(aggregate), value, result)
+}
+
+fn collect_into(call: &Call, summary: Summary, value: Typed, result: SparkType) -> Result<Typed> {
+    apply_own(call, Aggregate::Collected { summary, result }, value)
 }
 
 /// An aggregate of `value`, with the call's `DISTINCT`, `FILTER` and `IGNORE NULLS`.
@@ -98,9 +107,9 @@ fn count(call: &mut Call) -> Result<Typed> {
     if values.len() == 1 {
         return count_values(call, values.remove(0));
     }
-    let complete = values.iter().fold(lit(true), |all, value| all.and(value.expr.clone().is_not_null()));
-    let row = if call.options.distinct { call.delegate("struct", values)? } else { true.into() };
-    count_values(call, Typed::new(case([(complete, row.expr)], None), row.data_type, true))
+    let complete = complete_rows(&values);
+    let row = if call.options.distinct { pack(call, values)? } else { true.into() };
+    count_values(call, only_where(complete, row)?)
 }
 
 fn count_if(call: &mut Call) -> Result<Typed> {
@@ -127,7 +136,7 @@ fn sum_values(call: &Call, value: Typed) -> Result<Typed> {
     };
     // A decimal has the same digits in the wider type, so it needs no cast.
     let value = if result.is_decimal() { value } else { call.coerce(value, &result)? };
-    apply(call, AggregateUDF::from(Aggregate::Sum { result: result.clone(), mode: call.mode }), value, result)
+    apply_own(call, Aggregate::Sum { result, mode: call.mode }, value)
 }
 
 fn sum(call: &mut Call) -> Result<Typed> {
@@ -191,15 +200,8 @@ fn logical(call: &mut Call, function: Arc<AggregateUDF>) -> Result<Typed> {
     apply(call, function, value, SparkType::Boolean)
 }
 
-fn spread(call: &mut Call, statistic: Statistic) -> Result<Typed> {
-    let [value] = call.take([DOUBLE])?;
-    apply(call, AggregateUDF::from(Aggregate::Spread(statistic)), value, SparkType::Double)
-}
-
-/// Nulls are left out, and no values give an empty array.
-fn collect(call: &mut Call) -> Result<Typed> {
-    let [value] = call.take([Param::Any])?;
-    let result = SparkType::array(value.data_type.clone(), false);
-    call.options.ignore_nulls = true;
-    call.delegate("coalesce", [apply(call, array_agg_udaf(), value, result)?, call.delegate("array", [])?])
+fn bitwise(call: &mut Call, function: Arc<AggregateUDF>) -> Result<Typed> {
+    let [value] = call.take([Param::Integral])?;
+    let result = value.data_type.clone();
+    apply(call, function, value, result)
 }

@@ -9,9 +9,10 @@ use arrow::datatypes::{ArrowNativeType, DataType};
 use datafusion::common::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
-use super::adapters::counted_rows;
+use super::adapters::{FLOATS_IN_ORDER, Grouped, counted_rows};
 use crate::kernel::{primitive_array, values};
 use crate::operators::overflow;
+use crate::window::{Frames, fold};
 use crate::{CastMode, SparkType, decimal};
 
 trait Addend: ArrowNativeType {
@@ -74,12 +75,13 @@ impl OnOverflow {
     }
 }
 
-pub(super) fn state_columns(result: &SparkType, mode: CastMode) -> Vec<(&'static str, DataType)> {
-    let flag = (OnOverflow::of(result, mode) == OnOverflow::GiveNull).then_some(("overflowed", DataType::Boolean));
-    [("sum", result.to_arrow())].into_iter().chain(flag).collect()
+/// The total, and perhaps whether it overflowed.
+pub(super) fn state_types(result: &SparkType, mode: CastMode) -> Vec<DataType> {
+    let flag = (OnOverflow::of(result, mode) == OnOverflow::GiveNull).then_some(DataType::Boolean);
+    [result.to_arrow()].into_iter().chain(flag).collect()
 }
 
-pub(super) fn accumulator(result: &SparkType, mode: CastMode) -> Box<dyn GroupsAccumulator> {
+pub(super) fn accumulator(result: &SparkType, mode: CastMode) -> Box<dyn Grouped> {
     match result {
         SparkType::Double => Box::new(Sum::<f64>::new(result, mode)),
         SparkType::Decimal { .. } => Box::new(Sum::<i128>::new(result, mode)),
@@ -158,6 +160,33 @@ fn all_occur(new: Range<usize>, groups: &[usize]) -> bool {
 
 fn state(totals: ArrayRef, overflowed: Option<BooleanBuffer>) -> Vec<ArrayRef> {
     [totals].into_iter().chain(overflowed.map(|flags| Arc::new(BooleanArray::from(flags)) as ArrayRef)).collect()
+}
+
+impl<T: Addend> Grouped for Sum<T> {
+    fn over(&mut self, input: &ArrayRef, counted: Option<&NullBuffer>, frames: &Frames) -> Result<ArrayRef> {
+        // A total, whether it has a value, and whether it overflowed.
+        let merge = |a: &(T, bool, bool), b: &(T, bool, bool)| {
+            let (total, overflow) = a.0.add(b.0);
+            (total, a.1 | b.1, a.2 | b.2 | overflow)
+        };
+        let (values, mut has_value) = (values::<T>(input)?, Vec::new());
+        let add = |sum: &mut _, row| {
+            if counted.is_none_or(|rows| rows.is_valid(row)) {
+                *sum = merge(sum, &(values[row], true, false));
+            }
+        };
+        let in_order = if self.result == SparkType::Double { FLOATS_IN_ORDER } else { 8 };
+        fold(frames, in_order, (T::default(), false, false), add, merge, |&(total, any, overflowed)| {
+            self.totals.push(total);
+            has_value.push(any);
+            self.overflowed.push(overflowed);
+        });
+        if self.on_overflow == OnOverflow::Raise && self.overflowed.contains(&true) {
+            return Err(overflow(&self.result).into());
+        }
+        self.has_value = Some(has_value);
+        self.evaluate(EmitTo::All)
+    }
 }
 
 impl<T: Addend> GroupsAccumulator for Sum<T> {

@@ -4,28 +4,54 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::Result;
+use datafusion::logical_expr::expr::AggregateFunctionParams;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
-use datafusion::logical_expr::utils::{AggregateOrderSensitivity, format_state_name};
+use datafusion::logical_expr::utils::AggregateOrderSensitivity;
 use datafusion::logical_expr::{Accumulator, AggregateUDFImpl, GroupsAccumulator, Signature};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::adapters::{Distinct, OneGroup};
-use super::moments::{Moments, Statistic};
+use super::adapters::{Grouped, OneGroup};
+use super::cardinality::Cardinality;
+use super::collector::Collector;
+use super::statistics::Statistic;
 use super::sum;
+use super::summary::Summary;
 use crate::kernel::UNCHECKED;
 use crate::{CastMode, SparkType};
 
+/// Each takes one column, and skips its nulls. Several arguments come as a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Aggregate {
     Sum { result: SparkType, mode: CastMode },
-    Spread(Statistic),
+    Statistic(Statistic),
+    Cardinality { bits: u32 },
+    Collected { summary: Summary, result: SparkType },
 }
 
 impl Aggregate {
-    pub(super) fn grouped(&self) -> Box<dyn GroupsAccumulator> {
+    pub(crate) fn grouped(&self, input: &DataType) -> Box<dyn Grouped> {
         match self {
             Self::Sum { result, mode } => sum::accumulator(result, *mode),
-            Self::Spread(statistic) => Box::new(Moments::new(*statistic)),
+            Self::Statistic(statistic) => statistic.accumulator().0,
+            Self::Cardinality { bits } => Cardinality::boxed(*bits),
+            Self::Collected { summary, .. } => Collector::boxed(summary.clone(), false, input),
+        }
+    }
+
+    pub(crate) fn grouped_as(&self, input: &DataType, is_distinct: bool) -> Box<dyn Grouped> {
+        match (is_distinct, self) {
+            (false, _) => self.grouped(input),
+            (true, Self::Collected { summary, .. }) => Collector::boxed(summary.clone(), true, input),
+            (true, _) => Collector::boxed(Summary::Then(Box::new(self.clone())), true, input),
+        }
+    }
+
+    pub(crate) fn result(&self) -> SparkType {
+        match self {
+            Self::Sum { result, .. } | Self::Collected { result, .. } => result.clone(),
+            Self::Statistic(_) => SparkType::Double,
+            Self::Cardinality { .. } => SparkType::Long,
         }
     }
 }
@@ -37,8 +63,16 @@ impl AggregateUDFImpl for Aggregate {
             Self::Sum { mode: CastMode::Ansi, .. } => "checked_sum",
             Self::Sum { mode: CastMode::Legacy, .. } => "legacy_sum",
             Self::Sum { mode: CastMode::Try, .. } => "try_sum",
-            Self::Spread(statistic) => statistic.name(),
+            Self::Statistic(_) => "statistic",
+            Self::Cardinality { .. } => "approx_count_distinct",
+            Self::Collected { .. } => "collect",
         }
+    }
+
+    /// DataFusion tells columns apart by this name, so it must show all that a result depends on.
+    fn schema_name(&self, params: &AggregateFunctionParams) -> Result<String> {
+        let args = params.args.iter().chain(params.filter.as_deref()).join(", ");
+        Ok(format!("{self:?}({}{args})", if params.distinct { "DISTINCT " } else { "" }))
     }
 
     fn signature(&self) -> &Signature {
@@ -50,42 +84,35 @@ impl AggregateUDFImpl for Aggregate {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(match self {
-            Self::Sum { result, .. } => result.to_arrow(),
-            Self::Spread(_) => DataType::Float64,
-        })
+        Ok(self.result().to_arrow())
     }
 
     fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {
-        let columns = match self {
-            _ if args.is_distinct => {
-                vec![("values", DataType::new_list(args.input_fields[0].data_type().clone(), true))]
-            }
-            Self::Sum { result, mode } => sum::state_columns(result, *mode),
-            Self::Spread(_) => ["count", "mean", "squares"].map(|name| (name, DataType::Float64)).into(),
+        let types = match self {
+            Self::Sum { result, mode } if !args.is_distinct => sum::state_types(result, *mode),
+            Self::Statistic(statistic) if !args.is_distinct => vec![DataType::Float64; statistic.accumulator().1],
+            Self::Cardinality { .. } => vec![DataType::Binary],
+            _ => vec![DataType::new_list(args.input_fields[0].data_type().clone(), true)],
         };
-        let field = |(name, data_type)| Arc::new(Field::new(format_state_name(args.name, name), data_type, true));
-        Ok(columns.into_iter().map(field).collect())
+        let field = |(part, data_type)| Arc::new(Field::new(format!("{}[{part}]", args.name), data_type, true));
+        Ok(types.into_iter().enumerate().map(field).collect())
     }
 
     fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         let input = args.expr_fields[0].data_type();
-        Ok(match args.is_distinct {
-            true => Box::new(Distinct::new(self.clone(), input)?),
-            false => Box::new(OneGroup::new(self, input)),
-        })
+        Ok(Box::new(OneGroup::new(self.create_groups_accumulator(args)?, input)))
     }
 
-    fn groups_accumulator_supported(&self, args: AccumulatorArgs) -> bool {
-        !args.is_distinct
+    fn groups_accumulator_supported(&self, _: AccumulatorArgs) -> bool {
+        true
     }
 
-    fn groups_accumulator_supported_for_types(&self, _: &[DataType], is_distinct: bool) -> Option<bool> {
-        Some(!is_distinct)
+    fn groups_accumulator_supported_for_types(&self, _: &[DataType], _: bool) -> Option<bool> {
+        Some(true)
     }
 
-    fn create_groups_accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(self.grouped())
+    fn create_groups_accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
+        Ok(self.grouped_as(args.expr_fields[0].data_type(), args.is_distinct))
     }
 
     fn order_sensitivity(&self) -> AggregateOrderSensitivity {

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use arrow::compute::SortOptions;
 use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
@@ -16,17 +17,24 @@ pub struct CallOptions {
     pub distinct: bool,
     pub filter: Option<Typed>,
     pub ignore_nulls: bool,
+    pub respect_nulls: bool,
+    /// The keys of `WITHIN GROUP`.
+    pub order: Vec<(Typed, SortOptions)>,
 }
 
 impl CallOptions {
     pub(super) fn check(&self, function: &Function) -> Result<()> {
-        let is_scalar = function.kind() == FunctionKind::Scalar;
-        let can_ignore_nulls =
-            matches!(function.primary, "first" | "last" | "any_value" | "collect_list" | "collect_set");
+        let is_scalar = function.kind() != FunctionKind::Aggregate;
+        let can_ignore_nulls = matches!(
+            function.primary,
+            "first" | "last" | "any_value" | "collect_list" | "collect_set" | "lag" | "lead" | "nth_value"
+        );
+        let takes_order = matches!(function.primary, "percentile_cont" | "percentile_disc" | "mode" | "listagg");
         let clause = match self {
             Self { distinct: true, .. } if is_scalar => "DISTINCT",
             Self { filter: Some(_), .. } if is_scalar => "FILTER CLAUSE",
             Self { ignore_nulls: true, .. } if !can_ignore_nulls => "IGNORE NULLS",
+            Self { order, .. } if !order.is_empty() && !takes_order => "WITHIN GROUP (ORDER BY ...)",
             _ => return Ok(()),
         };
         let message = format!("The function `{}` does not support {clause}.", function.name());
@@ -75,9 +83,15 @@ impl<'a> Call<'a> {
 
     /// The name `function(arguments)`, with the call's clauses.
     pub fn prefix(&self, arguments: impl Display) -> String {
+        self.prefix_within(arguments, "")
+    }
+
+    /// The same, with these keys of `WITHIN GROUP`.
+    pub fn prefix_within(&self, arguments: impl Display, order: &str) -> String {
+        let order = if order.is_empty() { String::new() } else { format!(" WITHIN GROUP (ORDER BY {order})") };
         let distinct = if self.options.distinct { "DISTINCT " } else { "" };
         let filter = self.options.filter.as_ref().map(|filter| format!(" FILTER (WHERE {})", filter.name));
-        format!("{}({distinct}{arguments}){}", self.spelling, filter.unwrap_or_default())
+        format!("{}({distinct}{arguments}){order}{}", self.spelling, filter.unwrap_or_default())
     }
 
     /// The name `(left operator right)`.

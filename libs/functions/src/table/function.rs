@@ -70,6 +70,10 @@ pub(crate) fn aggregate(name: &'static str, arity: RangeInclusive<usize>, resolv
     Function { kind: FunctionKind::Aggregate, ..custom(name, arity, resolve) }
 }
 
+pub(crate) fn windowed(name: &'static str, arity: RangeInclusive<usize>, resolve: Resolve) -> Function {
+    Function { kind: FunctionKind::Window, ..custom(name, arity, resolve) }
+}
+
 /// A kernel that users cannot call by name.
 pub(crate) fn internal(name: &'static str, run: Run) -> Function {
     Function::new(name, 0..=VARIADIC, Body::Internal).kernel(run)

@@ -1,6 +1,7 @@
 //! The table of functions, by Spark name.
 
 mod call;
+mod constants;
 mod function;
 mod keywords;
 pub(crate) mod param;
@@ -11,7 +12,7 @@ use std::sync::LazyLock;
 pub use call::CallOptions;
 pub(crate) use call::{Call, mismatch};
 pub use function::{Function, FunctionKind};
-pub(crate) use function::{Resolve, VARIADIC, aggregate, custom, internal, scalar};
+pub(crate) use function::{Resolve, VARIADIC, aggregate, custom, internal, scalar, windowed};
 
 use crate::{Result, SparkError};
 
@@ -31,6 +32,7 @@ static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
         crate::records::functions(),
         crate::string::functions(),
         crate::subquery::functions(),
+        crate::window::functions(),
     ];
     families.into_iter().flatten().flat_map(Function::with_aliases).map(|row| (row.name(), row)).collect()
 });

@@ -120,6 +120,16 @@ fn every_function_can_be_called_shipped_and_evaluated() {
             }
         }
     }
+    // Percentiles take a share, and some an order.
+    let half = || literal(0.5.into(), SparkType::Double);
+    let ordered = CallOptions { order: vec![(2.into(), Default::default())], ..CallOptions::default() };
+    for (name, count) in calls.iter_mut().filter(|(name, _)| name.contains("percentile")) {
+        for (args, options) in [(vec![2.into(), half()], CallOptions::default()), (vec![half()], ordered.clone())] {
+            let Ok(result) = lookup(name).unwrap().call(args, options, &ANSI) else { continue };
+            *count += 1;
+            assert_functions_round_trip(&result.expr);
+        }
+    }
     calls.retain(|_, count| *count == 0);
     assert!(calls.is_empty(), "no arguments suit {calls:?}");
 }

@@ -1,0 +1,1 @@
+"""TPC-DS, checked against the answers of real Spark."""

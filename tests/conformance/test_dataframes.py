@@ -2,8 +2,6 @@
 
 import pytest
 from pyspark.errors import UnsupportedOperationException
-from pyspark.sql import Window
-from pyspark.sql import functions as F
 
 from conformance import transcripts
 
@@ -13,11 +11,7 @@ CASES = {
     for name, case in transcripts.cases(program).items()
 }
 
-REFUSED = {
-    "window functions": lambda df: df.select(F.sum("id").over(Window.orderBy("id"))),
-    "ROLLUP": lambda df: df.rollup("id").count(),
-    "EXCEPT ALL": lambda df: df.exceptAll(df),
-}
+REFUSED = {}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -2,6 +2,8 @@
 
 import pytest
 from pyspark.errors import UnsupportedOperationException
+from pyspark.sql import Window
+from pyspark.sql import functions as F
 
 from conformance import transcripts
 
@@ -11,7 +13,7 @@ CASES = {
     for name, case in transcripts.cases(program).items()
 }
 
-REFUSED = {}
+REFUSED = {"Python functions over a window": lambda df: df.select(F.udf(abs)("id").over(Window.partitionBy("id")))}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -162,6 +162,10 @@ fn the_random_comparison_with_spark_draws_from_every_function() {
     // A hole is named after a type, as some functions are.
     let forms = forms.split(['{', '}']).step_by(2).join(" ").replace("[0]", " [] ").replace('·', " ");
     let words = forms.split([' ', '(', ')', '«', '»', ',']).collect_vec();
-    let missing = names().filter(|name| !name.split(' ').all(|word| words.contains(&word))).collect_vec();
+    // SQL cannot call a function that only DataFrames have.
+    let missing = names()
+        .filter(|name| *name != "<product>")
+        .filter(|name| !name.split(' ').all(|word| words.contains(&word)))
+        .collect_vec();
     assert!(missing.is_empty(), "forms.txt has no form for {missing:?}");
 }

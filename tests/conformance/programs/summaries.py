@@ -30,6 +30,26 @@ def ranges(spark):
     report(df.where("id < 0").repartitionByRange(2, "id"))
 
 
+def descriptions(spark):
+    df = people(spark).withColumn("flag", F.lit(True))
+    report(df.describe(), ordered=True)
+    report(df.describe("AGE"), ordered=True)
+    report(df.summary(), ordered=True)
+    report(df.summary("count_distinct", "10%", "Max"), ordered=True)
+    report(df.select("flag").describe())
+    report(df.where("id < 0").describe("age"), ordered=True)
+
+
+def statistics(spark):
+    df = people(spark)
+    print(round(df.corr("id", "age"), 9), round(df.cov("id", "age"), 9))
+    print(df.where("id < 0").corr("id", "age"), df.where("id = 1").cov("id", "age"))
+    print(df.approxQuantile("age", [0.0, 0.5, 1.0], 0.0), df.approxQuantile(["id", "team"], [0.25], 0.01))
+    print(df.where("id < 0").approxQuantile("age", [0.5], 0.1))
+    items = df.freqItems(["age", "name"])
+    print(items.dtypes, [sorted(values, key=str) for values in items.first()])
+
+
 def observations(spark):
     seen = Observation("seen")
     metrics = [F.count(F.lit(1)).alias("n"), F.max("name"), F.avg("age").alias("age"), F.min(F.lit(None))]

@@ -13,11 +13,7 @@ CASES = {
     for name, case in transcripts.cases(program).items()
 }
 
-REFUSED = {
-    "window functions": lambda df: df.select(F.sum("id").over(Window.orderBy("id"))),
-    "ROLLUP": lambda df: df.rollup("id").count(),
-    "EXCEPT ALL": lambda df: df.exceptAll(df),
-}
+REFUSED = {"Python functions over a window": lambda df: df.select(F.udf(abs)("id").over(Window.partitionBy("id")))}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -21,12 +21,14 @@ mod key_filter;
 mod optimize;
 mod order;
 mod planner;
+mod positional;
 mod python;
 mod recursion;
 mod reshape;
 mod selectivity;
 mod source;
 mod subquery;
+mod window;
 
 use datafusion::logical_expr::LogicalPlan;
 use ferro_conf::Conf;

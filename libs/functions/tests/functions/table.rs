@@ -120,6 +120,16 @@ fn every_function_can_be_called_shipped_and_evaluated() {
             }
         }
     }
+    // Percentiles take a share, and some an order.
+    let half = || literal(0.5.into(), SparkType::Double);
+    let ordered = CallOptions { order: vec![(2.into(), Default::default())], ..CallOptions::default() };
+    for (name, count) in calls.iter_mut().filter(|(name, _)| name.contains("percentile")) {
+        for (args, options) in [(vec![2.into(), half()], CallOptions::default()), (vec![half()], ordered.clone())] {
+            let Ok(result) = lookup(name).unwrap().call(args, options, &ANSI) else { continue };
+            *count += 1;
+            assert_functions_round_trip(&result.expr);
+        }
+    }
     calls.retain(|_, count| *count == 0);
     assert!(calls.is_empty(), "no arguments suit {calls:?}");
 }
@@ -142,4 +152,20 @@ fn an_error_keeps_its_condition_through_datafusion() {
     let original = SparkError::unsupported("teleporting");
     let in_arrow = arrow::error::ArrowError::from(DataFusionError::from(original.clone()).context("in a task"));
     assert_eq!(SparkError::from(DataFusionError::Shared(DataFusionError::from(in_arrow).into())), original);
+}
+
+#[test]
+fn the_random_comparison_with_spark_draws_from_every_function() {
+    let forms =
+        include_str!("../../../../tests/conformance/fuzz/forms.txt").lines().filter(|line| !line.starts_with('#'));
+    let forms = forms.filter_map(|line| Some(line.split_once(": ")?.1)).join(" ");
+    // A hole is named after a type, as some functions are.
+    let forms = forms.split(['{', '}']).step_by(2).join(" ").replace("[0]", " [] ").replace('·', " ");
+    let words = forms.split([' ', '(', ')', '«', '»', ',']).collect_vec();
+    // SQL cannot call a function that only DataFrames have.
+    let missing = names()
+        .filter(|name| *name != "<product>")
+        .filter(|name| !name.split(' ').all(|word| words.contains(&word)))
+        .collect_vec();
+    assert!(missing.is_empty(), "forms.txt has no form for {missing:?}");
 }

@@ -174,3 +174,9 @@ def test_explain_shows_the_stages_and_runs_nothing(spark, oracle, capsys):
     assert plan.startswith("== Physical Plan ==\nResult stage: ")
     for part in ("BroadcastHashJoin Inner", "k among the keys of stage 0", "Stage 0: 1 task", "HashAggregate"):
         assert part in plan
+
+
+@pytest.mark.parametrize("call", ["sum(q.id)", "avg(q.id)", "try_sum(q.id)", "count(*)", "max(q.id)"])
+def test_a_correlated_aggregate_is_one_join(spark, call):
+    query = f"SELECT id FROM range(9) r WHERE id > (SELECT {call} FROM range(9) q WHERE q.id = r.id)"
+    assert spark.sql(f"EXPLAIN {query}").first()[0].count("Join ") == 1

@@ -18,7 +18,7 @@ settings! {
     /// Client: how it compresses a plan. Leave it at `NONE`.
     PLAN_COMPRESSION_ALGORITHM: String = "spark.connect.session.planCompression.defaultAlgorithm", "NONE";
     /// Client: whether it asks for the server's stack trace with an error. Ferro has none to give.
-    SERVER_STACKTRACE: bool = "spark.sql.connect.serverStacktrace.enabled", "true";
+    SERVER_STACKTRACE: bool = "spark.sql.connect.serverStacktrace.enabled", "false";
     /// Client: whether it prints the server's stack trace with an error.
     JVM_STACKTRACE: bool = "spark.sql.pyspark.jvmStacktrace.enabled", "false";
     /// The most rows in an Arrow batch that the client makes, or that a Python function is given.

@@ -91,6 +91,7 @@ fn mode(call: &mut Call) -> Result<Typed> {
 fn join(call: &mut Call) -> Result<Typed> {
     let keys = std::mem::take(&mut call.options.order);
     if !keys.is_empty() {
+        call.spelling = "listagg";
         call.display = call.prefix_within(call.names(..), &order_name(&keys));
     }
     if call.options.distinct && keys.iter().any(|(key, _)| key.expr != call.args[0].expr) {

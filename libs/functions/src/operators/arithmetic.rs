@@ -49,7 +49,10 @@ pub(super) fn functions() -> Vec<Function> {
         custom("try_multiply", 2..=2, |call| resolve(Multiply, call)),
         custom("try_divide", 2..=2, |call| resolve(Divide, call)),
         custom("try_mod", 2..=2, |call| resolve(Remainder, call)),
-        custom("positive", 1..=1, signed_operand).display(|call| format!("(+ {})", call.names(..))),
+        // Not the operand itself, since a literal has a narrower decimal type than any other integer.
+        custom("positive", 1..=1, apply_to_signed)
+            .kernel(|b| Ok(b.args[0].array.clone()))
+            .display(|call| format!("(+ {})", call.names(..))),
         custom("negative", 1..=1, apply_to_signed)
             .kernel(|b| primitive::change_sign(b, |value| -value, |value| -value)),
         custom("abs", 1..=1, apply_to_signed).kernel(|b| primitive::change_sign(b, i128::abs, f64::abs)),
@@ -86,13 +89,8 @@ fn sign_or(operator: Operator, sign: &str, call: &mut Call) -> Result<Typed> {
     call.take([Param::Any]).and_then(|operand| call.delegate(sign, operand))
 }
 
-fn signed_operand(call: &mut Call) -> Result<Typed> {
-    let [value] = call.take([if call.types[0].is_interval() { Param::Any } else { Param::Numeric }])?;
-    Ok(value)
-}
-
 fn apply_to_signed(call: &mut Call) -> Result<Typed> {
-    let value = signed_operand(call)?;
+    let [value] = call.take([if call.types[0].is_interval() { Param::Any } else { Param::Numeric }])?;
     let data_type = value.data_type.clone();
     call.apply([value], data_type)
 }

@@ -16,7 +16,9 @@ static TOKEN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
     let word = r#"[\p{L}\p{M}]+(?:[\p{Pd}\p{Pc}"'.][\p{L}\p{M}]+)*"#;
     let number = r#"\p{N}+(?:["',.]\p{N}+)*"#;
     let end = r#"[!?][!?.\p{Pe}\p{Pf}"']*|\.[.\p{Pe}\p{Pf}"']*\s+|\x{2029}"#;
-    Regex::new(&format!(r"(?:[#$\p{{Sc}}.]{number})(?:{word}|{number})*|(?:{word}|{number})+[%&¢‰]?|{end}"))
+    Regex::new(&format!(
+        r"(?:[#$\p{{Sc}}.]{number})(?:{word}|{number})*|(?:{word}|{number})*{number}[%&¢‰]|(?:{word}|{number})+|{end}"
+    ))
 });
 
 pub(super) fn functions() -> Vec<Function> {

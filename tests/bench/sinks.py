@@ -88,6 +88,20 @@ def measure(program: list[str], settings: dict[str, str], scraped: bool = False,
     return Run(usage.ru_utime + usage.ru_stime, wall, sum(float(step[2]) for step in steps), [s[3] for s in steps])
 
 
+def idle_cpu(settings: dict[str, str], seconds: float) -> float:
+    """A sink's work does not depend on the job's, and with no job it is not lost in the job's noise."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [str(FERRO), "sql", *flags(settings)]
+        driver = subprocess.Popen(command, cwd=scratch, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        assert driver.stdin
+        time.sleep(seconds)
+        driver.stdin.close()
+        _, status, usage = os.wait4(driver.pid, 0)
+    if status:
+        sys.exit("the idle driver failed")
+    return usage.ru_utime + usage.ru_stime
+
+
 def stop_and_start(kafka: Kafka | None) -> None:
     if kafka:
         kafka.stop()
@@ -109,14 +123,20 @@ def main() -> int:
             server.bind(("127.0.0.1", 0))
         sink = {key: value for key, value in kafka.sink().items() if key.startswith(SINK)}
         down = sink | {f"{SINK}.kafka-brokers": f"127.0.0.1:{refusing.getsockname()[1]}"}
+        all_sinks = every_sink(sink, datagrams.getsockname()[1])
         rounds = []
         for _ in range(ROUNDS):
             measure(program, sink)  # warms the disk's cache, and a broker that has just started
             runs = {"no sink": measure(program, {}), "Kafka": measure(program, sink)}
-            runs["all sinks"] = measure(program, every_sink(sink, datagrams.getsockname()[1]), scraped=True)
+            runs["all sinks"] = measure(program, all_sinks, scraped=True)
             runs["broker down"] = measure(program, down)
             runs["broker restarts"] = measure(program, sink, restart=kafka)
+            # A broker that starts takes cores from the job, whether or not the job uses it.
+            runs["same, no sink"] = measure(program, {}, restart=kafka)
             rounds.append(runs)
+        idle = [
+            median(idle_cpu(settings, rounds[0]["no sink"].wall_s) for _ in range(3)) for settings in ({}, all_sinks)
+        ]
 
     print(f"{'':16}{'CPU s':>8}{'range':>16}{'extra':>8}{'steps s':>9}{'wall s':>8}")
     base = median(runs["no sink"].cpu_s for runs in rounds)
@@ -125,6 +145,10 @@ def main() -> int:
         steps, wall = median(runs[case].steps_s for runs in rounds), median(runs[case].wall_s for runs in rounds)
         spread = f"{cpu[0]:.2f} to {cpu[-1]:.2f}"
         print(f"{case:16}{median(cpu):8.2f}{spread:>16}{median(cpu) / base - 1:8.1%}{steps:9.2f}{wall:8.2f}")
+    cost = idle[1] - idle[0]
+    print(
+        f"all sinks, in a driver that idles as long: {cost * 1000:.0f} ms of CPU, {cost / base:.1%} of the workload's"
+    )
     expected = rounds[0]["no sink"].answers
     return int(
         not expected or "FAILED" in expected or any(r.answers != expected for one in rounds for r in one.values())

@@ -45,7 +45,7 @@ pub use context::{CastMode, Context};
 pub use error::{ErrorKind, Result, SparkError};
 pub use higher_order::{lambda, lambda_variables};
 pub use operators::normalize_key;
-pub use random::for_task;
+pub use random::{JavaRandom, for_task};
 pub use subquery::{is_single_row, too_many_rows};
 pub use table::{CallOptions, Function, FunctionKind, is_spark_function, lookup, names};
 pub use typed::{Typed, literal};

@@ -3,28 +3,20 @@
 
 use arrow::array::UInt32Array;
 use arrow::compute::take_arrays;
+use ferro_functions::JavaRandom;
 
 use super::{Batches, coalesce, map};
 use crate::batch::assemble;
 
 /// Repeats each row a number of times that has a Poisson distribution.
 pub(super) fn open(input: Batches, mean: f64, seed: i64, partition: u32) -> Batches {
-    let mut random = Well::new(nth_java_long(seed, partition));
+    let mut seeds = JavaRandom::new(seed);
+    let mut random = Well::new((0..=partition).fold(0, |_, _| seeds.next_long()));
     coalesce(map(input, move |batch| {
         let repeated = (0..batch.num_rows() as u32).flat_map(|row| std::iter::repeat_n(row, random.poisson(mean)));
         let rows = UInt32Array::from(repeated.collect::<Vec<_>>());
         assemble(batch.schema_ref(), take_arrays(batch.columns(), &rows, None)?, rows.len())
     }))
-}
-
-fn nth_java_long(seed: i64, index: u32) -> i64 {
-    const MULTIPLIER: i64 = 0x5_DEEC_E66D;
-    let mut state = seed ^ MULTIPLIER;
-    let mut half = || {
-        state = state.wrapping_mul(MULTIPLIER).wrapping_add(11) & ((1 << 48) - 1);
-        i64::from((state >> 16) as i32)
-    };
-    (0..=index).fold(0, |_, _| (half() << 32).wrapping_add(half()))
 }
 
 const WORDS: usize = 624;

@@ -1,4 +1,4 @@
-//! `approx_count_distinct`, by HyperLogLog over Spark's `xxhash64`.
+//! `approx_count_distinct`, by HyperLogLog++ over Spark's `xxhash64`.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use datafusion::common::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
 use super::adapters::{Grouped, counted_rows, one_group_each};
-use super::{Aggregate, apply_own, complete_rows, only_where};
+use super::{Aggregate, apply_own, bias, complete_rows, only_where};
 use crate::kernel::values;
 use crate::table::Call;
 use crate::table::param::Param;
@@ -86,7 +86,12 @@ impl Sketch {
         let (buckets, empty) = (lengths.len() as f64, lengths.iter().filter(|&&length| length == 0).count() as f64);
         let alpha = [0.673, 0.697, 0.709].get(bits as usize - 4).copied().unwrap_or(0.7213 / (1.0 + 1.079 / buckets));
         let raw = alpha * buckets * buckets / lengths.iter().map(|&length| 1.0 / (1_u64 << length) as f64).sum::<f64>();
-        (if empty > 0.0 && raw <= 2.5 * buckets { buckets * (buckets / empty).ln() } else { raw }).round() as i64
+        let estimate = match raw / buckets {
+            ..=2.5 if empty > 0.0 => buckets * (buckets / empty).ln(),
+            ..5.0 => raw - bias::of(raw, bits),
+            _ => raw,
+        };
+        estimate.round() as i64
     }
 }
 

@@ -3,14 +3,13 @@
 use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
-use super::percentile::take_measure;
 use super::summary::Summary;
 use super::{collect_into, complete_rows, misordered, only_where, pack, within_group};
 use crate::operators::canonical_nan;
 use crate::table::param::{BOOLEAN, INT, Param, STRING};
 use crate::table::{Call, Function, aggregate};
 use crate::window::order_name;
-use crate::{Result, SparkType, StructField, Typed, normalize_key};
+use crate::{Result, SparkType, Typed, normalize_key};
 
 const MOST_BEST: i64 = 100_000;
 
@@ -31,7 +30,6 @@ pub(super) fn functions() -> Vec<Function> {
         aggregate("min_by", 2..=3, |call| best(call, false)),
         aggregate("mode", 0..=2, mode),
         aggregate("listagg", 2..=2, join).defaults([Typed::null(SparkType::Null)]).aliases(&["string_agg"]),
-        aggregate("histogram_numeric", 2..=2, histogram),
     ]
 }
 
@@ -117,19 +115,4 @@ fn join(call: &mut Call) -> Result<Typed> {
         [value].into_iter().chain(keys.into_iter().map(|(key, _)| key)).map(normalize_key).try_collect()?;
     let input = only_where(complete_rows(&fields[..1]), pack(call, fields)?)?;
     collect_into(call, Summary::Joined { separator, order, result: result.clone() }, input, result)
-}
-
-fn histogram(call: &mut Call) -> Result<Typed> {
-    let [value, bins] = call.take([Param::Any, INT])?;
-    let value = take_measure(call, value)?;
-    let bins = call.constant_within(&bins, "nb", 2..=i32::MAX.into())? as usize;
-    let input = value.data_type.clone();
-    let field = |name, data_type| StructField::new(name, data_type, true);
-    let result = SparkType::Struct(vec![field("x", input.clone()), field("y", SparkType::Double)]);
-    collect_into(
-        call,
-        Summary::Histogram { bins, input, result: result.clone() },
-        value,
-        SparkType::array(result, true),
-    )
 }

@@ -7,13 +7,14 @@
 
 mod adapters;
 mod arguments;
+mod bias;
 mod cardinality;
 mod collecting;
 mod collector;
-mod histogram;
 mod moments;
 mod numbers;
 mod percentile;
+mod sketch;
 mod sortable;
 mod statistics;
 mod sum;
@@ -64,7 +65,7 @@ pub(crate) fn functions() -> Vec<Function> {
         aggregate("approx_count_distinct", 1..=2, cardinality::resolve).display(|call| call.prefix(call.names(..1))),
     ];
     let others = [arguments::functions(), collecting::functions(), percentile::functions(), statistics::functions()];
-    [rows, sortable::functions(), others.concat()].concat()
+    [rows, sketch::functions(), sortable::functions(), others.concat()].concat()
 }
 
 fn apply_own(call: &Call, aggregate: Aggregate, value: Typed) -> Result<Typed> {

@@ -1,11 +1,12 @@
-//! Percentiles. The approximate ones are exact too, which is within any accuracy that can be asked for.
+//! Percentiles. The exact ones keep every value, and the approximate ones a sketch.
 
-use arrow::array::{ArrayRef, AsArray, Float64Array, ListArray};
+use arrow::array::{ArrayRef, AsArray, ListArray};
 use datafusion::common::ScalarValue;
 use serde::{Deserialize, Serialize};
 
 use super::collector::{lists, ranges};
 use super::numbers::{from_doubles, to_doubles};
+use super::sketch::{Quantiles, Sketch};
 use super::summary::{Summary, null_if_empty};
 use super::{collect_into, complete_rows, only_where, pack, within_group};
 use crate::kernel::values;
@@ -30,6 +31,12 @@ pub(super) fn functions() -> Vec<Function> {
         aggregate("percentile_cont", 1..=1, |call| ordered(call, Method::Continuous)),
         aggregate("percentile_disc", 1..=1, |call| ordered(call, Method::Discrete)),
         aggregate("percentile_approx", 3..=3, approximate).defaults([10_000.into()]).aliases(&["approx_percentile"]),
+        // Only DataFrames have it. It takes the relative error, which is one over the accuracy.
+        aggregate("<approx_quantile>", 3..=3, |call| {
+            let [value, shares, error] = call.take([DOUBLE, Param::Any, DOUBLE])?;
+            let error = call.present_constant(&error, "relativeError")?.try_into()?;
+            sketched(call, value, Shares::constant(call, shares)?, error)
+        }),
     ]
 }
 
@@ -52,8 +59,8 @@ fn exact(
         SparkType::DayTimeInterval { .. } => (value, SparkType::DAY_TO_SECOND),
         _ => (call.accept(0, value, &Param::Numeric)?, SparkType::Double),
     };
-    let (shares, is_list) = constant_shares(call, shares)?;
-    let percentile = Percentile { shares, is_list, method, descending, input: value.data_type.clone(), result };
+    let shares = Shares::constant(call, shares)?;
+    let percentile = Percentile { shares, method, descending, input: value.data_type.clone(), result };
     let input = match weight {
         Some(weight) => {
             let pair = [canonical_nan(value)?, weight];
@@ -67,10 +74,14 @@ fn exact(
 fn approximate(call: &mut Call) -> Result<Typed> {
     let [value, shares, accuracy] = call.take([Param::Any, Param::Any, Param::Integral])?;
     let value = take_measure(call, value)?;
-    let (shares, is_list) = constant_shares(call, shares)?;
-    let method = Method::Approximate(call.constant_within(&accuracy, "accuracy", 1..=i32::MAX.into())?);
-    let (input, result) = (value.data_type.clone(), value.data_type.clone());
-    Percentile { shares, is_list, method, descending: false, input, result }.apply(call, canonical_nan(value)?)
+    let shares = Shares::constant(call, shares)?;
+    sketched(call, value, shares, 1.0 / call.constant_within(&accuracy, "accuracy", 1..=i32::MAX.into())? as f64)
+}
+
+fn sketched(call: &Call, value: Typed, shares: Shares, error: f64) -> Result<Typed> {
+    let result = shares.result(&value.data_type);
+    let quantiles = Quantiles { shares, error: error.to_bits(), input: value.data_type.clone() };
+    Sketch::Quantiles(quantiles).apply(call, canonical_nan(value)?, result)
 }
 
 /// A first argument that is a number, a date, a time or an interval.
@@ -79,28 +90,52 @@ pub(super) fn take_measure(call: &Call, value: Typed) -> Result<Typed> {
     if is_temporal { Ok(value) } else { call.accept(0, value, &Param::Numeric) }
 }
 
-/// The bits of each share, and whether they came as an array.
-fn constant_shares(call: &Call, shares: Typed) -> Result<(Vec<u64>, bool)> {
-    let is_list = matches!(shares.data_type, SparkType::Array { .. });
-    let shares = match is_list {
-        true => call.coerce(shares, &SparkType::array(SparkType::Double, true))?,
-        false => call.accept(1, shares, &DOUBLE)?,
-    };
-    let array = match call.present_constant(&shares, "percentage")? {
-        ScalarValue::List(list) => list.value(0),
-        share => share.to_array()?,
-    };
-    let shares = values::<f64>(&array)?;
-    if shares.iter().any(|share| !(0.0..=1.0).contains(share)) {
-        return Err(call.mismatch("VALUE_OUT_OF_RANGE", "The percentage must be between [0.0, 1.0]"));
+/// The percentiles that are asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Shares {
+    bits: Vec<u64>,
+    is_list: bool,
+}
+
+impl Shares {
+    fn constant(call: &Call, shares: Typed) -> Result<Self> {
+        let is_list = matches!(shares.data_type, SparkType::Array { .. });
+        let shares = match is_list {
+            true => call.coerce(shares, &SparkType::array(SparkType::Double, true))?,
+            false => call.accept(1, shares, &DOUBLE)?,
+        };
+        let array = match call.present_constant(&shares, "percentage")? {
+            ScalarValue::List(list) => list.value(0),
+            share => share.to_array()?,
+        };
+        let shares = values::<f64>(&array)?;
+        if shares.iter().any(|share| !(0.0..=1.0).contains(share)) {
+            return Err(call.mismatch("VALUE_OUT_OF_RANGE", "The percentage must be between [0.0, 1.0]"));
+        }
+        Ok(Self { bits: shares.iter().map(|share| share.to_bits()).collect(), is_list })
     }
-    Ok((shares.iter().map(|share| share.to_bits()).collect(), is_list))
+
+    pub fn iter(&self) -> impl Iterator<Item = f64> {
+        self.bits.iter().copied().map(f64::from_bits)
+    }
+
+    fn result(&self, each: &SparkType) -> SparkType {
+        if self.is_list { SparkType::array(each.clone(), false) } else { each.clone() }
+    }
+
+    /// `lengths` says how many of the results each group has: none if it has no values.
+    pub fn column(&self, results: Vec<f64>, lengths: Vec<usize>, each: &SparkType) -> Result<ArrayRef> {
+        if self.is_list {
+            return Ok(null_if_empty(lists(lengths, from_doubles(results.into(), each)?)?));
+        }
+        let mut results = results.into_iter();
+        from_doubles(lengths.iter().map(|&length| if length > 0 { results.next() } else { None }).collect(), each)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Percentile {
-    shares: Vec<u64>,
-    is_list: bool,
+    shares: Shares,
     method: Method,
     descending: bool,
     input: SparkType,
@@ -111,13 +146,11 @@ pub(crate) struct Percentile {
 enum Method {
     Continuous,
     Discrete,
-    /// As `Discrete`, but a share within one over this accuracy of an end is that end.
-    Approximate(i64),
 }
 
 impl Percentile {
     fn apply(self, call: &Call, input: Typed) -> Result<Typed> {
-        let result = if self.is_list { SparkType::array(self.result.clone(), false) } else { self.result.clone() };
+        let result = self.shares.result(&self.result);
         collect_into(call, Summary::Percentile(self), input, result)
     }
 
@@ -138,13 +171,7 @@ impl Percentile {
             }
             lengths.push(results.len() - before);
         }
-        if self.is_list {
-            return Ok(null_if_empty(lists(lengths, from_doubles(results.into(), &self.result)?)?));
-        }
-        let mut results = results.into_iter();
-        let results: Float64Array =
-            lengths.iter().map(|&length| if length > 0 { results.next() } else { None }).collect();
-        Ok(from_doubles(results, &self.result)?)
+        Ok(self.shares.column(results, lengths, &self.result)?)
     }
 
     fn weighted(&self, numbers: &[f64], weights: &[i64], results: &mut Vec<f64>) -> Result<()> {
@@ -174,11 +201,9 @@ impl Percentile {
             let rank = (rank as usize).min(last);
             nth(if self.descending { last - rank } else { rank })
         };
-        results.extend(self.shares.iter().map(|&bits| match (f64::from_bits(bits), self.method) {
-            (share, Method::Approximate(accuracy)) if share <= 1.0 / accuracy as f64 => at(0.0),
-            (share, Method::Approximate(accuracy)) if share >= 1.0 - 1.0 / accuracy as f64 => at(last as f64),
-            (share, Method::Discrete | Method::Approximate(_)) => at((share * count as f64).ceil() - 1.0),
-            (share, Method::Continuous) => {
+        results.extend(self.shares.iter().map(|share| match self.method {
+            Method::Discrete => at((share * count as f64).ceil() - 1.0),
+            Method::Continuous => {
                 let position = share * last as f64;
                 let (low, high) = (at(position.floor()), at(position.ceil()));
                 let between = (position.ceil() - position) * low + (position - position.floor()) * high;

@@ -14,9 +14,9 @@ use datafusion::logical_expr::EmitTo;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::Aggregate;
 use super::collector::{lists, ranges};
 use super::percentile::Percentile;
-use super::{Aggregate, histogram};
 use crate::SparkType;
 use crate::window::{Frames, extreme_rows};
 
@@ -44,11 +44,6 @@ pub(crate) enum Summary {
         result: SparkType,
     },
     Percentile(Percentile),
-    Histogram {
-        bins: usize,
-        input: SparkType,
-        result: SparkType,
-    },
 }
 
 impl Summary {
@@ -99,7 +94,6 @@ impl Summary {
             Self::Best { .. } => null_if_empty(first_fields()?),
             Self::Joined { separator, order, result } => cast(&join(groups, separator, order)?, &result.to_arrow())?,
             Self::Percentile(percentile) => percentile.of(groups)?,
-            Self::Histogram { bins, input, result } => histogram::of(groups, *bins, input, result)?,
         })
     }
 }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::adapters::{Grouped, OneGroup};
 use super::cardinality::Cardinality;
 use super::collector::Collector;
+use super::sketch::Sketch;
 use super::statistics::Statistic;
 use super::sum;
 use super::summary::Summary;
@@ -27,6 +28,7 @@ pub(crate) enum Aggregate {
     Statistic(Statistic),
     Cardinality { bits: u32 },
     Collected { summary: Summary, result: SparkType },
+    Sketched { sketch: Sketch, result: SparkType },
 }
 
 impl Aggregate {
@@ -36,6 +38,7 @@ impl Aggregate {
             Self::Statistic(statistic) => statistic.accumulator().0,
             Self::Cardinality { bits } => Cardinality::boxed(*bits),
             Self::Collected { summary, .. } => Collector::boxed(summary.clone(), false, input),
+            Self::Sketched { sketch, .. } => sketch.accumulator(input),
         }
     }
 
@@ -49,7 +52,7 @@ impl Aggregate {
 
     pub(crate) fn result(&self) -> SparkType {
         match self {
-            Self::Sum { result, .. } | Self::Collected { result, .. } => result.clone(),
+            Self::Sum { result, .. } | Self::Collected { result, .. } | Self::Sketched { result, .. } => result.clone(),
             Self::Statistic(_) => SparkType::Double,
             Self::Cardinality { .. } => SparkType::Long,
         }
@@ -66,6 +69,7 @@ impl AggregateUDFImpl for Aggregate {
             Self::Statistic(_) => "statistic",
             Self::Cardinality { .. } => "approx_count_distinct",
             Self::Collected { .. } => "collect",
+            Self::Sketched { .. } => "sketch",
         }
     }
 
@@ -92,6 +96,9 @@ impl AggregateUDFImpl for Aggregate {
             Self::Sum { result, mode } if !args.is_distinct => sum::state_types(result, *mode),
             Self::Statistic(statistic) if !args.is_distinct => vec![DataType::Float64; statistic.accumulator().1],
             Self::Cardinality { .. } => vec![DataType::Binary],
+            Self::Sketched { .. } if !args.is_distinct => {
+                vec![DataType::Binary, args.input_fields[0].data_type().clone()]
+            }
             _ => vec![DataType::new_list(args.input_fields[0].data_type().clone(), true)],
         };
         let field = |(part, data_type)| Arc::new(Field::new(format!("{}[{part}]", args.name), data_type, true));

@@ -6,15 +6,13 @@ use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_comparator};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::SortOptions;
 use itertools::Itertools;
-use rand::SeedableRng;
-use rand::rngs::StdRng;
-use rand::seq::SliceRandom;
 
 use super::lists::{Gathered, Lists, NULL, element_type, from, gather, is_valid};
 use super::typing::{array_type, elements_of, take_array};
 use crate::casts::list_array;
 use crate::kernel::{Batch, values};
 use crate::operators::comparable;
+use crate::random::permutation;
 use crate::table::param::{BOOLEAN, Param, STRING};
 use crate::table::{Call, Function, VARIADIC, custom, internal};
 use crate::types::arrow_form::struct_fields;
@@ -28,13 +26,12 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         internal("sort_nulls_last", |b| sort(b, false, false)),
         custom("shuffle", 1..=2, |call| {
-            if call.args.len() == 2 {
-                return Err(SparkError::unsupported("shuffle with a seed"));
-            }
+            let seed = call.args.split_off(1).pop();
             let (mut args, data_type) = take_array(call, &[])?;
-            args.push(call.delegate("rand", [])?);
+            args.push(permutation(call, call.delegate("array_size", args.clone())?, seed)?);
             call.apply(args, data_type)
         })
+        .display(|call| call.prefix(call.names(..1)))
         .kernel(shuffle),
         custom("arrays_zip", 0..=VARIADIC, resolve_zip).kernel(zip),
         custom("array_join", 2..=3, |call| {
@@ -80,14 +77,14 @@ fn sort(b: &Batch, descending: bool, nulls_first: bool) -> Result<ArrayRef> {
     })
 }
 
-/// The second argument is random, and is the same again when a task is retried.
+/// The second argument has the new order of each array.
 fn shuffle(b: &Batch) -> Result<ArrayRef> {
     let lists = Lists::of(&b.args[0])?;
-    let mut random = StdRng::seed_from_u64(values::<f64>(&b.args[1].array)?[0].to_bits());
+    let orders = Lists::of(&b.args[1])?;
+    let places = values::<i32>(orders.elements())?;
     gather(b, &[lists.elements()], |row, picks| {
-        let start = picks.len();
-        picks.extend(from(0, lists.span(row)));
-        picks[start..].shuffle(&mut random);
+        let start = lists.span(row).start;
+        picks.extend(from(0, orders.span(row).map(|at| start + places[at] as usize)));
     })
 }
 

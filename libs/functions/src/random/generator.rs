@@ -1,5 +1,6 @@
 //! The generator behind `rand` and `sample`: for a seed, it gives the numbers that Spark's does.
 
+use super::Bits;
 use crate::hash::murmur3_bytes;
 
 /// Marsaglia's xorshift, read as `java.util.Random` reads its bits.
@@ -16,20 +17,6 @@ impl Random {
         Self { state: u64::from(high as u32) << 32 | u64::from(low as u32), spare_gaussian: None }
     }
 
-    #[inline]
-    pub(super) fn next_bits(&mut self, count: u32) -> i32 {
-        self.state ^= self.state << 21;
-        self.state ^= self.state >> 35;
-        self.state ^= self.state << 4;
-        (self.state & ((1 << count) - 1)) as i32
-    }
-
-    /// From 0 up to, but not including, 1.
-    #[inline]
-    pub fn next_double(&mut self) -> f64 {
-        ((i64::from(self.next_bits(26)) << 27) + i64::from(self.next_bits(27))) as f64 / (1_i64 << 53) as f64
-    }
-
     /// Marsaglia's polar method, which makes two at a time.
     pub fn next_gaussian(&mut self) -> f64 {
         if let Some(spare) = self.spare_gaussian.take() {
@@ -44,5 +31,15 @@ impl Random {
                 return x * factor;
             }
         }
+    }
+}
+
+impl Bits for Random {
+    #[inline]
+    fn next_bits(&mut self, count: u32) -> i32 {
+        self.state ^= self.state << 21;
+        self.state ^= self.state >> 35;
+        self.state ^= self.state << 4;
+        (self.state & ((1 << count) - 1)) as i32
     }
 }

@@ -2,12 +2,15 @@
 
 mod generator;
 mod in_step;
+mod java;
 mod series;
 
 use datafusion::common::ScalarValue;
 
 use generator::Random;
 pub(crate) use in_step::has_series;
+pub(crate) use java::Bits;
+pub use java::JavaRandom;
 use series::Draw;
 pub use series::for_task;
 pub(crate) use series::{Series, SeriesUdf};
@@ -23,7 +26,7 @@ pub(crate) fn functions() -> Vec<Function> {
             .display(|call| format!("rand({})", call.names(..))),
         custom("randn", 0..=1, |call| draw(call, Draw::Gaussian, 0)),
         custom("uuid", 0..=1, |call| draw(call, Draw::Uuid, 0)).display(|_| "uuid()".into()),
-        custom("monotonically_increasing_id", 0..=0, |_| Ok(Series { draw: Draw::RowId, seed: 0 }.call())),
+        custom("monotonically_increasing_id", 0..=0, |_| Ok(Series { draw: Draw::RowId, seed: 0 }.call(Vec::new()))),
         custom("randstr", 1..=2, random_text),
         custom("uniform", 2..=3, uniform),
     ];
@@ -44,7 +47,22 @@ fn draw(call: &Call, draw: Draw, seed_at: usize) -> Result<Typed> {
         Some(Some(seed)) if seed.is_null() => 0,
         Some(Some(_)) => return Err(call.unexpected_type(seed_at, "INT or BIGINT")),
     };
-    Ok(Series { draw, seed }.call())
+    Ok(Series { draw, seed }.call(Vec::new()))
+}
+
+/// For each row, a random order of the places in an array of this length.
+pub(crate) fn permutation(call: &Call, length: Typed, seed: Option<Typed>) -> Result<Typed> {
+    let seed = match seed.map(|seed| seed.as_literal().cloned()) {
+        None => rand::random(),
+        Some(Some(ScalarValue::Int64(Some(seed)))) => seed,
+        Some(Some(ScalarValue::Int32(Some(seed)))) => seed.into(),
+        Some(Some(seed)) if seed.is_null() => 0,
+        Some(_) => {
+            let message = format!("The seed of `{}` must be a long literal.", call.spelling);
+            return Err(SparkError::analysis("INVALID_PARAMETER_VALUE.LONG", message));
+        }
+    };
+    Ok(Series { draw: Draw::Permutation, seed }.call(vec![length.expr]))
 }
 
 fn random_text(call: &mut Call) -> Result<Typed> {

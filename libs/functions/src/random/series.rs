@@ -6,17 +6,20 @@ use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Float64Array, Int64Array};
-use arrow::datatypes::{DataType, Field, FieldRef};
+use arrow::array::{ArrayRef, AsArray, Float64Array, Int32Array, Int64Array};
+use arrow::buffer::OffsetBuffer;
+use arrow::datatypes::{DataType, Field, FieldRef, Int32Type};
 use datafusion::common::Result as DataFusionResult;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
+use itertools::Itertools;
 use parking_lot::Mutex;
 use rand_mt::Mt;
 use serde::{Deserialize, Serialize};
 
-use super::Random;
+use super::{Bits, Random};
+use crate::casts::list_array;
 use crate::kernel::build_strings;
 use crate::{Result, SparkType, Typed};
 
@@ -26,9 +29,13 @@ const ALPHABET: &[u8; 62] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN
 pub(crate) enum Draw {
     Uniform,
     Gaussian,
-    Text { length: i32 },
+    Text {
+        length: i32,
+    },
     Uuid,
     RowId,
+    /// Takes a length, and gives the places from 0 in a random order.
+    Permutation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -37,15 +44,18 @@ pub(crate) struct Series {
     pub seed: i64,
 }
 
-type Next = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
+type Next = Box<dyn FnMut(usize, &[ColumnarValue]) -> Result<ArrayRef> + Send>;
 
 impl Series {
-    pub fn call(self) -> Typed {
-        Typed::new(self.udf(0).call(Vec::new()), self.data_type(), false)
+    pub fn call(self, args: Vec<Expr>) -> Typed {
+        Typed::new(self.udf(0).call(args), self.data_type(), false)
     }
 
     pub fn udf(self, partition: u32) -> ScalarUDF {
-        let signature = Signature::nullary(Volatility::Volatile);
+        let signature = match self.draw {
+            Draw::Permutation => Signature::any(1, Volatility::Volatile),
+            _ => Signature::nullary(Volatility::Volatile),
+        };
         SeriesUdf { series: self, next: Mutex::new(self.start(partition.into())), signature }.into()
     }
 
@@ -54,6 +64,7 @@ impl Series {
             Draw::Uniform | Draw::Gaussian => SparkType::Double,
             Draw::Text { .. } | Draw::Uuid => SparkType::String,
             Draw::RowId => SparkType::Long,
+            Draw::Permutation => SparkType::array(SparkType::Int, false),
         }
     }
 
@@ -61,27 +72,47 @@ impl Series {
     fn start(self, partition: i64) -> Next {
         let seed = self.seed.wrapping_add(partition);
         let mut random = Random::new(seed);
+        let twister = || Mt::new_with_key([(seed >> 32) as u32, seed as u32]);
         let doubles = |values: Vec<f64>| Ok(Arc::new(Float64Array::from(values)) as ArrayRef);
         match self.draw {
-            Draw::Uniform => Box::new(move |rows| doubles((0..rows).map(|_| random.next_double()).collect())),
-            Draw::Gaussian => Box::new(move |rows| doubles((0..rows).map(|_| random.next_gaussian()).collect())),
-            Draw::Text { length } => Box::new(move |rows| {
+            Draw::Uniform => Box::new(move |rows, _| doubles((0..rows).map(|_| random.next_double()).collect())),
+            Draw::Gaussian => Box::new(move |rows, _| doubles((0..rows).map(|_| random.next_gaussian()).collect())),
+            Draw::Text { length } => Box::new(move |rows, _| {
                 build_strings(rows, |_, text| {
                     let mut letter = || ALPHABET[(random.next_bits(32) % 62).unsigned_abs() as usize];
                     text.extend((0..length).map(|_| char::from(letter())));
                     Ok(true)
                 })
             }),
+            Draw::Permutation => {
+                let mut twister = twister();
+                Box::new(move |rows, args| permutations(&mut twister, &args[0].to_array(rows)?))
+            }
             Draw::Uuid => {
-                let mut twister = Mt::new_with_key([(seed >> 32) as u32, seed as u32]);
-                Box::new(move |rows| build_strings(rows, |_, text| Ok(write_uuid(&mut twister, text).is_ok())))
+                let mut twister = twister();
+                Box::new(move |rows, _| build_strings(rows, |_, text| Ok(write_uuid(&mut twister, text).is_ok())))
             }
             Draw::RowId => {
                 let mut ids = partition << 33..;
-                Box::new(move |rows| Ok(Arc::new(Int64Array::from_iter_values(ids.by_ref().take(rows)))))
+                Box::new(move |rows, _| Ok(Arc::new(Int64Array::from_iter_values(ids.by_ref().take(rows)))))
             }
         }
     }
+}
+
+/// The inside-out form of Fisher and Yates's shuffle.
+fn permutations(twister: &mut Mt, lengths: &ArrayRef) -> Result<ArrayRef> {
+    let lengths = || lengths.as_primitive::<Int32Type>().iter().map(|length| length.unwrap_or(0));
+    let mut places = Vec::new();
+    for length in lengths() {
+        let start = places.len();
+        for place in 0..length {
+            places.push(place);
+            places.swap(start + place as usize, start + twister.below(place + 1) as usize);
+        }
+    }
+    let offsets = OffsetBuffer::from_lengths(lengths().map(|length| length as usize));
+    list_array(&SparkType::Int, offsets, Arc::new(Int32Array::from(places)), None)
 }
 
 fn write_uuid(twister: &mut Mt, text: &mut String) -> std::fmt::Result {
@@ -129,11 +160,12 @@ impl ScalarUDFImpl for SeriesUdf {
             Draw::Text { .. } => "randstr",
             Draw::Uuid => "uuid",
             Draw::RowId => "monotonically_increasing_id",
+            Draw::Permutation => "permutation",
         }
     }
 
-    fn schema_name(&self, _: &[Expr]) -> DataFusionResult<String> {
-        Ok(format!("{:?}", self.series))
+    fn schema_name(&self, args: &[Expr]) -> DataFusionResult<String> {
+        Ok(format!("{:?}({})", self.series, args.iter().map(Expr::schema_name).join(", ")))
     }
 
     fn signature(&self) -> &Signature {
@@ -149,6 +181,6 @@ impl ScalarUDFImpl for SeriesUdf {
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
-        Ok((self.next.lock())(call.number_rows)?.into())
+        Ok((self.next.lock())(call.number_rows, &call.args)?.into())
     }
 }

@@ -126,12 +126,31 @@ pub(crate) fn digits(data_type: &SparkType) -> (i32, i32) {
     data_type.decimal_digits().map_or((0, 0), |(precision, scale)| (precision.into(), scale.into()))
 }
 
+pub(crate) fn too_large_once_rounded(value: i128, from: &SparkType, to: &SparkType) -> SparkError {
+    let message = format!("{}, once rounded, cannot be represented as {to}.", format(value, from.scale()));
+    SparkError::new(ErrorKind::Arithmetic, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message)
+}
+
 /// The digits of a finite double as it prints, and their scale. Spark rounds what is printed, not the binary value.
 pub(crate) fn from_double(value: f64) -> Option<(i128, i32)> {
-    let text = format!("{value:e}");
-    let (mantissa, exponent) = text.split_once('e')?;
-    let fraction_digits = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
-    Some((mantissa.replace('.', "").parse().ok()?, fraction_digits - exponent.parse::<i32>().ok()?))
+    let mut buffer = ryu::Buffer::new();
+    let text = value.is_finite().then(|| buffer.format_finite(value.abs()))?.as_bytes();
+    let (mut digits, mut scale, mut in_fraction) = (0_i64, 0, false);
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'.' => in_fraction = true,
+            b'e' => {
+                scale -= str::from_utf8(&text[at + 1..]).ok()?.parse::<i32>().ok()?;
+                break;
+            }
+            _ => (digits, scale) = (10 * digits + i64::from(byte - b'0'), scale + i32::from(in_fraction)),
+        }
+    }
+    // A whole number is printed with ".0".
+    if text.ends_with(b".0") {
+        (digits, scale) = (digits / 10, scale - 1);
+    }
+    Some((if value < 0.0 { -digits } else { digits }.into(), scale))
 }
 
 /// The double, or the float, nearest to a decimal.

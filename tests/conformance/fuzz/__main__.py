@@ -6,6 +6,7 @@ Spark is the server at SPARK_REMOTE; without one it is started here, which needs
 import argparse
 import itertools
 import json
+import logging
 import os
 import sys
 from pathlib import Path
@@ -40,6 +41,10 @@ def main() -> int:
     parser.add_argument("--record", type=Path, metavar="FILE", help="write Spark's answers to the cases that agree")
     options = parser.parse_args()
     spark, misses, recorded = apache_spark(), 0, []
+    # One partition, as in Ferro, makes `first`, histograms and the bytes of sketches the same on every run.
+    spark.conf.set("spark.sql.leafNodeDefaultParallelism", "1")
+    # The client logs each of Spark's errors in full.
+    logging.disable(logging.ERROR)
     draw = Grammar(options.seed).cases(options.only)
     with serve(Path(os.environ["FERRO"]), "local[2]") as server:
         use_utc(server.spark)
@@ -50,6 +55,7 @@ def main() -> int:
             misses += len(found)
             print(
                 *dict.fromkeys(map(str, found.values())),
+                *(f"Spark crashed on {case.sql}" for case in comparison.crashed),
                 f"{misses} of {start + len(cases)} differ",
                 sep="\n",
                 flush=True,

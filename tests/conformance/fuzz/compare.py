@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -20,6 +20,9 @@ SETTINGS = [
     for ansi in ["true", "false"]
 ]
 Answer = dict[str, Any]
+#: A fault inside Spark, which leaves no answer to compare with.
+CRASH = re.compile(r"INTERNAL_ERROR|NullPointerException|NegativeArraySizeException|ClassCastException|MatchError")
+CRASHED: Answer = {"error": "(crashed)"}
 
 
 @dataclass
@@ -40,28 +43,32 @@ class Difference:
 
 
 def shape(case: Case) -> str:
-    """Cases of one shape can share a statement."""
-    return case.kind if case.kind in ("aggregate", "window", "query") else "scalar"
+    """Cases of one shape can share a statement. DISTINCT changes the order in which Spark's other aggregates get rows."""
+    if case.kind == "aggregate" and "DISTINCT" in case.sql:
+        return "distinct"
+    return case.kind if case.kind in ("aggregate", "window", "query", "table") else "scalar"
 
 
 def statement(grammar: Grammar, cases: Sequence[Case]) -> str:
     # The client cannot collect an interval of months.
     items = ", ".join(f"string({case.sql})" if case.kind == "months" else case.sql for case in cases)
-    forms = {"query": items, "aggregate": f"SELECT id % 2, {items} FROM t GROUP BY id % 2"}
+    grouped = f"SELECT id % 2, {items} FROM t GROUP BY id % 2"
+    forms = {"query": items, "table": f"SELECT * FROM {items}", "aggregate": grouped, "distinct": grouped}
     return f"{grammar.table(items)} {forms.get(shape(cases[0]), f'SELECT id, {items} FROM t')}"
 
 
 def batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
     for kind, group in itertools.groupby(sorted(cases, key=shape), key=shape):
-        alike, size = list(group), 1 if kind == "query" else BATCH
+        alike, size = list(group), 1 if kind in ("query", "table") else BATCH
         yield from (alike[start : start + size] for start in range(0, len(alike), size))
 
 
 def ask_together(spark: SparkSession, grammar: Grammar, cases: Sequence[Case]) -> list[Answer]:
     """The answer that each case would get alone. A statement that fails is halved."""
-    whole: Answer = answer(spark, statement(grammar, cases))[0]
+    whole: Answer
+    whole, message = answer(spark, statement(grammar, cases))
     if len(cases) == 1:
-        return [whole]
+        return [CRASHED if CRASH.search(message) else whole]
     if "error" in whole:
         middle = len(cases) // 2
         return ask_together(spark, grammar, cases[:middle]) + ask_together(spark, grammar, cases[middle:])
@@ -94,6 +101,8 @@ class Comparison:
     ferro: SparkSession
     grammar: Grammar
     conf: dict[str, str]
+    #: The cases on which Spark crashed.
+    crashed: list[Case] = field(default_factory=list)
 
     def differences(self, cases: Sequence[Case]) -> dict[Case, Difference]:
         """For each case that differs, the innermost part of it that differs alone, or else the case itself."""
@@ -113,8 +122,9 @@ class Comparison:
             spark: dict[Case, Answer] = {case: {"error": "(not asked)"} for case in refused}
             for group in groups:
                 spark.update(zip(group, ask_together(self.spark, self.grammar, group), strict=True))
+        self.crashed += [case for case in ferro if spark[case] == CRASHED]
         return [
             Difference(case, statement(self.grammar, [case]), self.conf, spark[case], *ferro[case])
             for case in ferro
-            if case in refused or not agree(case, spark[case], ferro[case][0])
+            if case in refused or not (spark[case] == CRASHED or agree(case, spark[case], ferro[case][0]))
         ]

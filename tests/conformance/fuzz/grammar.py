@@ -9,12 +9,17 @@ from pathlib import Path
 
 HOLE = re.compile(r"\{(@?\w+)\}")
 ROWS = 6
+#: How often an argument is a bare NULL or of a kind that was not asked for, which tries the implicit casts.
+STRAY = 0.03
+#: Given bytes or an array, these print its address in the JVM.
+PRINTS_ADDRESSES = re.compile("format_string|printf")
 ELEMENTS = {"ints": "int", "doubles": "double", "strings": "string"}
 INTEGERS = ["byte", "int", "long"]
-NUMBERS = [*INTEGERS, "float", "double", "decimal"]
+NUMBERS = [*INTEGERS, "float", "double", "decimal", "wide"]
 MOMENTS = ["date", "timestamp", "ntz"]
 ORDERED = [*NUMBERS, *MOMENTS, *ELEMENTS, "bool", "string", "binary", "duration", "struct"]
-VARIABLES = {"T": ORDERED, "N": NUMBERS, "I": INTEGERS, "D": MOMENTS, "A": list(ELEMENTS)}
+KEYS = ["int", "long", "string", "binary"]
+VARIABLES = {"K": KEYS, "T": ORDERED, "N": NUMBERS, "I": INTEGERS, "D": MOMENTS, "A": list(ELEMENTS)}
 
 
 def entries(name: str) -> Iterator[tuple[str, str]]:
@@ -65,7 +70,7 @@ class Grammar:
         forms = [(kind, form) for kind, form in FORMS if re.search(only, f"{kind}: {form}")]
         while forms:
             for kind, form in self.random.sample(forms, len(forms)):
-                yield self.fill(kind, form, self.bindings(), self.random.choice([0, 1, 1, 2]))
+                yield self.fill(kind, form, self.bindings(), self.random.choice([0, 1, 1, 2]) + ("{table}" in form))
 
     def bindings(self, **fixed: str) -> dict[str, str]:
         chosen = {variable: self.random.choice(kinds) for variable, kinds in VARIABLES.items()} | fixed
@@ -78,11 +83,17 @@ class Grammar:
 
         def hole(match: re.Match[str]) -> str:
             wanted = bindings.get(match[1], match[1])
+            if f"c_{wanted}" in self.columns and self.random.random() < STRAY and not PRINTS_ADDRESSES.match(form):
+                wanted = self.random.choice([*ORDERED, *["null"] * 5])
+            if wanted == "null":
+                return "NULL"
             makers = [maker for maker in FORMS if wanted in self.kinds_of(maker[0])] if depth else []
-            if makers and self.random.random() < 0.6:
+            if makers and self.random.random() < (0.9 if wanted == "table" else 0.6):
                 result, inner = self.random.choice(makers)
                 parts.append(self.fill(result, inner, self.bindings(**{result: wanted}), depth - 1))
                 return parts[-1].sql
+            if wanted == "table":
+                return "t"
             is_column = wanted[0] != "@" and self.random.random() < 0.65
             return f"c_{wanted}" if is_column else self.random.choice(VALUES[wanted])
 

@@ -83,12 +83,12 @@ impl Expressions {
                     Transformed::yes(Arc::new(ScalarFunctionExpr::new(
                         call.name(),
                         fresh.into(),
-                        vec![],
+                        call.args().to_vec(),
                         field,
                         options,
                     )) as _)
                 }
-                _ => Transformed::no(expr),
+                _ => ferro_functions::short_circuit(expr, &self.input)?,
             })
         };
         self.list.iter().map(|expr| expr.clone().transform_up(bind).data()).collect()

@@ -17,6 +17,11 @@ pub(super) const FLOATS_IN_ORDER: usize = 1_000;
 pub(crate) trait Grouped: GroupsAccumulator {
     /// The result for each frame, of the rows that count. It must have no groups.
     fn over(&mut self, input: &ArrayRef, counted: Option<&NullBuffer>, frames: &Frames) -> Result<ArrayRef>;
+
+    /// The result of a query without `GROUP BY`.
+    fn evaluate_ungrouped(&mut self) -> Result<ArrayRef> {
+        self.evaluate(EmitTo::All)
+    }
 }
 
 pub(crate) fn passing_rows(filter: Option<&BooleanArray>) -> Option<NullBuffer> {
@@ -42,14 +47,14 @@ pub(super) fn one_group_each(
 
 pub(super) struct OneGroup {
     /// The lock is never contended. It makes the accumulator `Sync`, as DataFusion asks.
-    inner: Mutex<Box<dyn GroupsAccumulator>>,
+    inner: Mutex<Box<dyn Grouped>>,
     input: DataType,
     /// Every row's group: all zeros.
     groups: Vec<usize>,
 }
 
 impl OneGroup {
-    pub fn new(inner: Box<dyn GroupsAccumulator>, input: &DataType) -> Self {
+    pub fn new(inner: Box<dyn Grouped>, input: &DataType) -> Self {
         Self { inner: Mutex::new(inner), input: input.clone(), groups: Vec::new() }
     }
 
@@ -80,7 +85,7 @@ impl Accumulator for OneGroup {
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
         let state = self.snapshot()?;
-        let result = self.inner.get_mut().evaluate(EmitTo::All)?;
+        let result = self.inner.get_mut().evaluate_ungrouped()?;
         self.merge_batch(&state)?;
         ScalarValue::try_from_array(&result, 0)
     }

@@ -16,7 +16,7 @@ use super::statistics::Statistic;
 use crate::kernel::values;
 use crate::window::{Frames, fold};
 
-/// A state of `N` doubles, of which the first is the count. It is merged only with another that has rows.
+/// A state of `N` doubles, of which the first is the count. The right one of a merge has rows.
 pub(super) trait Method<const N: usize>: Send + 'static {
     fn add(state: [f64; N], x: f64, y: f64) -> [f64; N];
     fn merge(left: [f64; N], right: [f64; N]) -> [f64; N];
@@ -88,7 +88,7 @@ impl Method<2> for Product {
     }
 
     fn merge([a, left]: [f64; 2], [b, right]: [f64; 2]) -> [f64; 2] {
-        [a + b, left * right]
+        [a + b, if a == 0.0 { right } else { left * right }]
     }
 }
 
@@ -101,6 +101,10 @@ pub(super) struct Moments<M, const N: usize> {
 impl<M: Method<N>, const N: usize> Moments<M, N> {
     pub fn boxed(statistic: Statistic) -> Box<dyn Grouped> {
         Box::new(Self { statistic, groups: Vec::new(), method: PhantomData })
+    }
+
+    fn results(&self, states: impl Iterator<Item = [f64; N]>) -> Result<ArrayRef> {
+        Ok(Arc::new(states.map(|state| self.statistic.of(&state)).collect::<crate::Result<Float64Array>>()?))
     }
 
     fn merge(left: &[f64; N], right: &[f64; N]) -> [f64; N] {
@@ -127,7 +131,8 @@ impl<M: Method<N>, const N: usize> Grouped for Moments<M, N> {
             }
         };
         fold(frames, FLOATS_IN_ORDER, [0.0; N], add, Self::merge, |state| self.groups.push(*state));
-        self.evaluate(EmitTo::All)
+        let frames = std::mem::take(&mut self.groups);
+        self.results(frames.into_iter())
     }
 }
 
@@ -168,8 +173,9 @@ impl<M: Method<N>, const N: usize> GroupsAccumulator for Moments<M, N> {
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {
-        let groups = emit_to.take_needed(&mut self.groups);
-        Ok(Arc::new(groups.iter().map(|state| self.statistic.of(state)).collect::<crate::Result<Float64Array>>()?))
+        // Spark's last step is a merge into an empty state, which gives NaN once a power of the mean is infinite.
+        let groups = emit_to.take_needed(&mut self.groups).into_iter();
+        self.results(groups.map(|state| if state[0] > 0.0 { M::merge([0.0; N], state) } else { state }))
     }
 
     fn size(&self) -> usize {

@@ -31,7 +31,9 @@ pub(super) fn from_doubles(doubles: Float64Array, data_type: &SparkType) -> Resu
         Decimal { .. } => {
             let convert = |value: Option<f64>| {
                 let (digits, scale) = decimal::from_double(value?)?;
-                Rounding::HalfUp.rescale(digits, scale, data_type.scale())
+                Rounding::HalfUp
+                    .rescale(digits, scale, data_type.scale())
+                    .filter(|&rounded| decimal::fits(rounded, data_type))
             };
             let (_, digits, nulls) = doubles.iter().map(convert).collect::<Decimal128Array>().into_parts();
             primitive_array(digits.to_vec(), nulls, data_type)

@@ -13,7 +13,7 @@ use super::adapters::{FLOATS_IN_ORDER, Grouped, counted_rows};
 use crate::kernel::{primitive_array, values};
 use crate::operators::overflow;
 use crate::window::{Frames, fold};
-use crate::{CastMode, SparkType, decimal};
+use crate::{CastMode, SparkError, SparkType, decimal};
 
 trait Addend: ArrowNativeType {
     /// The sum, and whether it overflowed.
@@ -138,6 +138,19 @@ impl<T: Addend> Sum<T> {
         any_overflow
     }
 
+    fn results(&mut self, emit_to: EmitTo, error: fn(&SparkType) -> SparkError) -> Result<ArrayRef> {
+        let (totals, mut valid, overflowed) = self.emit(emit_to);
+        let fitting = BooleanBuffer::collect_bool(totals.len(), |group| totals[group].fits(&self.result));
+        match overflowed {
+            Some(overflowed) => valid = NullBuffer::union(valid.as_ref(), Some(&(&fitting & &!&overflowed).into())),
+            None if fitting.count_set_bits() < totals.len() => {
+                return Err(error(&self.result).into());
+            }
+            None => {}
+        }
+        Ok(primitive_array(totals, valid, &self.result)?)
+    }
+
     /// Removes groups, and returns their totals, which of them have a value, and which overflowed.
     fn emit(&mut self, emit_to: EmitTo) -> (Vec<T>, Option<NullBuffer>, Option<BooleanBuffer>) {
         let has_value = self.has_value.as_mut().map(|flags| emit_to.take_needed(flags).into());
@@ -145,6 +158,11 @@ impl<T: Addend> Sum<T> {
             (self.on_overflow == OnOverflow::GiveNull).then(|| emit_to.take_needed(&mut self.overflowed).into());
         (emit_to.take_needed(&mut self.totals), has_value, overflowed)
     }
+}
+
+/// Outside `GROUP BY`, Spark has another condition for a decimal.
+fn too_large(result: &SparkType) -> SparkError {
+    if result.is_decimal() { decimal::out_of_range("The sum", result) } else { overflow(result) }
 }
 
 /// Whether each of the `new` groups has a row. One may have none because a `FILTER` has already dropped it.
@@ -182,10 +200,14 @@ impl<T: Addend> Grouped for Sum<T> {
             self.overflowed.push(overflowed);
         });
         if self.on_overflow == OnOverflow::Raise && self.overflowed.contains(&true) {
-            return Err(overflow(&self.result).into());
+            return Err(too_large(&self.result).into());
         }
         self.has_value = Some(has_value);
-        self.evaluate(EmitTo::All)
+        self.evaluate_ungrouped()
+    }
+
+    fn evaluate_ungrouped(&mut self) -> Result<ArrayRef> {
+        self.results(EmitTo::All, too_large)
     }
 }
 
@@ -233,16 +255,7 @@ impl<T: Addend> GroupsAccumulator for Sum<T> {
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {
-        let (totals, mut valid, overflowed) = self.emit(emit_to);
-        let fitting = BooleanBuffer::collect_bool(totals.len(), |group| totals[group].fits(&self.result));
-        match overflowed {
-            Some(overflowed) => valid = NullBuffer::union(valid.as_ref(), Some(&(&fitting & &!&overflowed).into())),
-            None if fitting.count_set_bits() < totals.len() => {
-                return Err(decimal::out_of_range("The sum", &self.result).into());
-            }
-            None => {}
-        }
-        Ok(primitive_array(totals, valid, &self.result)?)
+        self.results(emit_to, overflow)
     }
 
     fn size(&self) -> usize {

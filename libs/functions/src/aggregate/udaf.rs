@@ -107,7 +107,7 @@ impl AggregateUDFImpl for Aggregate {
 
     fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         let input = args.expr_fields[0].data_type();
-        Ok(Box::new(OneGroup::new(self.create_groups_accumulator(args)?, input)))
+        Ok(Box::new(OneGroup::new(self.grouped_as(input, args.is_distinct), input)))
     }
 
     fn groups_accumulator_supported(&self, _: AccumulatorArgs) -> bool {

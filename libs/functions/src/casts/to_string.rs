@@ -109,7 +109,8 @@ pub(crate) fn format_floating(value: f64, data_type: &SparkType) -> String {
     }
     let is_float = *data_type == SparkType::Float;
     if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
-        return if is_float { format!("{:?}", value as f32) } else { format!("{value:?}") };
+        let mut buffer = ryu::Buffer::new();
+        return if is_float { buffer.format_finite(value as f32) } else { buffer.format_finite(value) }.to_owned();
     }
     let shortest = if is_float { format!("{:E}", value as f32) } else { format!("{value:E}") };
     if shortest.contains('.') { shortest } else { format!("{value:.1E}") }

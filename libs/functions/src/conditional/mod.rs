@@ -68,6 +68,10 @@ fn case_name(call: &Call) -> String {
 fn when(call: &mut Call) -> Result<Typed> {
     let count = call.args.len();
     let is_condition = |index: usize| index.is_multiple_of(2) && index + 1 < count;
+    let is_untyped = |&index: &usize| is_condition(index) && call.types[index] == SparkType::Null;
+    if let Some(index) = (0..count).find(is_untyped).filter(|_| call.spelling == "when") {
+        return Err(call.unexpected_type(index, "BOOLEAN"));
+    }
     let args = call.take_each(|index| if is_condition(index) { &CONDITION } else { &Param::Any })?;
     let (conditions, values): (Vec<_>, Vec<_>) =
         args.into_iter().enumerate().partition(|(index, _)| is_condition(*index));

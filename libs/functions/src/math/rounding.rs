@@ -8,7 +8,7 @@ use crate::kernel::{Batch, Nulls};
 use crate::operators::overflow;
 use crate::table::param::{DOUBLE, INT, Param};
 use crate::table::{Call, Function, custom};
-use crate::{ErrorKind, Result, SparkError, SparkType, Typed};
+use crate::{Result, SparkType, Typed};
 
 pub(super) fn functions() -> Vec<Function> {
     let to_nearest = |name| custom(name, 2..=2, resolve_nearest).defaults([0.into()]);
@@ -79,11 +79,7 @@ fn round(b: &Batch, rounding: Rounding) -> Result<ArrayRef> {
         }
         SparkType::Decimal { .. } => b.map(|(value, places): (i128, i32)| {
             let rounded = rounding.round(value, from.scale(), places, to.scale()).filter(|&v| decimal::fits(v, to));
-            rounded.ok_or_else(|| {
-                let message =
-                    format!("{}, once rounded, cannot be represented as {to}.", decimal::format(value, from.scale()));
-                SparkError::new(ErrorKind::Arithmetic, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message)
-            })
+            rounded.ok_or_else(|| decimal::too_large_once_rounded(value, from, to))
         }),
         _ => b.map(|(value, places): (i128, i32)| {
             b.or_wrap(rounding.round(value, 0, places, 0).unwrap_or_default(), || overflow(to))

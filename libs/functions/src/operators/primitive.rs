@@ -3,9 +3,12 @@
 use arrow::array::ArrayRef;
 
 use super::arithmetic::Operator::{self, *};
+use crate::decimal::{self, Rounding};
 use crate::kernel::Batch;
 use crate::{ErrorKind, Result, SparkError, SparkType};
 
+/// Spark rounds a decimal to this many digits when it changes its sign.
+const NEGATED_DIGITS: u8 = 34;
 const ANSI_ADVICE: &str = "If necessary set \"spark.sql.ansi.enabled\" to \"false\" to bypass this error.";
 
 pub(super) fn run_integral(operator: Operator, b: &Batch) -> Result<ArrayRef> {
@@ -85,7 +88,16 @@ pub(super) fn run_floating(operator: Operator, b: &Batch) -> Result<ArrayRef> {
 pub(super) fn change_sign(b: &Batch, exact: impl Fn(i128) -> i128, floating: impl Fn(f64) -> f64) -> Result<ArrayRef> {
     match b.result {
         SparkType::Float | SparkType::Double => b.map(floating),
-        SparkType::Decimal { .. } => b.map(exact),
+        SparkType::Decimal { precision: ..=NEGATED_DIGITS, .. } => b.map(exact),
+        SparkType::Decimal { .. } => b.map(|value: i128| {
+            let excess =
+                value.unsigned_abs().checked_ilog10().map_or(0, |log| log as i32 + 1 - i32::from(NEGATED_DIGITS));
+            let places = if exact(value) == value { 0 } else { -excess };
+            let rounded = Rounding::HalfEven.round(exact(value), 0, places, 0);
+            rounded
+                .filter(|&rounded| decimal::fits(rounded, b.result))
+                .ok_or_else(|| decimal::too_large_once_rounded(value, b.result, b.result))
+        }),
         _ => b.map(|value: i64| checked(b, exact(value.into()))),
     }
 }

@@ -37,17 +37,20 @@ impl Partitions {
 
     /// `limits` are the arguments that the edges take.
     pub(super) fn frames(&self, edges: [Edge; 2], limits: &[ArrayRef]) -> Result<Vec<Range<usize>>> {
-        let mut limits = limits.chunks_exact(2);
-        let (starts, ends) = (self.edge(edges[0], false, &mut limits)?, self.edge(edges[1], true, &mut limits)?);
+        let mut limits = limits.chunks_exact(2).rev();
+        let ends = self.edge(edges[1], None, &mut limits)?;
+        let starts = self.edge(edges[0], Some(&ends), &mut limits)?;
         Ok(starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect())
     }
 
+    /// Given the `ends`, it finds the starts. Those never pass them, even where a limit has wrapped around.
     fn edge<'a>(
         &self,
         edge: Edge,
-        is_end: bool,
+        ends: Option<&[usize]>,
         limits: &mut impl Iterator<Item = &'a [ArrayRef]>,
     ) -> Result<Vec<usize>> {
+        let is_end = ends.is_none();
         let side = |range: &Range<usize>| if is_end { range.end } else { range.start };
         Ok(match edge {
             Edge::Partition => self.map(|_, _, partition| side(partition)),
@@ -62,7 +65,7 @@ impl Partitions {
                 let is_passed = |key, row| if is_end { compare(key, row).is_le() } else { compare(key, row).is_lt() };
                 self.map(|row, _, partition| {
                     position = partition.start.max(position);
-                    while position < partition.end && is_passed(position, row) {
+                    while position < ends.map_or(partition.end, |ends| ends[row]) && is_passed(position, row) {
                         position += 1;
                     }
                     position

@@ -65,11 +65,12 @@ fn ranked(operation: Operation, result: SparkType) -> Typed {
 fn shift(call: &mut Call, direction: i64) -> Result<Typed> {
     let [value, offset, default] = call.take([Param::Any, INT, Param::Any])?;
     let offset = direction * call.constant_within(&offset, "offset", i64::MIN..=i64::MAX)?;
-    let (result, nullable) = (value.data_type.clone(), value.nullable || default.nullable);
+    let result = value.data_type.clone();
     let default = match default.data_type.is_nested() && result.is_nested() {
         true => call.coerce(default, &result).map_err(|_| call.unexpected_type(2, &result.sql()))?,
         false => call.accept(2, default, &Param::Is(result.clone()))?,
     };
+    let nullable = value.nullable || default.nullable;
     let operation = Operation::Shift { offset, ignore_nulls: call.options.ignore_nulls };
     Ok(unplaced(WindowCall::new(operation, &result), vec![value.expr, default.expr], result, nullable))
 }

@@ -61,6 +61,21 @@ fn nested_arguments() -> Vec<Vec<Typed>> {
     ]
 }
 
+/// Calls of the functions that none of the lists above suit.
+fn sketch_calls() -> Vec<(&'static str, Vec<Typed>)> {
+    let half = || literal(0.5.into(), SparkType::Double);
+    let vector = || vec![call("array", [literal(0.5_f32.into(), SparkType::Float)], &ANSI)];
+    let frequent = call("approx_top_k_accumulate", [2.into()], &ANSI).data_type;
+    vec![
+        ("<approx_quantile>", vec![half(), half(), half()]),
+        ("approx_top_k_combine", vec![column("a", frequent.clone())]),
+        ("approx_top_k_estimate", vec![column("a", frequent)]),
+        ("count_min_sketch", vec![2.into(), half(), half(), 2.into()]),
+        ("vector_avg", vector()),
+        ("vector_sum", vector()),
+    ]
+}
+
 fn assert_functions_round_trip(expr: &Expr) {
     let visit = |node: &Expr| {
         match node {
@@ -130,6 +145,10 @@ fn every_function_can_be_called_shipped_and_evaluated() {
             assert_functions_round_trip(&result.expr);
         }
     }
+    for (name, args) in sketch_calls() {
+        assert_functions_round_trip(&call(name, args, &ANSI).expr);
+        calls.remove(name);
+    }
     calls.retain(|_, count| *count == 0);
     assert!(calls.is_empty(), "no arguments suit {calls:?}");
 }
@@ -164,7 +183,7 @@ fn the_random_comparison_with_spark_draws_from_every_function() {
     let words = forms.split([' ', '(', ')', '«', '»', ',']).collect_vec();
     // SQL cannot call a function that only DataFrames have.
     let missing = names()
-        .filter(|name| *name != "<product>")
+        .filter(|name| !matches!(*name, "<product>" | "<approx_quantile>"))
         .filter(|name| !name.split(' ').all(|word| words.contains(&word)))
         .collect_vec();
     assert!(missing.is_empty(), "forms.txt has no form for {missing:?}");

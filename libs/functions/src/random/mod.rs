@@ -56,7 +56,7 @@ pub(crate) fn permutation(call: &Call, length: Typed, seed: Option<Typed>) -> Re
         None => rand::random(),
         Some(Some(ScalarValue::Int64(Some(seed)))) => seed,
         Some(Some(ScalarValue::Int32(Some(seed)))) => seed.into(),
-        Some(Some(seed)) if seed.is_null() => 0,
+        Some(Some(seed)) if seed.is_null() => rand::random(),
         Some(_) => {
             let message = format!("The seed of `{}` must be a long literal.", call.spelling);
             return Err(SparkError::analysis("INVALID_PARAMETER_VALUE.LONG", message));

@@ -59,7 +59,7 @@ impl Sketcher for Bitmap {
             *byte.ok_or_else(|| {
                 let message = format!("The position {position} is outside the bitmap, which has {} bits.", BYTES * 8);
                 SparkError::new(ErrorKind::ArrayIndexOutOfBounds, "INVALID_BITMAP_POSITION", message)
-            })? |= 1 << (position % 8);
+            })? |= 1 << (position & 7);
             Ok(())
         })
     }

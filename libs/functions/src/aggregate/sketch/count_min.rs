@@ -13,7 +13,7 @@ use crate::table::{Call, Function, aggregate};
 use crate::{Result, SparkError, SparkType, Typed};
 
 const VERSION: i32 = 1;
-const MOST_CELLS: f64 = (1 << 24) as f64;
+const MOST_CELLS: f64 = (1 << 26) as f64;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![aggregate("count_min_sketch", 4..=4, resolve).keywords(&["column", "epsilon", "confidence", "seed"])]

@@ -21,10 +21,7 @@ mod tuple_form;
 mod tuple_functions;
 mod vector;
 
-use arrow::array::{Array, new_empty_array};
 use arrow::datatypes::DataType;
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::Expr;
 use datasketches::common::NonNanFloat;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -90,12 +87,9 @@ impl Sketch {
         apply_own(call, Aggregate::Sketched { sketch: self, result }, value)
     }
 
-    /// The aggregate, which is an empty sketch for no values, even in a correlated subquery that finds no rows.
+    /// The aggregate, which is an empty sketch for no values.
     fn apply_or_empty(self, call: &Call, value: Typed, result: SparkType) -> Result<Typed> {
-        let no_rows = new_empty_array(&value.data_type.to_arrow());
-        let empty = self.accumulator(no_rows.data_type()).over(&no_rows, None, std::slice::from_ref(&(0..0)))?;
-        let empty = Typed::new(Expr::Literal(ScalarValue::try_from_array(&empty, 0)?, None), result.clone(), false);
-        call.delegate("coalesce", [self.apply(call, value, result)?, empty])
+        Ok(self.apply(call, value, result)?.with_nullable(false))
     }
 }
 

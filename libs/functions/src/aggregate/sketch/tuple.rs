@@ -37,7 +37,8 @@ impl Tuple {
 pub(super) struct Tuples<N>(Tuple, PhantomData<N>);
 
 type Start<N> = Box<dyn Fn() -> Summary<N> + Send>;
-type Counted<N> = TupleSketch<Summary<N>, Start<N>, fn(&mut Summary<N>, N)>;
+type Add<N> = fn(&mut Summary<N>, N);
+type Counted<N> = TupleSketch<Summary<N>, Start<N>, Add<N>>;
 type Combine<N> = fn(&mut Summary<N>, &Summary<N>);
 
 pub(super) struct State<N> {
@@ -53,7 +54,7 @@ impl<N> Default for State<N> {
 }
 
 fn new_counted<N: Number>(bits: u8, mode: Mode) -> Result<Counted<N>> {
-    let (start, add): (Start<N>, fn(&mut Summary<N>, N)) = (Box::new(move || mode.start()), Summary::add);
+    let (start, add): (Start<N>, Add<N>) = (Box::new(move || mode.start()), Summary::add);
     TupleSketchBuilder::default().lg_k(bits).build_with(start, add).map_err(invalid)
 }
 

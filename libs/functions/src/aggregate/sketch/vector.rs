@@ -51,7 +51,7 @@ impl Vector {
             let pairs = totals.iter_mut().zip(others);
             match self {
                 Self::Sum => pairs.for_each(|(total, other)| *total += other),
-                Self::Mean => pairs.for_each(|(mean, other)| *mean += (other - *mean) * count as f32 / *seen as f32),
+                Self::Mean => pairs.for_each(|(mean, other)| *mean += (other - *mean) * (count as f32 / *seen as f32)),
             }
         }
         Ok(())

@@ -41,6 +41,7 @@ pub(crate) struct Stage {
     number: u64,
     cpus: u32,
     properties: HashMap<String, String>,
+    storage: Bytes,
 }
 
 impl Stage {
@@ -55,6 +56,7 @@ impl Stage {
             scope,
             properties,
             cpus,
+            storage,
             stage: _,
         } = definition;
         let inputs = Arc::new(Inputs::new(inputs, addresses, fetcher));
@@ -69,6 +71,7 @@ impl Stage {
             number,
             properties,
             cpus,
+            storage,
         }
     }
 
@@ -115,6 +118,7 @@ async fn execute(
         shuffles: stage.inputs.clone(),
         workers: Arc::new(stage.workers(launch, running)),
         context,
+        storage: plan::decode(&stage.storage)?,
         meter: running.meter.get_or_init(|| Arc::new(Meter::new(&plan.root))).clone(),
         consumer: None,
     };

@@ -139,7 +139,7 @@ impl Planner<'_> {
 fn describe(files: &[FileRange]) -> String {
     match files {
         [] => "of no files".to_owned(),
-        [file] => file.path.clone(),
+        [file] => file.path.to_string(),
         [file, others @ ..] => format!("{} and {} more", file.path, others.len()),
     }
 }

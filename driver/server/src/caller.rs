@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ferro_conf::Conf;
 use ferro_conf::settings::execution::{MAX_RESULT_SIZE, POOL};
+use ferro_engine::storage::Storage;
 use ferro_functions::Result;
 use ferro_scheduler::JobOptions;
 use futures::{StreamExt, stream};
@@ -48,6 +49,7 @@ impl Caller {
             max_result_bytes: Some(conf.get(&MAX_RESULT_SIZE).0).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX),
             scope: scope.to_owned(),
             properties: self.properties.clone(),
+            storage: Storage::new(conf),
             progress: self.progress.clone(),
             cancelled: Default::default(),
         };

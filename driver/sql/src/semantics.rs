@@ -78,7 +78,7 @@ fn add_files(plan: &LogicalPlan, paths: &mut BTreeSet<String>) -> datafusion::er
             Contents::Cached(cached) => return add_files(&cached.plan, paths),
             Contents::Range { .. } | Contents::Rows(_) | Contents::Computed(_) => &[],
         };
-        paths.extend(files.iter().map(|file| format!("file://{}", file.path)));
+        paths.extend(files.iter().map(|file| file.path.uri()));
         Ok(TreeNodeRecursion::Continue)
     })
 }

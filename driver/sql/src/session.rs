@@ -10,6 +10,7 @@ use ferro_conf::Conf;
 use ferro_conf::settings::execution::{PIVOT_MAX_VALUES, TRANSPOSE_MAX_VALUES};
 use ferro_engine::batch::{positional, types};
 use ferro_engine::source::Files;
+use ferro_engine::storage::Storage;
 use ferro_functions::python::Role;
 use ferro_functions::{CastMode, Context, Result, SparkError, SparkType, cast, to_pretty_string};
 use parking_lot::RwLock;
@@ -193,7 +194,9 @@ impl Session {
     /// Lists the files that a tree reads, and runs the queries that decide its columns.
     async fn open(&self, conversion: Conversion<'_>) -> Result<()> {
         for files in conversion.files.0 {
-            let provider = self.files.open(&files.format, &files.paths, files.schema.clone(), &files.options).await?;
+            let storage = Storage::new(&self.conf.read());
+            let provider =
+                self.files.open(&storage, &files.format, &files.paths, files.schema.clone(), &files.options).await?;
             files.opened.get_or_init(|| provider);
         }
         for discovery in conversion.discoveries {

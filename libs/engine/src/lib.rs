@@ -21,6 +21,7 @@ pub mod plan;
 pub mod run;
 pub mod shuffle;
 pub mod source;
+pub mod storage;
 mod text;
 pub mod wire;
 

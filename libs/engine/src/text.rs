@@ -31,15 +31,14 @@ pub(crate) fn scan(schema: SchemaRef, files: &[FileRange], task: &Task) -> Batch
 }
 
 async fn scan_file(schema: SchemaRef, range: FileRange, task: Task) -> Result<Batches> {
-    let codec = codec(&range.path)?;
+    let codec = codec(range.path.name())?;
     let owned = match (codec.is_compressed(), range.bytes.start) {
         (false, _) => range.bytes.clone(),
         (true, 0) => 0..u64::MAX,
         (true, _) => return Ok(stream::empty().boxed()),
     };
     // The byte before the range tells whether a line starts at its first.
-    let (offset, (store, object)) =
-        (owned.start.saturating_sub(1), listed::open(&range, &task.context.runtime_env()).await?);
+    let (offset, (store, object)) = (owned.start.saturating_sub(1), listed::open(&range, &task.storage).await?);
     let chunks = stream::iter((offset..object.size).step_by(CHUNK_BYTES as usize)).then(move |start| {
         let (store, location) = (store.clone(), object.location.clone());
         async move { Ok(store.get_range(&location, start..object.size.min(start + CHUNK_BYTES)).await?) }

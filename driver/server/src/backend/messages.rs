@@ -28,6 +28,7 @@ pub(super) fn define(stage: &StageAttempt<Payload>, roster: &Roster, cpus: u32) 
         scope: context.scope.clone(),
         properties: context.properties.clone(),
         cpus,
+        storage: plan::encode(&context.storage).unwrap_or_default(),
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use ferro_engine::storage::Storage;
 use ferro_scheduler::{JobOptions, ShuffleId, StageId};
 use parking_lot::Mutex;
 
@@ -34,6 +35,7 @@ pub(crate) struct JobContext {
     /// The folder of shared files that Python functions see.
     pub scope: String,
     pub properties: HashMap<String, String>,
+    pub storage: Storage,
     pub progress: Arc<StagesProgress>,
     /// Why the query's later jobs are not to start.
     pub cancelled: OnceLock<String>,

@@ -8,6 +8,7 @@ pub mod metrics;
 pub mod scheduling;
 pub mod sql;
 pub mod status;
+pub mod storage;
 pub mod submit;
 
 use crate::Entry;
@@ -17,6 +18,7 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("Scheduling", scheduling::ALL),
     ("SQL", sql::ALL),
     ("Query execution", execution::ALL),
+    ("S3", storage::ALL),
     ("Metrics", metrics::ALL),
     ("Kubernetes", kubernetes::ALL),
     ("Submitting to Kubernetes", submit::ALL),

@@ -12,6 +12,7 @@ use super::ParquetFile;
 
 use crate::batch::{assemble, positional};
 use crate::source::listed::unreadable;
+use crate::storage::Location;
 use crate::wire::convert;
 
 pub(super) struct FileColumns {
@@ -82,7 +83,7 @@ impl Subset {
 }
 
 /// A stored column is read as its own type, or as one that holds all of its values.
-fn check_type(stored: &Field, wanted: &Field, path: &str) -> Result<(), SparkError> {
+fn check_type(stored: &Field, wanted: &Field, path: &Location) -> Result<(), SparkError> {
     use DataType::{Binary, Decimal128, Float32, Float64, Int8, Int16, Int32, Int64, Null, Utf8View};
     let found = SparkType::from_arrow(stored.data_type())?;
     match (&found.to_arrow(), wanted.data_type()) {

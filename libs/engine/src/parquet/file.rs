@@ -27,9 +27,10 @@ use crate::batch::BATCH_ROWS;
 use crate::plan::FileRange;
 use crate::run::{Batches, Meter};
 use crate::source::listed::{self, unreadable};
+use crate::storage::{Location, Storage};
 
 pub(crate) struct ParquetFile {
-    pub path: String,
+    pub path: Location,
     store: Arc<dyn ObjectStore>,
     object: ObjectMeta,
     metadata: ArrowReaderMetadata,
@@ -37,9 +38,9 @@ pub(crate) struct ParquetFile {
 
 impl ParquetFile {
     /// Reads the footer, or takes it from the runtime's cache.
-    pub async fn open(listed: &FileRange, runtime: &RuntimeEnv) -> Result<Self> {
+    pub async fn open(listed: &FileRange, storage: &Storage, runtime: &RuntimeEnv) -> Result<Self> {
         let path = listed.path.clone();
-        let (store, object) = listed::open(listed, runtime).await?;
+        let (store, object) = listed::open(listed, storage).await?;
         let footer = DFParquetMetadata::new(store.as_ref(), &object)
             .with_metadata_size_hint(Some(64 << 10))
             .with_page_index_policy(Some(PageIndexPolicy::Skip))

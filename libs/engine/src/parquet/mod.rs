@@ -29,7 +29,7 @@ pub(crate) fn scan(scan: &Scan, schema: SchemaRef, files: &[FileRange], task: &T
 
 async fn scan_file(scan: Arc<Scan>, schema: SchemaRef, range: FileRange, task: Task) -> Result<Batches> {
     let tests = scan.tests.get_or_try_init(|| async { RowTests::new(&scan, &task).await.map(Arc::new) }).await?.clone();
-    let file = Arc::new(ParquetFile::open(&range, &task.context.runtime_env()).await?);
+    let file = Arc::new(ParquetFile::open(&range, &task.storage, &task.context.runtime_env()).await?);
     let columns = Arc::new(FileColumns::new(&scan.columns, &file)?);
     let row_groups = tests.pruning.apply(&file, &columns, file.row_groups(&range.bytes));
     let read = move |row_group: usize| {

@@ -6,6 +6,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::storage::{Entry, Location};
+
 /// Follows the shape of the plan: an operator with one input, and a broadcast join, hand it down unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Split {
@@ -39,10 +41,16 @@ impl Blocks {
 /// The rows of a file that are stored around these bytes. Ranges that tile a file read each row once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileRange {
-    /// Absolute.
-    pub path: String,
-    /// With `modified`, the file as it was listed.
+    pub path: Location,
+    /// With `modified` and `e_tag`, the file as it was listed.
     pub size: u64,
     pub modified: SystemTime,
+    pub e_tag: Option<String>,
     pub bytes: Range<u64>,
+}
+
+impl FileRange {
+    pub fn whole(Entry { location, size, modified, e_tag, .. }: Entry) -> Self {
+        Self { path: location, size, modified, e_tag, bytes: 0..size }
+    }
 }

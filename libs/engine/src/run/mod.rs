@@ -26,6 +26,7 @@ use futures::{StreamExt, TryStreamExt};
 use crate::batch::{BATCH_ROWS, assemble, relabel};
 use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
+use crate::storage::Storage;
 use crate::{ipc, parquet, text};
 
 pub use meter::Meter;
@@ -53,6 +54,7 @@ pub struct Task {
     pub shuffles: Arc<dyn Shuffles>,
     pub workers: Arc<dyn Workers>,
     pub context: Arc<TaskContext>,
+    pub storage: Storage,
     pub meter: Arc<Meter>,
     /// The number of the operator that takes the rows being opened.
     pub consumer: Option<u32>,

@@ -14,6 +14,7 @@ use itertools::Itertools;
 use super::{Contents, Table, listing};
 use crate::parquet::ParquetFile;
 use crate::plan::FileRange;
+use crate::storage::Storage;
 
 /// How many footers the driver reads for its estimates, however many files there are.
 const SAMPLED_FILES: usize = 8;
@@ -53,15 +54,17 @@ impl Files {
     /// The keys of `options` are in lower case.
     pub async fn open(
         &self,
+        storage: &Storage,
         format: &str,
         paths: &[String],
         schema: Option<Vec<StructField>>,
         options: &BTreeMap<String, String>,
     ) -> Result<Arc<dyn TableProvider>> {
         refuse_unsupported(format, options)?;
-        let paths = paths.to_vec();
-        let list = move || paths.iter().map(|path| listing::list(path)).flatten_ok().collect::<Result<Vec<_>>>();
-        let files = tokio::task::spawn_blocking(list).await.map_err(SparkError::internal)??;
+        let mut files = Vec::new();
+        for path in paths {
+            files.extend(listing::list(storage, path).await?);
+        }
 
         if format.eq_ignore_ascii_case("text") {
             return Ok(Arc::new(Table { schema: text_schema(schema)?, contents: Contents::Text(files.into()) }));
@@ -69,7 +72,7 @@ impl Files {
 
         let mut sampled = Vec::new();
         for file in spread(&files) {
-            sampled.push((file.size, ParquetFile::open(file, &self.runtime).await?));
+            sampled.push((file.size, ParquetFile::open(file, storage, &self.runtime).await?));
         }
         let schema = match (schema, sampled.first()) {
             (Some(columns), _) => table_schema(columns.into_iter().map(|column| Ok((column.name, column.data_type))))?,

@@ -44,8 +44,8 @@ def test_files_come_from_the_web_and_the_pod_and_other_places_are_refused(namesp
     }
     spec = {"mainApplicationFile": f"{url}/app.py", "sparkConfigMap": "conf"}
     application = namespace.apply("fetching", spec | {"deps": deps})
-    refused = namespace.apply("refused", spec | {"deps": {"files": ["s3a://bucket/note.txt"]}})
+    refused = namespace.apply("refused", spec | {"deps": {"files": ["hdfs://bucket/note.txt"]}})
     application.wait_for_end("COMPLETED")
     assert "{('helper', 'note', 'mounted', 'deep')} note read" in application.log()
     refused.wait_for_end("FAILED")
-    assert "s3a://" in refused.message()
+    assert "hdfs://" in refused.message()

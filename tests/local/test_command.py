@@ -108,7 +108,7 @@ def test_a_failing_program_shows_its_own_line_and_one_message(run, program, mast
         (["sql", "-e", "SELECT * FROM parquet.`/no/such`"], "file:/no/such"),
         (["sql", "-f", "gone.sql"], "cannot read gone.sql: No such file"),
         (["submit", "gone.py"], "cannot read gone.py: No such file"),
-        (["submit", "s3a://bucket/app.py"], "does not support s3a://"),
+        (["submit", "hdfs://bucket/app.py"], "does not support hdfs://"),
         (["sql", "--master", "yarn", "-e", "SELECT 1"], "cannot use the master 'yarn'"),
         (["sql", "--master", "local[0]", "-e", "SELECT 1"], "cannot use the master 'local[0]'"),
         (["sql", "--executor-memory", "lots", "-e", "SELECT 1"], "spark.executor.memory"),

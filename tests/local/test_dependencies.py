@@ -111,7 +111,7 @@ def test_a_glob_stands_for_its_files(submit, files):
 @pytest.mark.parametrize(
     ("flag", "message"),
     [
-        ("--files=s3a://bucket/x", "spark.files: Ferro does not support s3a://"),
+        ("--files=hdfs://bucket/x", "spark.files: Ferro does not support hdfs://"),
         ("--py-files=hdfs:///x.py", "spark.submit.pyFiles: Ferro does not support hdfs://"),
         ("--archives=gs://bucket/x.zip#x", "spark.archives: Ferro does not support gs://"),
         ("--files=local://relative/x", "is not an absolute path"),

@@ -114,7 +114,7 @@ def test_unreadable_input_is_refused_by_name(spark, tmp_path):
         (spark.read.schema("n INT").parquet(path), "`n` should be int, but the file has bigint"),
         (spark.read.parquet(str(tmp_path / "parts")), "does not support partitioned folders"),
         (spark.read.option("mergeSchema", True).parquet(path), "does not support the read option `mergeSchema`"),
-        (spark.read.parquet("s3a://bucket/t"), "does not support paths on s3a://"),
+        (spark.read.parquet("hdfs://bucket/t"), "does not support paths on hdfs://"),
         (spark.read.csv(path), "does not support the data source `csv`"),
     ]:
         with pytest.raises(Exception, match=message):

@@ -159,7 +159,7 @@ fn a_log_that_cannot_be_written_stops_start_up() {
     let missing = folder.path().join("missing");
     for (setting, expected) in [
         (("spark.eventLog.dir", missing.to_str().unwrap()), "missing: No such file or directory"),
-        (("spark.eventLog.dir", "s3a://bucket/logs"), "other file systems are not supported"),
+        (("spark.eventLog.dir", "hdfs://bucket/logs"), "other file systems are not supported"),
         (("spark.eventLog.compression.codec", "lz4"), "zstd or none"),
         (("spark.eventLog.rolling.maxFileSize", "1m"), "at least 2m"),
     ] {

@@ -1,7 +1,7 @@
 //! Where a file or a folder is.
 
 use std::cmp::Ordering;
-use std::fmt::{self, Debug, Display, Write};
+use std::fmt::{self, Debug, Display};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -123,7 +123,7 @@ impl Location {
             };
             match is_plain {
                 true => uri.push(character),
-                false => character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| drop(write!(uri, "%{byte:02X}"))),
+                false => character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| uri += &format!("%{byte:02X}")),
             }
         }
         uri

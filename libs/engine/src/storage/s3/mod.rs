@@ -61,6 +61,7 @@ impl Bucket {
 
     fn connect(conf: Conf, location: &Location) -> Result<Self> {
         // Fails if a provider is installed already, which serves as well.
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it is what gRPC uses here too")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let (endpoint, credentials) = (Endpoint::of(&conf, location.bucket())?, Credentials::choose(&conf)?);
         let is_anonymous = matches!(credentials, Credentials::Anonymous);

@@ -5,7 +5,7 @@ use ferro_conf::settings::sql::{ANSI_ENABLED, MAP_KEY_DEDUP_POLICY, SESSION_TIME
 use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
 
 /// Spark's settings that change answers, each with the one value, its default, that Ferro implements.
-const FIXED: [(&str, &str); 16] = [
+const FIXED: [(&str, &str); 19] = [
     ("spark.sql.ansi.doubleQuotedIdentifiers", "false"),
     ("spark.sql.ansi.relationPrecedence", "false"),
     ("spark.sql.caseSensitive", "false"),
@@ -21,7 +21,10 @@ const FIXED: [(&str, &str); 16] = [
     ("spark.sql.parser.quotedRegexColumnNames", "false"),
     ("spark.sql.retainGroupColumns", "true"),
     ("spark.sql.sources.default", "parquet"),
+    ("spark.sql.timeType.enabled", "false"),
     ("spark.sql.timestampType", "TIMESTAMP_LTZ"),
+    ("spark.sql.variant.allowDuplicateKeys", "false"),
+    ("spark.sql.variant.validateUnicodeInJsonParsing", "true"),
 ];
 
 /// The context of a query that starts now.

@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Upgrade,
     /// Raised by a user's Python function. The message is its traceback.
     Python,
+    /// An exception of Java's that clients have no class for.
+    Java,
     /// A plain `SparkException`: a failed job, an unreadable file, an internal fault.
     Spark,
 }
@@ -55,6 +57,7 @@ impl ErrorKind {
             }
             Self::Upgrade => &["org.apache.spark.SparkUpgradeException"],
             Self::Python => &["org.apache.spark.api.python.PythonException"],
+            Self::Java => &["java.lang.RuntimeException"],
             Self::Spark => &["org.apache.spark.SparkException"],
         }
     }

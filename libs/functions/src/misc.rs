@@ -23,7 +23,7 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("current_path", 0..=0, |_| Ok("system.builtin,system.session,spark_catalog.default".into())),
         custom("current_user", 0..=0, |_| Ok(user().unwrap_or_else(|| "spark".into()).as_str().into()))
             .aliases(&["user", "session_user"]),
-        custom("raise_error", 1..=2, raise_error)
+        custom("raise_error", 1..=1, raise_error)
             .kernel(|b| {
                 let messages = b.args[0].array.as_string_view();
                 let message = messages.iter().flatten().next().unwrap_or("null");
@@ -50,9 +50,6 @@ fn user() -> Option<String> {
 }
 
 fn raise_error(call: &mut Call) -> Result<Typed> {
-    if call.args.len() == 2 {
-        return Err(call.unsupported());
-    }
     call.display = call.prefix(format!("USER_RAISED_EXCEPTION, map(errorMessage, {})", call.names(..)));
     let message = call.take([STRING])?;
     Ok(call.apply(message, SparkType::Null)?.with_nullable(true))

@@ -1,9 +1,9 @@
 //! Literals.
 
 use datafusion::common::ScalarValue;
-use ferro_functions::{Result, SparkError, SparkType};
+use ferro_functions::{Result, Span, SparkError, SparkType, time_type_is_off};
 use spark_connect_proto::expression::Literal;
-use spark_connect_proto::expression::literal::{Decimal, LiteralType};
+use spark_connect_proto::expression::literal::{CalendarInterval, Decimal, LiteralType};
 
 use super::{required, variant_name};
 use crate::error::invalid_plan;
@@ -39,6 +39,11 @@ pub fn literal(message: &Literal) -> Result<Expr> {
         LiteralType::DayTimeInterval(micros) => {
             (ScalarValue::DurationMicrosecond(Some(*micros)), SparkType::DAY_TO_SECOND)
         }
+        &LiteralType::CalendarInterval(CalendarInterval { months, days, microseconds: micros }) => (
+            ScalarValue::IntervalMonthDayNano(Some(Span { months, days, micros }.to_arrow()?)),
+            SparkType::CalendarInterval,
+        ),
+        LiteralType::Time(_) => return Err(time_type_is_off()),
         other => return Err(SparkError::unsupported(format_args!("literals of the kind {}", variant_name(other)))),
     };
     Ok(Expr::Literal(value, data_type))

@@ -48,6 +48,10 @@ impl Grouping {
             before_windows: None,
         };
         for key in keys.into_iter().unique_by(|key| key.expr.clone()) {
+            if key.data_type.has_variant() {
+                let message = format!("Cannot group by \"{}\", whose type is \"{}\".", key.name, key.data_type.sql());
+                return Err(SparkError::analysis("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", message));
+            }
             let written = key.expr.clone();
             let key = normalize_key(key)?;
             let field = Field::of(&key.expr).unwrap_or_else(|| {

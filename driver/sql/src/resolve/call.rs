@@ -17,6 +17,10 @@ use crate::error::refuse;
 use crate::name::{quoted, same};
 use crate::tree::{Call, Expr, InlineCall, Star, new_call_site};
 
+/// The functions with an argument that spells a type, and its position.
+const TYPE_ARGUMENTS: [(&str, usize); 5] =
+    [("from_json", 1), ("from_csv", 1), ("from_xml", 1), ("variant_get", 2), ("try_variant_get", 2)];
+
 /// Whether this function is a cast to the type that it is named after.
 pub fn is_cast(name: &str) -> bool {
     let types = "boolean tinyint smallint int bigint float double decimal date timestamp binary string";
@@ -25,6 +29,9 @@ pub fn is_cast(name: &str) -> bool {
 
 pub fn function(name: &str) -> Result<&'static Function> {
     lookup(name).ok_or_else(|| {
+        if ferro_functions::is_time_function(name) {
+            return ferro_functions::time_type_is_off();
+        }
         // The client's `zipWithIndex` calls this one, which SQL does not have.
         if is_spark_function(name) || name == "distributed_sequence_id" {
             return SparkError::unsupported(format_args!("the function {name}"));
@@ -90,6 +97,10 @@ impl Names<'_> {
         }
         if super::generator::is_generator(&call.name) {
             return Err(super::generate::misplaced_generator(&call.name, self.reach));
+        }
+        if super::generator::is_variant_explode(&call.name) {
+            let message = format!("{} is a table function. Move the call to the FROM clause.", quoted([&call.name]));
+            return Err(SparkError::analysis("NOT_A_SCALAR_FUNCTION", message));
         }
         if same(&call.name, "struct") {
             return self.structure(&call.args);
@@ -201,7 +212,10 @@ impl Names<'_> {
         for arg in &call.args {
             match arg {
                 Expr::Star(star) => args.extend(self.star(star)?.into_iter().map(|item| item.value)),
-                _ if args.len() == 1 && ["from_json", "from_csv"].iter().any(|name| same(name, &call.name)) => {
+                _ if TYPE_ARGUMENTS
+                    .iter()
+                    .any(|&(name, position)| position == args.len() && same(name, &call.name)) =>
+                {
                     args.push(schema_argument(&self.value(arg)?)?);
                 }
                 Expr::Lambda(lambda) => args.push(self.lambda(&call.name, &args, lambda)?),

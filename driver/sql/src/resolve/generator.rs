@@ -24,6 +24,11 @@ pub fn is_generator(name: &str) -> bool {
     GENERATORS.iter().any(|known| same(known, name))
 }
 
+/// These two are table functions only.
+pub fn is_variant_explode(name: &str) -> bool {
+    same(name, "variant_explode") || same(name, "variant_explode_outer")
+}
+
 pub struct Generator {
     pub collection: Typed,
     pub how: Spreading,
@@ -41,7 +46,7 @@ impl Names<'_> {
     pub fn generator(&self, call: &Call) -> Result<Generator> {
         let lower = call.name.to_lowercase();
         let (name, outer) = lower.strip_suffix("_outer").map_or((lower.as_str(), false), |name| (name, true));
-        let parameter = if name == "inline" { "input" } else { "collection" };
+        let parameter = if matches!(name, "inline" | "variant_explode") { "input" } else { "collection" };
         let items = call.args.iter().map(|arg| match arg {
             Expr::Keyword(keyword, value) if same(keyword, parameter) => self.items(value),
             _ => self.items(arg),
@@ -51,6 +56,7 @@ impl Names<'_> {
         let collection = match (name, args.as_slice()) {
             ("stack", [rows, cells @ ..]) if !cells.is_empty() => self.resolver.stack(rows, cells)?,
             ("json_tuple", [_, _, ..]) => self.resolver.apply("array", [self.resolver.apply(name, args)?])?,
+            ("variant_explode", [_]) => self.resolver.apply(name, args)?,
             (_, [collection]) if !is_variadic => collection.clone(),
             _ => {
                 let (wanted, given) = (if is_variadic { "more than 1" } else { "1" }, args.len());
@@ -58,7 +64,8 @@ impl Names<'_> {
                 return Err(SparkError::analysis("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message));
             }
         };
-        let how = Spreading { outer, positions: name == "posexplode", fields: !name.ends_with("explode") };
+        let how =
+            Spreading { outer, positions: name == "posexplode", fields: !matches!(name, "explode" | "posexplode") };
         let mut generator = Generator::new(name, collection, how)?;
         generator.columns.iter_mut().for_each(|column| column.nullable |= is_variadic);
         Ok(generator)

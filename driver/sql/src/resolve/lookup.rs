@@ -114,7 +114,11 @@ fn not_of_this_frame(name: &str) -> SparkError {
 
 /// Spark neither groups nor compares whole rows that hold maps.
 pub fn require_comparable(name: &str, data_type: &SparkType) -> Result<()> {
-    if data_type.is_orderable() {
+    if data_type.has_variant() {
+        let message = format!("Set operations cannot compare variants, but {} has them.", quoted([name]));
+        return Err(SparkError::analysis("UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE", message));
+    }
+    if !data_type.contains(&SparkType::is_map) {
         return Ok(());
     }
     let message = format!("Set operations cannot compare maps, but {} is \"{}\".", quoted([name]), data_type.sql());

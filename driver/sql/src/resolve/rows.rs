@@ -147,6 +147,10 @@ impl Resolver<'_> {
         let partitions = partitions.map(partition_count).transpose()?;
         let names = self.names(&input.scope, Reach::Dropped);
         let mut keys: Vec<_> = keys.iter().map(|key| names.value(key)).try_collect()?;
+        if let Some(key) = keys.iter().find(|key| key.data_type.has_variant()) {
+            let message = format!("Cannot partition by \"{}\", whose type is \"{}\".", key.name, key.data_type.sql());
+            return Err(SparkError::analysis("UNSUPPORTED_FEATURE.PARTITION_BY_VARIANT", message));
+        }
         let input = self.supply(input, &mut keys, MISPLACED_AGGREGATE)?;
         let keys: Vec<DfExpr> = keys.into_iter().map(|key| normalize_key(key).map(|key| key.expr)).try_collect()?;
         input.map_plan(|plan| Ok(logical::repartition(plan, partitions, keys)))

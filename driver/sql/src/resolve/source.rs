@@ -89,7 +89,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn table_function(&self, name: &str, args: &[Expr], names: Option<&[String]>) -> Result<Relation> {
-        if super::generator::is_generator(name) {
+        if super::generator::is_generator(name) || super::generator::is_variant_explode(name) {
             return self.generated_table(name, args, names);
         }
         if !same(name, "range") {

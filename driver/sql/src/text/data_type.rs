@@ -1,10 +1,11 @@
 //! Types and schemas in DDL.
 
 use ferro_functions::{IntervalField, MAX_PRECISION, Result, SparkError, SparkType, StructField};
+use ferro_functions::{require_default_collation, spatial_type, time_type_is_off};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use super::interval::{interval_type, unit};
+use super::interval::interval_type;
 use super::parse_error;
 use super::syntax::{Parsed, accept, optional_list, parse_all, separated, unexpected, word};
 use crate::types::deeper;
@@ -74,10 +75,16 @@ impl TypeRule {
                 Ok(SparkType::map(key, inner.data_type(parser)?, true))
             }),
             "INTERVAL" => interval(parser),
+            "GEOMETRY" | "GEOGRAPHY" => {
+                parser.expect_token(&Token::LParen)?;
+                let srid = if accept(parser, "any") { None } else { Some(parser.parse_literal_uint()?) };
+                parser.expect_token(&Token::RParen)?;
+                Ok(spatial_type(name == "GEOGRAPHY", srid.map(|srid| srid.try_into().unwrap_or(i32::MAX)))?)
+            }
             _ => {
                 let sizes = optional_list(parser, |parser| Ok(parser.parse_literal_uint()?.min(1 << 32) as i64))?;
                 if accept(parser, "collate") {
-                    return Err(SparkError::unsupported("collations").into());
+                    require_default_collation(&word(parser)?)?;
                 }
                 Ok(self.atomic(&name, &sizes.unwrap_or_default())?)
             }
@@ -98,6 +105,8 @@ impl TypeRule {
                 decimal_type(*sizes.first().unwrap_or(&10), *sizes.get(1).unwrap_or(&0))?
             }
             ("STRING", []) => SparkType::String,
+            ("VARIANT", []) => SparkType::Variant,
+            ("TIME", [] | [_]) => return Err(time_type_is_off()),
             ("BINARY", []) => SparkType::Binary,
             ("DATE", []) => SparkType::Date,
             ("TIMESTAMP" | "TIMESTAMP_LTZ", []) => SparkType::Timestamp,
@@ -107,7 +116,7 @@ impl TypeRule {
                 return Err(parse_error("DATATYPE_MISSING_SIZE", message));
             }
             ("CHAR" | "CHARACTER" | "VARCHAR", [_]) if self.in_cast => SparkType::String,
-            ("CHAR" | "CHARACTER" | "VARCHAR" | "VARIANT" | "TIME" | "GEOMETRY" | "GEOGRAPHY", _) => {
+            ("CHAR" | "CHARACTER" | "VARCHAR", _) => {
                 return Err(SparkError::unsupported(format_args!("the {name} type")));
             }
             _ => return Err(parse_error("UNSUPPORTED_DATATYPE", format!("Unsupported data type \"{name}\"."))),
@@ -134,13 +143,13 @@ fn angled(parser: &mut Parser, rule: impl FnOnce(&mut Parser) -> Parsed<SparkTyp
 }
 
 fn interval(parser: &mut Parser) -> Parsed<SparkType> {
-    let start = interval_field(parser).ok_or_else(|| SparkError::unsupported("the calendar INTERVAL type"))?;
+    let Some(start) = interval_field(parser) else { return Ok(SparkType::CalendarInterval) };
     let end = if accept(parser, "to") { interval_field(parser) } else { Some(start) };
     end.and_then(|end| interval_type(start, end)).map_or_else(|| unexpected(parser), Ok)
 }
 
 fn interval_field(parser: &mut Parser) -> Option<IntervalField> {
-    let (field, size) = unit(&parser.peek_token_ref().token.to_string())?;
+    let (field, size) = IntervalField::of_unit(&parser.peek_token_ref().token.to_string())?;
     parser.advance_token();
     (size == field.size()).then_some(field)
 }

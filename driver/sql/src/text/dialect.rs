@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 
+use ferro_functions::IntervalField;
 use itertools::Itertools;
 use sqlparser::ast::{BinaryOperator, CastKind, DataType, Expr, Ident, TypedString, UnaryOperator, Value};
 use sqlparser::dialect::{Dialect, Precedence};
@@ -12,7 +13,6 @@ use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Word};
 
-use super::interval::unit;
 use super::lexer::offset;
 use super::syntax::{accept, is_word};
 use crate::name::quoted;
@@ -285,7 +285,7 @@ fn skip_type(parser: &mut Parser) {
 
 fn next_unit(parser: &mut Parser) -> Option<String> {
     let Token::Word(Word { value, quote_style: None, .. }) = &parser.peek_token_ref().token else { return None };
-    let name = unit(value).map(|_| value.clone())?;
+    let name = IntervalField::of_unit(value).map(|_| value.clone())?;
     parser.advance_token();
     Some(name)
 }

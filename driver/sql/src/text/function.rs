@@ -1,6 +1,6 @@
 //! Function calls, and the functions that have a syntax of their own.
 
-use ferro_functions::{Result, SparkError};
+use ferro_functions::Result;
 use sqlparser::ast;
 
 use super::query::star;
@@ -109,8 +109,10 @@ impl Lowering<'_> {
                 let variables = params.into_iter().map(|param| identifier_text(param.name)).collect::<Result<_>>()?;
                 Ok(Expr::Lambda(Box::new(Lambda { variables, body: self.expr(*body)? })))
             }
-            ast::Expr::Collate { .. } => Err(SparkError::unsupported("collations")),
-            ast::Expr::JsonAccess { .. } => Err(SparkError::unsupported("paths into a VARIANT")),
+            ast::Expr::Collate { expr, collation } => {
+                Ok(Expr::call("collate", [self.expr(*expr)?, Expr::string(name_parts(collation)?.join("."))]))
+            }
+            ast::Expr::JsonAccess { value, path } => super::variant_path::lower(self.expr(*value)?, path),
             ast::Expr::Rollup(_) | ast::Expr::Cube(_) | ast::Expr::GroupingSets(_) => {
                 Err(not_spark_sql("ROLLUP, CUBE or GROUPING SETS before WITH"))
             }

@@ -1,21 +1,10 @@
 //! Intervals written as amounts of units, such as `1 day 2 hours`.
 
 use datafusion::common::ScalarValue;
-use ferro_functions::{IntervalField, Result, SparkError, SparkType};
+use ferro_functions::{IntervalField, Result, SparkType};
 
 use super::parse_error;
 use crate::tree::Expr;
-
-/// The field that a unit counts towards, and the unit's size in months or microseconds.
-pub fn unit(name: &str) -> Option<(IntervalField, i64)> {
-    let name = name.to_ascii_lowercase();
-    match name.strip_suffix('s').unwrap_or(&name) {
-        "week" => Some((IntervalField::Day, 7 * IntervalField::Day.size())),
-        "millisecond" => Some((IntervalField::Second, 1_000)),
-        "microsecond" => Some((IntervalField::Second, 1)),
-        name => IntervalField::ALL.into_iter().find(|field| field.name() == name).map(|field| (field, field.size())),
-    }
-}
 
 /// The interval type with these first and last fields, unless they are out of order or of different kinds.
 pub fn interval_type(start: IntervalField, end: IntervalField) -> Option<SparkType> {
@@ -36,22 +25,14 @@ pub fn amounts_of_units(text: &str) -> Result<Expr> {
     let (mut total, mut fields) = (0_i64, Vec::new());
     while let Some(amount) = words.next() {
         let name = words.next().ok_or_else(|| invalid("MISSING_UNIT"))?;
-        let (field, size) = unit(name).ok_or_else(|| invalid("INVALID_UNIT"))?;
-        let value = match amount.split_once('.') {
-            None => amount.parse::<i64>().map_err(|_| invalid("INVALID_VALUE"))?.checked_mul(size),
-            Some(_) if size != IntervalField::Second.size() => return Err(invalid("INVALID_FRACTION")),
-            Some((_, fraction)) if fraction.len() > 9 => return Err(invalid("INVALID_PRECISION")),
-            Some((whole, fraction)) => {
-                let nanos = format!("{whole}{fraction:0<9}").parse::<i128>().map_err(|_| invalid("INVALID_VALUE"))?;
-                i64::try_from(nanos / 1_000).ok()
-            }
-        };
-        total = value.and_then(|value| total.checked_add(value)).ok_or_else(overflow)?;
+        let (field, size) = IntervalField::of_unit(name).ok_or_else(|| invalid("INVALID_UNIT"))?;
+        total = total.checked_add(IntervalField::amount(amount, size).map_err(invalid)?).ok_or_else(overflow)?;
         fields.push(field);
     }
     let (start, end) = fields.iter().min().zip(fields.iter().max()).ok_or_else(|| invalid("INPUT_IS_EMPTY"))?;
-    let data_type = interval_type(*start, *end)
-        .ok_or_else(|| SparkError::unsupported("intervals that mix months with days or smaller units"))?;
+    let data_type = interval_type(*start, *end).ok_or_else(|| {
+        parse_error("_LEGACY_ERROR_TEMP_0029", format!("Cannot mix year-month and day-time fields: {text}."))
+    })?;
     let value = match data_type {
         SparkType::YearMonthInterval { .. } => {
             ScalarValue::IntervalYearMonth(Some(total.try_into().map_err(|_| overflow())?))

@@ -70,7 +70,7 @@ pub fn typed(type_name: &str, text: String) -> Result<Expr> {
         "DATE" => SparkType::Date,
         "TIMESTAMP" | "TIMESTAMP_LTZ" => SparkType::Timestamp,
         "TIMESTAMP_NTZ" => SparkType::TimestampNtz,
-        "TIME" => return Err(SparkError::unsupported("the TIME type")),
+        "TIME" => return Err(ferro_functions::time_type_is_off()),
         name if name.starts_with("INTERVAL ") => parse_type(name)?,
         name => {
             let supported = "DATE, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP, INTERVAL and X";

@@ -22,6 +22,7 @@ mod query;
 mod statement;
 mod structure;
 mod syntax;
+mod variant_path;
 mod window;
 
 use std::collections::HashMap;

@@ -1,14 +1,21 @@
 //! Types in the form of `DataType.json()`.
 
-use ferro_functions::{Metadata, Result, SparkError, SparkType, StructField};
+use ferro_functions::{Metadata, Result, SparkError, SparkType, StructField, require_default_collation};
 use serde_json::{Value, json};
 
 use crate::text::data_type::parse_type;
+
+/// How JSON names the reference system of a shape, and how DDL does.
+const SYSTEMS: [(&str, &str); 5] =
+    [(", SPHERICAL", ""), ("SRID:ANY", "any"), ("SRID:0", "0"), ("EPSG:3857", "3857"), ("OGC:CRS84", "4326")];
 
 pub fn data_type(json: &Value) -> Result<SparkType> {
     let may_be_null = |flag: &Value| flag.as_bool().unwrap_or(true);
     let field = |field: &Value| {
         let metadata = Metadata::new(Some(&field["metadata"].to_string()));
+        for collation in field["metadata"]["__COLLATIONS"].as_object().into_iter().flat_map(|all| all.values()) {
+            require_default_collation(collation.as_str().unwrap_or_default().trim_start_matches("spark."))?;
+        }
         let name = field["name"].as_str().ok_or_else(|| invalid(field))?;
         Ok(StructField {
             metadata,
@@ -16,7 +23,7 @@ pub fn data_type(json: &Value) -> Result<SparkType> {
         })
     };
     match (json.as_str(), json["type"].as_str()) {
-        (Some(name), _) => parse_type(name),
+        (Some(name), _) => parse_type(&SYSTEMS.iter().fold(name.to_owned(), |name, (id, srid)| name.replace(id, srid))),
         (_, Some("array")) => {
             Ok(SparkType::array(data_type(&json["elementType"])?, may_be_null(&json["containsNull"])))
         }
@@ -47,6 +54,13 @@ pub fn to_json(data_type: &SparkType) -> Value {
             json!({"type": "map", "keyType": to_json(key), "valueType": to_json(value), "valueContainsNull": nulls})
         }
         SparkType::Struct(fields) => json!({"type": "struct", "fields": fields.iter().map(field).collect::<Value>()}),
+        SparkType::Spatial { is_geography, .. } => {
+            let (name, algorithm) = (data_type.to_string(), if *is_geography { SYSTEMS[0].0 } else { "" });
+            let named = |name: String, (id, srid): &(&str, &str)| {
+                name.replace(&format!("({srid})"), &format!("({id}{algorithm})"))
+            };
+            json!(SYSTEMS.iter().fold(name, named))
+        }
         other => json!(other.to_string()),
     }
 }

@@ -1,16 +1,18 @@
 //! Types as Spark Connect messages.
 
 use ferro_functions::{IntervalField, Metadata, Result, SparkError, SparkType, StructField};
+use ferro_functions::{require_default_collation, spatial_type, time_type_is_off};
 use spark_connect_proto::DataType;
 use spark_connect_proto::data_type::{self as message, Kind};
 
 use super::{deeper, parse_ddl};
-use crate::error::{invalid_plan, refuse};
+use crate::error::invalid_plan;
 use crate::text::data_type::decimal_type;
 
 /// Messages number each kind of interval's fields from its largest.
 const YEAR_MONTH: &[IntervalField] = IntervalField::ALL.split_at(2).0;
 const DAY_TIME: &[IntervalField] = IntervalField::ALL.split_at(2).1;
+const ANY_SYSTEM: i32 = -1;
 
 pub fn schema_to_proto(columns: &[StructField]) -> DataType {
     let field = |field: &StructField| message::StructField {
@@ -41,6 +43,14 @@ pub fn to_proto(data_type: &SparkType) -> DataType {
         SparkType::Date => Kind::Date(Default::default()),
         SparkType::Timestamp => Kind::Timestamp(Default::default()),
         SparkType::TimestampNtz => Kind::TimestampNtz(Default::default()),
+        SparkType::CalendarInterval => Kind::CalendarInterval(Default::default()),
+        SparkType::Variant => Kind::Variant(Default::default()),
+        SparkType::Spatial { is_geography: true, srid } => {
+            Kind::Geography(message::Geography { srid: srid.unwrap_or(ANY_SYSTEM), type_variation_reference })
+        }
+        SparkType::Spatial { is_geography: false, srid } => {
+            Kind::Geometry(message::Geometry { srid: srid.unwrap_or(ANY_SYSTEM), type_variation_reference })
+        }
         SparkType::Decimal { precision, scale } => Kind::Decimal(message::Decimal {
             precision: Some((*precision).into()),
             scale: Some((*scale).into()),
@@ -92,10 +102,13 @@ fn convert(data_type: Option<&DataType>, depth: usize) -> Result<SparkType> {
         Kind::Date(_) => SparkType::Date,
         Kind::Timestamp(_) => SparkType::Timestamp,
         Kind::TimestampNtz(_) => SparkType::TimestampNtz,
-        Kind::String(string) => {
-            refuse([(!matches!(string.collation.as_str(), "" | "UTF8_BINARY"), "collations")])?;
-            SparkType::String
-        }
+        Kind::CalendarInterval(_) => SparkType::CalendarInterval,
+        Kind::Variant(_) => SparkType::Variant,
+        Kind::Geography(shape) => spatial_type(true, Some(shape.srid).filter(|&srid| srid != ANY_SYSTEM))?,
+        Kind::Geometry(shape) => spatial_type(false, Some(shape.srid).filter(|&srid| srid != ANY_SYSTEM))?,
+        Kind::Time(_) => return Err(time_type_is_off()),
+        Kind::String(string) if string.collation.is_empty() => SparkType::String,
+        Kind::String(string) => require_default_collation(&string.collation).map(|()| SparkType::String)?,
         Kind::Decimal(decimal) => decimal_type(decimal.precision.unwrap_or(10).into(), decimal.scale().into())?,
         Kind::YearMonthInterval(interval) => {
             let (start, end) = interval_fields(YEAR_MONTH, interval.start_field, interval.end_field)?;

@@ -20,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
             .aliases(&["array_agg"])
             .display(|call| call.display.replacen("array_agg", "collect_list", 1)),
         aggregate("collect_set", 1..=1, |call| {
-            if !call.types[0].is_orderable() {
+            if call.types[0].contains(&SparkType::is_map) {
                 let detail = "The input of `collect_set` can't be \"MAP\" type data";
                 return Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", detail));
             }

@@ -4,9 +4,11 @@
 //! microseconds since then on some zone's clocks. `chrono` stops at the year 262,143, well short of these.
 
 mod pattern;
+mod span;
 mod zone;
 
 pub(crate) use pattern::{DAY_NAMES, DatePattern, MONTH_NAMES};
+pub use span::Span;
 pub use zone::Zone;
 
 pub(crate) const MICROS_PER_SECOND: i64 = 1_000_000;

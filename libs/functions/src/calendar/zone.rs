@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{DateTime, Offset, TimeZone};
-use chrono_tz::{OffsetName, Tz, TzOffset};
+use chrono_tz::{OffsetComponents, Tz, TzOffset};
 use serde::{Deserialize, Serialize};
 
 use super::{Civil, MICROS_PER_DAY, MICROS_PER_SECOND, is_leap, split_day, weekday};
@@ -39,13 +39,14 @@ impl Zone {
         (seconds.abs() <= MAX_OFFSET_SECONDS).then_some(Self(Rules::Fixed { seconds }))
     }
 
-    /// Such as `PDT`, where the zone database has one. A fixed offset is its own.
-    pub(crate) fn abbreviation(self, instant: i64) -> Option<String> {
+    pub(crate) fn has_summer_time(self, instant: i64) -> bool {
         match self.0 {
-            Rules::Fixed { .. } => Some(self.to_string()),
-            Rules::Region(region) => {
-                rule_at(region, instant).abbreviation().filter(|&name| name != "LMT").map(str::to_owned)
+            Rules::Fixed { .. } => false,
+            // The database gives these a winter time instead, which Java does not follow.
+            Rules::Region(Tz::Europe__Dublin | Tz::Eire | Tz::Africa__Casablanca | Tz::Africa__El_Aaiun) => {
+                self.offset_at(instant) > 0
             }
+            Rules::Region(region) => rule_at(region, instant).dst_offset().num_seconds() > 0,
         }
     }
 

@@ -1,12 +1,14 @@
 //! Casts from strings.
 
+use std::borrow::Cow;
+
 use arrow::array::ArrayRef;
 
 use super::numeric::malformed;
 use super::{interval_text, parse_datetime};
 use crate::SparkType::{self, *};
 use crate::kernel::{Batch, Output};
-use crate::{CastMode, ErrorKind, MAX_PRECISION, Result, SparkError, decimal};
+use crate::{CastMode, ErrorKind, MAX_PRECISION, Result, Span, SparkError, decimal};
 
 pub(super) fn convert(b: &Batch) -> Result<ArrayRef> {
     let to = b.result;
@@ -18,6 +20,7 @@ pub(super) fn convert(b: &Batch) -> Result<ArrayRef> {
         Date => parse_with(b, parse_datetime::date),
         Timestamp => parse_with(b, |text| parse_datetime::timestamp(text, b.zone)),
         TimestampNtz => parse_with(b, parse_datetime::wall_clock),
+        CalendarInterval => b.map(|text: &str| Span::parse(trim(text, to))),
         YearMonthInterval { .. } | DayTimeInterval { .. } => b.map(|text: &str| {
             b.or_always_fail(interval_text::parse(trim(text, to), to), || interval_text::malformed(text, to))
         }),
@@ -93,7 +96,8 @@ fn parse_hexadecimal(text: &str) -> Option<f64> {
 }
 
 fn to_decimal(b: &Batch, text: &str) -> Result<Option<i128>> {
-    let Some(numeral) = Numeral::parse(trim(text, b.result)) else {
+    let ascii = with_ascii_digits(trim(text, b.result));
+    let Some(numeral) = Numeral::parse(&ascii) else {
         return b.or_fail(None, || malformed_text(text, b.result));
     };
     if numeral.whole_digits() > MAX_PRECISION.into() {
@@ -102,6 +106,18 @@ fn to_decimal(b: &Batch, text: &str) -> Result<Option<i128>> {
     }
     let value = numeral.rounded(b.result.scale()).filter(|&value| decimal::fits(value, b.result));
     b.or_fail(value, || decimal::out_of_range(text, b.result))
+}
+
+/// Java reads the digits of any script in a decimal. These are the zeros that fit one UTF-16 unit.
+const ZEROS: [u32; 36] = [
+    0x660, 0x6F0, 0x7C0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xB66, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xDE6, 0xE50, 0xED0, 0xF20,
+    0x1040, 0x1090, 0x17E0, 0x1810, 0x1946, 0x19D0, 0x1A80, 0x1A90, 0x1B50, 0x1BB0, 0x1C40, 0x1C50, 0xA620, 0xA8D0,
+    0xA900, 0xA9D0, 0xA9F0, 0xAA50, 0xABF0, 0xFF10,
+];
+
+fn with_ascii_digits(text: &str) -> Cow<'_, str> {
+    let digit = |c: char| ZEROS.iter().find_map(|&zero| char::from_digit(u32::from(c).checked_sub(zero)?, 10));
+    if text.is_ascii() { text.into() } else { text.chars().map(|c| digit(c).unwrap_or(c)).collect() }
 }
 
 /// A number in decimal notation, of any length.

@@ -15,11 +15,11 @@ use datafusion::logical_expr::{Cast, Expr};
 pub(crate) use from_string::parse_floating;
 pub(crate) use nested::{entries, list_array, map_array, struct_children};
 pub(crate) use parse_datetime::at_instant;
-pub(crate) use to_string::{format_floating, format_scientific, literal_name};
+pub(crate) use to_string::{format_date, format_floating, format_scientific, format_wall_clock, literal_name};
 
 use crate::kernel::{self, Batch, Nulls};
 use crate::table::{Function, custom, internal, param::Param};
-use crate::{CastMode, Context, Result, SparkType, Typed, Zone};
+use crate::{CastMode, Context, Result, SparkType, Typed, Zone, spatial, variant};
 
 pub(crate) fn functions() -> Vec<Function> {
     let shorthands = ["boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "decimal"];
@@ -47,7 +47,9 @@ fn shorthand_type(name: &str) -> SparkType {
 /// `CAST(value AS to)`, or `TRY_CAST`.
 pub fn cast(value: Typed, to: &SparkType, mode: CastMode, context: &Context) -> Result<Typed> {
     let keyword = if mode == CastMode::Try { "TRY_CAST" } else { "CAST" };
-    let name = if to.is_nested() { value.name.clone() } else { format!("{keyword}({} AS {})", value.name, to.sql()) };
+    let is_unnamed =
+        to.is_nested() || [to, &value.data_type].iter().any(|side| matches!(side, SparkType::Spatial { .. }));
+    let name = if is_unnamed { value.name.clone() } else { format!("{keyword}({} AS {})", value.name, to.sql()) };
     rules::check(&value.data_type, to, mode, &name)?;
     let mut result = build(value, to, mode, context)?;
     // Decimal arithmetic gives a bare integer literal fewer digits than its type has, and this is no longer one.
@@ -100,7 +102,9 @@ pub(crate) fn build(value: Typed, to: &SparkType, mode: CastMode, context: &Cont
         special
     } else {
         // The zone is left out where it plays no part, so that equal casts compare equal.
-        let zoned = [from, to].iter().any(|side| side.contains(&|inner| *inner == SparkType::Timestamp));
+        let zoned = [from, to]
+            .iter()
+            .any(|side| side.contains(&|inner| matches!(inner, SparkType::Timestamp | SparkType::Variant)));
         kernel::apply("cast", vec![value], to.clone(), mode, if zoned { context.time_zone } else { Zone::UTC })?.expr
     };
     Ok(Typed::new(expr, to.clone(), nullable))
@@ -126,6 +130,9 @@ fn convert(batch: &Batch) -> Result<ArrayRef> {
         (from, to) if rules::changes_nothing(from, to) => Ok(batch.first()),
         (SparkType::Null, to) => Ok(new_null_array(&to.to_arrow(), batch.rows)),
         (from, to) if rules::arrow_agrees(from, to) => Ok(arrow::compute::cast(&batch.first(), &to.to_arrow())?),
+        (SparkType::Variant, _) => variant::from_variant(batch),
+        (_, SparkType::Variant) => variant::to_variant(batch),
+        (_, SparkType::Spatial { .. }) => spatial::retype(batch),
         (_, SparkType::String) => to_string::convert(batch),
         (SparkType::String, _) => from_string::convert(batch),
         (from, _) if from.is_nested() => nested::convert(batch),

@@ -23,7 +23,7 @@ pub(super) fn check(from: &SparkType, to: &SparkType, mode: CastMode, expression
     Err(mismatch(expression, subclass, format!("cannot cast \"{}\" to \"{}\"{advice}", from.sql(), to.sql())))
 }
 
-fn is_allowed(from: &SparkType, to: &SparkType, mode: CastMode) -> bool {
+pub(crate) fn is_allowed(from: &SparkType, to: &SparkType, mode: CastMode) -> bool {
     let is_number = |data_type: &SparkType| data_type.is_numeric() || *data_type == Boolean;
     let is_exact = |data_type: &SparkType| data_type.decimal_digits().is_some();
     let legacy = mode == CastMode::Legacy;
@@ -38,7 +38,14 @@ fn is_allowed(from: &SparkType, to: &SparkType, mode: CastMode) -> bool {
     };
     match (from, to) {
         _ if from == to => true,
-        (Null, _) | (_, String) => true,
+        (Null, _) => true,
+        (&Spatial { is_geography: was_geography, srid: old }, &Spatial { is_geography, srid }) => {
+            was_geography == is_geography && srid.is_none() || was_geography && !is_geography && old == srid
+        }
+        (Spatial { .. }, _) | (_, Spatial { .. }) => false,
+        (Variant, _) => fits_variant(to),
+        (_, Variant) => fits_variant(from) && !from.contains(&|inner| matches!(inner, Struct(_) | Map { .. })),
+        (_, String) => true,
         (String, _) => !to.is_nested() && *to != Null,
         _ if is_number(from) && is_number(to) || from.is_datetime() && to.is_datetime() => true,
         (Timestamp, other) | (other, Timestamp) => other.is_numeric() || legacy && *other == Boolean,
@@ -61,10 +68,19 @@ fn is_allowed(from: &SparkType, to: &SparkType, mode: CastMode) -> bool {
     }
 }
 
+/// Whether a variant has a form for the values of a type.
+pub(crate) fn fits_variant(data_type: &SparkType) -> bool {
+    !data_type.contains(&|inner| match inner {
+        Map { key, .. } => **key != String,
+        _ => inner.is_interval() || matches!(inner, Null | CalendarInterval | Spatial { .. }),
+    })
+}
+
 /// Whether Spark's schema marks the result of the cast as nullable, whatever its input.
 pub(crate) fn may_give_null(from: &SparkType, to: &SparkType) -> bool {
     match (from, to) {
         _ if from == to => false,
+        (Variant, _) => true,
         (Null, _) | (_, String) | (String, Binary) | (Timestamp, Date) | (Date, Timestamp) => false,
         (String | Date, _) | (_, Date) | (Timestamp, Byte | Short | Int) | (Float | Double, Timestamp) => true,
         (Boolean, Decimal { precision, scale }) => *precision as i8 == *scale,
@@ -82,7 +98,7 @@ pub(super) fn is_upcast(from: &SparkType, to: &SparkType) -> bool {
     is_lossless(from, to)
         || from.is_integral() && to.is_floating()
         || from.is_datetime() && to.is_timestamp()
-        || !from.is_nested() && *to == String
+        || !from.is_nested() && *from != Variant && *to == String
         || match (from, to) {
             (Long, Timestamp) | (Timestamp, Long) | (String, Binary) => true,
             (Array { element: a, .. }, Array { element: b, .. }) => is_upcast(a, b),

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{entries, interval_text, struct_children};
 use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day};
 use crate::kernel::Batch;
-use crate::{CastMode, Result, SparkType, Zone, decimal};
+use crate::{CastMode, Result, Span, SparkError, SparkType, Zone, decimal, variant};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
@@ -41,7 +41,9 @@ pub(crate) fn literal_name(value: &ScalarValue, data_type: &SparkType, zone: Zon
     match (data_type, value) {
         _ if value.is_null() => "NULL".to_owned(),
         (_, ScalarValue::Binary(Some(bytes))) => format!("X'{:02X}'", bytes.iter().format("")),
-        _ if data_type.is_datetime() => format!("{} '{text}'", data_type.sql()),
+        _ if data_type.is_datetime() || *data_type == SparkType::CalendarInterval => {
+            format!("{} '{text}'", data_type.sql())
+        }
         _ => text.to_owned(),
     }
 }
@@ -62,6 +64,9 @@ fn format(b: &Batch, style: Style) -> Result<ArrayRef> {
         Date => b.map(format_date),
         Timestamp | TimestampNtz => b.map(|micros: i64| format_wall_clock(b.zone_of(0).to_wall_clock(micros))),
         YearMonthInterval { .. } | DayTimeInterval { .. } => b.map(|value: i64| interval_text::format(value, from)),
+        CalendarInterval => b.map(|span: Span| span.to_string()),
+        Variant => variant::to_json(b),
+        Spatial { .. } => Err(SparkError::unsupported(format!("{} values as text", from.sql()))),
         Array { element, .. } => {
             let (offsets, columns) = entries(&b.first())?;
             let elements = format_with_nulls(b, columns[0].clone(), element, style)?;
@@ -124,7 +129,7 @@ pub(crate) fn format_scientific(value: i128, scale: i32) -> String {
     }
 }
 
-fn format_date(days: i32) -> String {
+pub(crate) fn format_date(days: i32) -> String {
     let Civil { year, month, day } = Civil::from_days(days);
     let sign = match year {
         ..0 => "-",
@@ -134,7 +139,7 @@ fn format_date(days: i32) -> String {
     format!("{sign}{:04}-{month:02}-{day:02}", year.abs())
 }
 
-fn format_wall_clock(micros: i64) -> String {
+pub(crate) fn format_wall_clock(micros: i64) -> String {
     let (days, time) = split_day(micros);
     let (hour, minute, second) = (time / MICROS_PER_HOUR, time / MICROS_PER_MINUTE % 60, time / MICROS_PER_SECOND % 60);
     format!("{} {hour:02}:{minute:02}:{second:02}{}", format_date(days), format_fraction(time % MICROS_PER_SECOND))

@@ -16,7 +16,7 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 pub(crate) fn require_key(call: &Call, key: &SparkType) -> Result<()> {
-    if key.is_orderable() {
+    if !key.contains(&SparkType::is_map) && !key.has_variant() {
         return Ok(());
     }
     Err(call.mismatch("INVALID_MAP_KEY_TYPE", format!("The key of map cannot be/contain \"{}\"", key.sql())))

@@ -11,6 +11,7 @@ mod sequence;
 mod sets;
 mod typing;
 mod update;
+mod vectors;
 
 pub use access::extract_value;
 pub(crate) use access::index_of_zero;
@@ -22,5 +23,5 @@ use crate::table::Function;
 pub(crate) fn functions() -> Vec<Function> {
     let arrays = [combine::functions(), reshape::functions(), sequence::functions(), sets::functions()];
     let others = [access::functions(), construct::functions(), keys::functions(), maps::functions()];
-    [arrays.concat(), others.concat(), update::functions()].concat()
+    [arrays.concat(), others.concat(), update::functions(), vectors::functions()].concat()
 }

@@ -2,11 +2,13 @@
 
 use arrow::array::ArrayRef;
 
-use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, weekday};
+use crate::calendar::{
+    Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, weekday,
+};
 use crate::kernel::{Batch, Output, Run};
 use crate::table::param::{DATE, Param};
 use crate::table::{Call, Function, custom, internal, scalar};
-use crate::{IntervalField, Result, SparkError, SparkType, Typed};
+use crate::{IntervalField, Result, Span, SparkError, SparkType, Typed};
 
 const SECONDS: SparkType = SparkType::Decimal { precision: 8, scale: 6 };
 
@@ -30,6 +32,9 @@ pub(super) fn functions() -> Vec<Function> {
         internal("exact_second", |b| time_of_day(b, |time| i128::from(time % MICROS_PER_MINUTE))),
         internal("interval_field", |b| b.map(|(interval, unit, limit): (i64, i64, i64)| interval / unit % limit)),
         internal("interval_second", |b| b.map(|interval: i64| i128::from(interval % MICROS_PER_MINUTE))),
+        internal("span_months", |b| b.map(|span: Span| span.months)),
+        internal("span_days", |b| b.map(|span: Span| span.days.wrapping_add((span.micros / MICROS_PER_DAY) as i32))),
+        internal("span_micros", |b| b.map(|span: Span| span.micros)),
         custom("extract", 2..=2, extract)
             .aliases(&["datepart"])
             .display(|call| call.prefix(format!("{} FROM {}", call.names(..1), call.names(1..)))),
@@ -60,6 +65,8 @@ fn extract(call: &mut Call) -> Result<Typed> {
     let message = format!("Cannot extract `{field}` from \"{}\".", source.name);
     let part = if source.data_type.is_interval() {
         of_interval(call, &field, source)
+    } else if source.data_type == SparkType::CalendarInterval {
+        of_span(call, &field, source)
     } else {
         of_moment(call, &field, source)
     };
@@ -94,6 +101,15 @@ fn of_moment(call: &Call, field: &str, source: Typed) -> Result<Option<Typed>> {
         _ => return Ok(None),
     };
     call.apply_kernel(kernel, [call.accept(1, source, &param)?], result).map(Some)
+}
+
+fn of_span(call: &Call, field: &str, source: Typed) -> Result<Option<Typed>> {
+    let (kernel, part) = match unit(field) {
+        Some(IntervalField::Day) => return call.apply_kernel("span_days", [source], SparkType::Int).map(Some),
+        Some(IntervalField::Year | IntervalField::Month) => ("span_months", SparkType::YEAR_TO_MONTH),
+        _ => ("span_micros", SparkType::DAY_TO_SECOND),
+    };
+    of_interval(call, field, call.apply_kernel(kernel, [source], part)?)
 }
 
 fn of_interval(call: &Call, field: &str, source: Typed) -> Result<Option<Typed>> {

@@ -3,14 +3,14 @@
 use arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 
-use crate::SparkType::{self, Timestamp, TimestampNtz};
+use crate::SparkType::{self, CalendarInterval, Timestamp, TimestampNtz};
 use crate::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day};
 use crate::decimal::{Rounding, bounded};
 use crate::kernel::{Batch, Compiled, Nulls};
-use crate::operators::datetime_overflow;
+use crate::operators::{datetime_overflow, overflow};
 use crate::table::param::{DATE, INT, Param, STRING, TIMESTAMP};
 use crate::table::{Call, Function, custom, scalar};
-use crate::{ErrorKind, Result, SparkError, Typed, Zone, literal};
+use crate::{ErrorKind, Result, Span, SparkError, Typed, Zone, literal};
 
 pub(super) fn functions() -> Vec<Function> {
     let no_seconds = literal(ScalarValue::Decimal128(Some(0), 18, 6), bounded(18, 6));
@@ -33,7 +33,11 @@ pub(super) fn functions() -> Vec<Function> {
                 i64::try_from(days * i128::from(MICROS_PER_DAY) + time).map_err(|_| interval_overflow())
             })
         })
-        .defaults([0.into(), 0.into(), 0.into(), no_seconds]),
+        .defaults([0.into(), 0.into(), 0.into(), no_seconds.clone()]),
+        scalar("make_interval", [INT, INT, INT, INT, INT, INT, Param::Is(bounded(18, 6))], CalendarInterval, make_span)
+            .aliases(&["try_make_interval"])
+            .defaults([0.into(), 0.into(), 0.into(), 0.into(), 0.into(), 0.into(), no_seconds])
+            .nulls(Nulls::AddsUnlessAnsi),
         custom("timestamp_seconds", 1..=1, |call| {
             let [seconds] = call.take([Param::StrictlyNumeric])?;
             let nullable = seconds.nullable || seconds.data_type.is_floating();
@@ -77,7 +81,8 @@ fn resolve_timestamp(call: &mut Call, to: SparkType) -> Result<Typed> {
             let [date] = call.take([DATE])?;
             return call.coerce(date, &to);
         }
-        2 | 3 => return Err(SparkError::unsupported("the TIME type")),
+        2 | 3 if call.types[1] == SparkType::Null => return Ok(Typed::null(to)),
+        2 | 3 => return Err(call.unexpected_type(1, "TIME")),
         4 | 5 => return Err(call.wrong_count("1, 2, 3, 6 or 7")),
         6 => call
             .args
@@ -106,6 +111,18 @@ fn make_timestamp(b: &Batch) -> Result<ArrayRef> {
         };
         let wall_clock = join_day(days, hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + micros);
         b.or_always_fail(wall_clock.and_then(|time| zone.to_instant(time)), long_overflow)
+    })
+}
+
+fn make_span(b: &Batch) -> Result<ArrayRef> {
+    b.map(|(years, months, weeks, days, hours, minutes, micros): (i32, i32, i32, i32, i64, i64, i128)| {
+        let span = || {
+            let micros = (hours * MICROS_PER_HOUR + minutes * MICROS_PER_MINUTE).checked_add(micros as i64)?;
+            let (months, days) =
+                (years.checked_mul(12)?.checked_add(months)?, weeks.checked_mul(7)?.checked_add(days)?);
+            Some(Span { months, days, micros })
+        };
+        b.or_fail(span(), || overflow(&SparkType::Int))
     })
 }
 

@@ -56,6 +56,19 @@ pub(crate) fn functions() -> Vec<Function> {
         .concat()
 }
 
+/// Whether this is one of Spark's functions on times of day.
+pub fn is_time_function(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let stem = name.trim_start_matches("try_");
+    crate::is_spark_function(&name)
+        && (matches!(stem, "time" | "current_time" | "make_time" | "to_time") || stem.starts_with("time_"))
+}
+
+/// Spark has the type behind `spark.sql.timeType.enabled`, and gives this condition while that is off.
+pub fn time_type_is_off() -> SparkError {
+    SparkError { condition: "UNSUPPORTED_TIME_TYPE".into(), ..SparkError::unsupported("the TIME type") }
+}
+
 /// The start of the query, which is the same for all its rows.
 fn now(call: &Call, data_type: SparkType) -> Result<Typed> {
     let value =

@@ -5,6 +5,7 @@ pub mod json;
 mod leaves;
 mod options;
 mod printed;
+pub mod xml;
 
 use std::sync::Arc;
 

@@ -11,7 +11,7 @@ use crate::casts::{entries, struct_children};
 use crate::kernel::{Batch, Input, Nulls, primitive_array};
 use crate::table::param::Param;
 use crate::table::{Call, Function, VARIADIC, custom};
-use crate::{Result, SparkType, Typed};
+use crate::{Result, SparkError, SparkType, Typed};
 
 const SEED: i64 = 42;
 
@@ -31,7 +31,10 @@ pub(crate) fn functions() -> Vec<Function> {
 }
 
 fn resolve(call: &mut Call, result: SparkType) -> Result<Typed> {
-    if !call.types.iter().all(SparkType::is_orderable) {
+    if call.types.iter().any(SparkType::has_variant) {
+        return Err(call.mismatch("HASH_VARIANT_TYPE", "Input to the function cannot contain the \"VARIANT\" type"));
+    }
+    if call.types.iter().any(|given| given.contains(&SparkType::is_map)) {
         return Err(call.mismatch("HASH_MAP_TYPE", "Input to the function cannot contain elements of the \"MAP\" type"));
     }
     let args = call.take_each(|_| &Param::Any)?;
@@ -85,6 +88,9 @@ fn hasher(array: &ArrayRef, data_type: &SparkType, mix: impl Mix) -> Result<Hash
         }),
         String => over(array, <&str>::column(array)?.clone(), move |all, at, seed| mix(all.value(at).as_bytes(), seed)),
         Binary => over(array, <&[u8]>::column(array)?.clone(), move |all, at, seed| mix(all.value(at), seed)),
+        CalendarInterval | Variant | Spatial { .. } => {
+            return Err(SparkError::unsupported(format!("hashes of {} values", data_type.sql())));
+        }
         SparkType::Array { element, .. } => of_entries(array, &[element], mix)?,
         Map { key, value, .. } => of_entries(array, &[key, value], mix)?,
         Struct(fields) => {

@@ -112,6 +112,13 @@ impl<'a> Batch<'a> {
         self.map_rows(|row| f(R::get(&columns, row)))
     }
 
+    /// The arguments of each row, or `None` where one is null.
+    pub fn rows_of<'b, R: Row<'b>>(&'b self) -> Result<impl Iterator<Item = Option<R>>> {
+        let (columns, nulls) = (R::columns(&self.args)?, self.nulls());
+        let is_valid = move |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+        Ok((0..self.rows).map(move |row| is_valid(row).then(|| R::get(&columns, row))))
+    }
+
     /// Calls `f` with the number of each row without a null.
     pub fn map_rows<O: Output>(&self, mut f: impl FnMut(usize) -> O) -> Result<ArrayRef> {
         let nulls = self.nulls();

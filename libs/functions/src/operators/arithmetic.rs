@@ -4,7 +4,7 @@ use arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Operator as NativeOperator, binary_expr};
 
-use super::{decimal as decimal_kernels, primitive, temporal};
+use super::{decimal as decimal_kernels, primitive, spans, temporal};
 use crate::decimal::{adjusted, bounded, digits};
 use crate::kernel::{Batch, Nulls};
 use crate::table::param::Param;
@@ -53,8 +53,10 @@ pub(super) fn functions() -> Vec<Function> {
         custom("positive", 1..=1, apply_to_signed)
             .kernel(|b| Ok(b.args[0].array.clone()))
             .display(|call| format!("(+ {})", call.names(..))),
-        custom("negative", 1..=1, apply_to_signed)
-            .kernel(|b| primitive::change_sign(b, |value| -value, |value| -value)),
+        custom("negative", 1..=1, apply_to_signed).kernel(|b| match b.result {
+            SparkType::CalendarInterval => spans::negate(b),
+            _ => primitive::change_sign(b, |value| -value, |value| -value),
+        }),
         custom("abs", 1..=1, apply_to_signed).kernel(|b| primitive::change_sign(b, i128::abs, f64::abs)),
     ];
     kernels.map(|row| row.nulls(Nulls::AddsUnlessAnsi)).into_iter().chain(operators).collect()
@@ -90,7 +92,8 @@ fn sign_or(operator: Operator, sign: &str, call: &mut Call) -> Result<Typed> {
 }
 
 fn apply_to_signed(call: &mut Call) -> Result<Typed> {
-    let [value] = call.take([if call.types[0].is_interval() { Param::Any } else { Param::Numeric }])?;
+    let is_span = call.types[0] == SparkType::CalendarInterval && call.spelling != "abs";
+    let [value] = call.take([if call.types[0].is_interval() || is_span { Param::Any } else { Param::Numeric }])?;
     let data_type = value.data_type.clone();
     call.apply([value], data_type)
 }
@@ -98,6 +101,9 @@ fn apply_to_signed(call: &mut Call) -> Result<Typed> {
 fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
     // `try_add` and its like also forgive a malformed string.
     call.implicit_mode = call.mode;
+    if call.types.contains(&SparkType::CalendarInterval) {
+        return spans::resolve(operator, call);
+    }
     if call.types.iter().any(|data_type| data_type.is_datetime() || data_type.is_interval()) {
         let result = temporal::resolve(operator, call)?;
         return Ok(Typed { nullable: result.nullable || call.mode == CastMode::Try, ..result });

@@ -7,6 +7,7 @@ mod decimal;
 mod floats;
 mod logic;
 mod primitive;
+mod spans;
 mod temporal;
 
 pub use floats::normalize_key;
@@ -23,6 +24,7 @@ pub(crate) fn functions() -> Vec<Function> {
         comparison::functions(),
         floats::functions(),
         logic::functions(),
+        spans::functions(),
         temporal::functions(),
     ];
     groups.concat()

@@ -6,7 +6,7 @@ use arrow::datatypes::i256;
 use super::arithmetic::Operator::{self, *};
 use super::primitive::{checked, datetime_overflow};
 use crate::SparkType::{self, *};
-use crate::calendar::{MICROS_PER_DAY, add_months, join_day, split_day};
+use crate::calendar::{MICROS_PER_DAY, Span};
 use crate::decimal::{Rounding, Unscaled};
 use crate::kernel::Batch;
 use crate::table::param::Param;
@@ -64,7 +64,7 @@ pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
 }
 
 /// Spark names the column after the function that it turns the operator into.
-fn rename(call: &mut Call, name: std::string::String) {
+pub(super) fn rename(call: &mut Call, name: std::string::String) {
     if call.mode != CastMode::Try {
         call.display = name;
     }
@@ -120,23 +120,12 @@ fn scale(operator: Operator, call: &mut Call, interval: Typed, factor: Typed) ->
 
 /// Months and days move the wall clock, so they keep the time of day across a change of the clocks. Hours do not.
 fn add_interval(b: &Batch) -> Result<ArrayRef> {
-    let by_months = matches!(b.arg_type(1), YearMonthInterval { .. });
-    let shift_date = |days: i32, interval: i64| match by_months {
-        true => add_months(days, interval as i32),
-        false => days.checked_add((interval / MICROS_PER_DAY) as i32),
-    };
+    let span = |interval| Span::of_stored(interval, b.arg_type(1));
     if *b.result == Date {
-        return b.map(|(days, interval): (i32, i64)| b.or_always_fail(shift_date(days, interval), datetime_overflow));
+        return b.map(|(days, by): (i32, i64)| b.or_always_fail(span(by).after_date(days), datetime_overflow));
     }
     let zone = b.zone_of(0);
-    b.map(|(instant, interval): (i64, i64)| {
-        let on_new_date = zone.adjust(instant, |wall_clock| {
-            let (days, time) = split_day(wall_clock);
-            join_day(shift_date(days, interval)?, time)
-        });
-        let elapsed = if by_months { 0 } else { interval % MICROS_PER_DAY };
-        b.or_always_fail(on_new_date.and_then(|instant| instant.checked_add(elapsed)), datetime_overflow)
-    })
+    b.map(|(instant, by): (i64, i64)| b.or_always_fail(span(by).after(instant, zone), datetime_overflow))
 }
 
 /// The difference between two wall-clock times.
@@ -151,12 +140,14 @@ fn time_between(b: &Batch) -> Result<ArrayRef> {
     })
 }
 
+pub(super) fn by_zero() -> SparkError {
+    let message = "Division by zero. Use `try_divide` to tolerate divisor being 0 and return NULL instead.";
+    SparkError::new(ErrorKind::Arithmetic, "INTERVAL_DIVIDED_BY_ZERO", message)
+}
+
 /// An interval times or over a number, rounded half up.
 fn scale_interval(operator: Operator, b: &Batch) -> Result<ArrayRef> {
-    let by_zero = || {
-        let message = "Division by zero. Use `try_divide` to tolerate divisor being 0 and return NULL instead.";
-        b.or_always_fail(None, || SparkError::new(ErrorKind::Arithmetic, "INTERVAL_DIVIDED_BY_ZERO", message))
-    };
+    let by_zero = || b.or_always_fail(None, by_zero);
     if b.arg_type(1).is_floating() {
         return b.map(|(interval, factor): (i64, f64)| match operator {
             Divide if factor == 0.0 => by_zero(),

@@ -13,13 +13,20 @@ pub(super) fn functions() -> Vec<Function> {
         custom("from_csv", 2..=3, |call| {
             let schema = nullable_inside(&call.types[1]);
             fields(&schema)?;
+            if schema.has_variant() {
+                return Err(SparkError::unsupported("variants in `from_csv`"));
+            }
             apply_with_options(call, call.accept(0, call.args[0].clone(), &STRING)?, 2, schema)
         })
         .display(first_alone)
         .kernel(|b| parse(b, |texts, options| Reader::new(options, b.zone)?.read(texts, fields(b.result)?))),
         custom("to_csv", 1..=2, |call| match call.types[0] {
-            SparkType::Struct(_) => apply_with_options(call, call.args[0].clone(), 1, SparkType::String),
-            _ => Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", "The input of `to_csv` must be a struct")),
+            SparkType::Struct(_) if !call.types[0].has_variant() => {
+                apply_with_options(call, call.args[0].clone(), 1, SparkType::String)
+            }
+            _ => {
+                Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", "The input of `to_csv` must be a struct without variants"))
+            }
         })
         .display(first_alone)
         .kernel(|b| write(&b.first(), b.arg_type(0), &options_of(b)?, b.zone))
@@ -28,7 +35,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn fields(schema: &SparkType) -> Result<&[StructField]> {
+pub(super) fn fields(schema: &SparkType) -> Result<&[StructField]> {
     match schema {
         SparkType::Struct(fields) => Ok(fields),
         other => {

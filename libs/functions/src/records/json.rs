@@ -14,7 +14,7 @@ pub(super) fn functions() -> Vec<Function> {
             .kernel(|b| parse(b, |texts, options| Reader::new(b.result, options, b.zone)?.read(texts)))
             .nulls(Nulls::Adds),
         custom("to_json", 1..=2, |call| {
-            if !call.types[0].is_nested() && call.types[0] != SparkType::Null {
+            if !call.types[0].is_nested() && !matches!(call.types[0], SparkType::Null | SparkType::Variant) {
                 return Err(invalid_schema(call, &call.types[0]));
             }
             apply_with_options(call, call.args[0].clone(), 1, SparkType::String)
@@ -29,14 +29,14 @@ pub(super) fn functions() -> Vec<Function> {
 fn invalid_schema(call: &Call, schema: &SparkType) -> SparkError {
     call.mismatch(
         "INVALID_JSON_SCHEMA",
-        format!("Input schema \"{}\" must be a struct, an array or a map", schema.sql()),
+        format!("Input schema \"{}\" must be a struct, an array, a map or a variant", schema.sql()),
     )
 }
 
 /// The schema is the type of the second argument, which the caller has made from its text.
 fn from_json(call: &mut Call) -> Result<Typed> {
     let schema = nullable_inside(&call.types[1]);
-    if !schema.is_nested() {
+    if !schema.is_nested() && schema != SparkType::Variant {
         return Err(invalid_schema(call, &schema));
     }
     if schema.contains(&|inner| matches!(inner, SparkType::Map { key, .. } if **key != SparkType::String)) {

@@ -1,8 +1,9 @@
-//! The functions of JSON and CSV text. `crate::formats` does the reading and writing.
+//! The functions of JSON, CSV and XML text. `crate::formats` does the reading and writing.
 
 mod csv;
 mod json;
 mod lookup;
+mod xml;
 
 use arrow::array::{ArrayRef, AsArray, StringViewArray};
 use datafusion::common::ScalarValue;
@@ -13,7 +14,7 @@ use crate::table::{Call, Function};
 use crate::{Result, SparkError, SparkType, Typed};
 
 pub(crate) fn functions() -> Vec<Function> {
-    [csv::functions(), json::functions(), lookup::functions()].concat()
+    [csv::functions(), json::functions(), lookup::functions(), xml::functions()].concat()
 }
 
 /// Neither a schema nor options show in a column's name.

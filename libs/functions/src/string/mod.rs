@@ -1,6 +1,7 @@
 //! String functions. Positions and lengths count characters, from 1.
 
 mod charset;
+mod collation;
 mod concat;
 mod encoding;
 mod format;
@@ -23,6 +24,7 @@ use crate::kernel::{Batch, Compiled, Nulls};
 use crate::table::param::{BINARY, INT, LONG, Param, Returns::LikeFirst, STRING};
 use crate::table::{Call, Function, custom, scalar};
 use crate::{Result, SparkType, Typed, literal};
+pub use collation::require_default_collation;
 pub(crate) use encoding::{LOWER_DIGITS, push_hex};
 use text::{Side, char_count};
 
@@ -31,6 +33,7 @@ pub(crate) fn functions() -> Vec<Function> {
         measuring(),
         slicing(),
         rewriting(),
+        collation::functions(),
         concat::functions(),
         encoding::functions(),
         like::functions(),

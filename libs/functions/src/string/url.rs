@@ -3,7 +3,8 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::encoding::{UPPER_DIGITS, push_hex};
-use crate::kernel::Nulls;
+use super::regex::JavaRegex;
+use crate::kernel::{Compiled, Nulls};
 use crate::table::param::STRING;
 use crate::table::{Function, custom, scalar};
 use crate::{ErrorKind, SparkError, SparkType};
@@ -24,10 +25,18 @@ pub(super) fn functions() -> Vec<Function> {
             if b.args.len() == 2 {
                 return b.map(|(text, part): (&str, &str)| parse(text).map(|url| url?.part(part)));
             }
-            b.map(|(text, part, key): (&str, &str, &str)| match part {
-                "QUERY" => parse(text)
-                    .map(|url| url?.query?.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))),
-                _ => Ok(None),
+            let mut keys = Compiled::by(|key| {
+                let is_plain = key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
+                (!is_plain).then(|| JavaRegex::new(&format!("(&|^){key}=([^&]*)"))).transpose()
+            });
+            b.map(|(text, part, key): (&str, &str, &str)| {
+                let url = if part == "QUERY" { parse(text)? } else { None };
+                let Some(query) = url.and_then(|url| url.query) else { return Ok(None) };
+                // Spark takes the key as a regular expression.
+                match keys.get(key)? {
+                    Some(pattern) => pattern.find(query, 0).map(|found| found.and(pattern.optional_group(query, 2))),
+                    None => Ok(query.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))),
+                }
             })
         }),
     ];

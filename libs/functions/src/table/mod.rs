@@ -30,9 +30,12 @@ static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
         crate::operators::functions(),
         crate::random::functions(),
         crate::records::functions(),
+        crate::spatial::functions(),
         crate::string::functions(),
         crate::subquery::functions(),
+        crate::variant::functions(),
         crate::window::functions(),
+        crate::xpath::functions(),
     ];
     families.into_iter().flatten().flat_map(Function::with_aliases).map(|row| (row.name(), row)).collect()
 });

@@ -1,5 +1,6 @@
 //! Each Spark type has one Arrow form inside the engine, so that no kernel has to handle two.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, IntervalUnit, TimeUnit};
@@ -28,6 +29,9 @@ impl SparkType {
             Self::TimestampNtz => DataType::Timestamp(TimeUnit::Microsecond, None),
             Self::YearMonthInterval { .. } => DataType::Interval(IntervalUnit::YearMonth),
             Self::DayTimeInterval { .. } => DataType::Duration(TimeUnit::Microsecond),
+            Self::CalendarInterval => DataType::Interval(IntervalUnit::MonthDayNano),
+            Self::Variant => DataType::Struct(variant_fields()),
+            Self::Spatial { .. } => DataType::Struct(spatial_fields(self)),
             Self::Array { element, .. } => DataType::List(element.element_field()),
             Self::Map { key, value, .. } => DataType::Map(entries_field(key, value), false),
             Self::Struct(fields) => DataType::Struct(struct_fields(fields)),
@@ -67,6 +71,8 @@ impl SparkType {
             Timestamp(_, Some(_)) => Self::Timestamp,
             Timestamp(_, None) => Self::TimestampNtz,
             Interval(IntervalUnit::YearMonth) => Self::YEAR_TO_MONTH,
+            Interval(IntervalUnit::MonthDayNano) => Self::CalendarInterval,
+            Struct(fields) if let Some(tagged) = tagged_type(fields) => tagged,
             Duration(_) => Self::DAY_TO_SECOND,
             List(item) | LargeList(item) | ListView(item) | LargeListView(item) | FixedSizeList(item, _) => {
                 Self::array(Self::from_arrow(item.data_type())?, item.is_nullable())
@@ -90,6 +96,36 @@ impl StructField {
     pub fn from_arrow(field: &Field) -> Result<Self> {
         Ok(Self::new(field.name(), SparkType::from_arrow(field.data_type())?, field.is_nullable()))
     }
+}
+
+/// As in Spark Connect, a tag on the last field tells a variant or a shape from a struct.
+pub(crate) fn variant_fields() -> Fields {
+    vec![Field::new("value", DataType::Binary, true), tagged_bytes("metadata", &[("variant", "true")])].into()
+}
+
+pub(crate) fn spatial_fields(data_type: &SparkType) -> Fields {
+    let &SparkType::Spatial { is_geography, srid } = data_type else { return Fields::empty() };
+    let tags = [(spatial_name(is_geography), "true"), ("srid", &srid.unwrap_or(-1).to_string())];
+    vec![Field::new("srid", DataType::Int32, true), tagged_bytes("wkb", &tags)].into()
+}
+
+pub(super) fn spatial_name(is_geography: bool) -> &'static str {
+    if is_geography { "geography" } else { "geometry" }
+}
+
+fn tagged_bytes(name: &str, tags: &[(&str, &str)]) -> Field {
+    let tags: HashMap<_, _> = tags.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
+    Field::new(name, DataType::Binary, true).with_metadata(tags)
+}
+
+fn tagged_type(fields: &Fields) -> Option<SparkType> {
+    let [_, last] = &fields[..] else { return None };
+    let tags = last.metadata();
+    if tags.contains_key("variant") {
+        return Some(SparkType::Variant);
+    }
+    let is_geography = [true, false].into_iter().find(|&kind| tags.contains_key(spatial_name(kind)))?;
+    Some(SparkType::Spatial { is_geography, srid: tags.get("srid")?.parse().ok().filter(|&srid| srid >= 0) })
 }
 
 pub(crate) fn struct_fields(fields: &[StructField]) -> Fields {

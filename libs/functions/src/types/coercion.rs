@@ -62,6 +62,10 @@ pub(crate) fn wider(left: &SparkType, right: &SparkType, strings: Strings) -> Op
         (&DayTimeInterval { start: a, end: b }, &DayTimeInterval { start: c, end: d }) => {
             DayTimeInterval { start: a.min(c), end: b.max(d) }
         }
+        (&Spatial { is_geography: a, .. }, &Spatial { is_geography: b, .. }) if a == b => {
+            Spatial { is_geography: a, srid: None }
+        }
+        (String, CalendarInterval | Spatial { .. }) | (CalendarInterval | Spatial { .. }, String) => return None,
         (String, other) | (other, String) if !other.is_nested() => match strings {
             Strings::AreParsed if other.is_integral() => Long,
             Strings::AreParsed if other.is_numeric() => Double,

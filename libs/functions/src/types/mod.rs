@@ -2,12 +2,15 @@
 
 pub(crate) mod arrow_form;
 pub(crate) mod coercion;
+mod interval_field;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+
+pub use interval_field::IntervalField;
 
 /// The most digits that a decimal can have.
 pub const MAX_PRECISION: u8 = 38;
@@ -22,16 +25,40 @@ pub enum SparkType {
     Long,
     Float,
     Double,
-    Decimal { precision: u8, scale: i8 },
+    Decimal {
+        precision: u8,
+        scale: i8,
+    },
     String,
     Binary,
     Date,
     Timestamp,
     TimestampNtz,
-    YearMonthInterval { start: IntervalField, end: IntervalField },
-    DayTimeInterval { start: IntervalField, end: IntervalField },
-    Array { element: Box<SparkType>, contains_null: bool },
-    Map { key: Box<SparkType>, value: Box<SparkType>, value_contains_null: bool },
+    YearMonthInterval {
+        start: IntervalField,
+        end: IntervalField,
+    },
+    DayTimeInterval {
+        start: IntervalField,
+        end: IntervalField,
+    },
+    /// Months, days and microseconds together, as `make_interval` gives them.
+    CalendarInterval,
+    Variant,
+    /// `GEOGRAPHY` or `GEOMETRY`, in one reference system or in any.
+    Spatial {
+        is_geography: bool,
+        srid: Option<i32>,
+    },
+    Array {
+        element: Box<SparkType>,
+        contains_null: bool,
+    },
+    Map {
+        key: Box<SparkType>,
+        value: Box<SparkType>,
+        value_contains_null: bool,
+    },
     Struct(Vec<StructField>),
 }
 
@@ -66,30 +93,6 @@ impl std::hash::Hash for Metadata {
 impl StructField {
     pub fn new(name: impl Into<String>, data_type: SparkType, nullable: bool) -> Self {
         Self { name: name.into(), data_type, nullable, metadata: Metadata::default() }
-    }
-}
-
-/// The units of an interval type, largest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum IntervalField {
-    Year,
-    Month,
-    Day,
-    Hour,
-    Minute,
-    Second,
-}
-
-impl IntervalField {
-    pub const ALL: [Self; 6] = [Self::Year, Self::Month, Self::Day, Self::Hour, Self::Minute, Self::Second];
-
-    pub fn name(self) -> &'static str {
-        ["year", "month", "day", "hour", "minute", "second"][self as usize]
-    }
-
-    /// One of this unit as its interval stores it: in months or in microseconds.
-    pub fn size(self) -> i64 {
-        [12, 1, 86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000][self as usize]
     }
 }
 
@@ -137,9 +140,22 @@ impl SparkType {
         matches!(self, Self::Array { .. } | Self::Map { .. } | Self::Struct(_))
     }
 
+    pub fn is_map(&self) -> bool {
+        matches!(self, Self::Map { .. })
+    }
+
+    /// Whether values have parts that only functions can reach, and no order.
+    pub fn is_opaque(&self) -> bool {
+        matches!(self, Self::CalendarInterval | Self::Variant | Self::Spatial { .. })
+    }
+
+    pub fn has_variant(&self) -> bool {
+        self.contains(&|inner| *inner == Self::Variant)
+    }
+
     /// Whether values can be compared and sorted.
     pub fn is_orderable(&self) -> bool {
-        !self.contains(&|inner| matches!(inner, Self::Map { .. }))
+        !self.contains(&|inner| inner.is_map() || inner.is_opaque())
     }
 
     /// Whether this type, or one nested in it, passes `test`.
@@ -206,7 +222,7 @@ impl SparkType {
     }
 }
 
-fn quote_if_needed(name: &str) -> String {
+pub(crate) fn quote_if_needed(name: &str) -> String {
     let plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if plain { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }
@@ -232,6 +248,12 @@ impl fmt::Display for SparkType {
             Self::TimestampNtz => f.write_str("timestamp_ntz"),
             Self::YearMonthInterval { start, end } | Self::DayTimeInterval { start, end } => {
                 write!(f, "interval {}", [start, end].into_iter().dedup().map(|field| field.name()).join(" to "))
+            }
+            Self::CalendarInterval => f.write_str("interval"),
+            Self::Variant => f.write_str("variant"),
+            Self::Spatial { is_geography, srid } => {
+                let system = srid.map_or_else(|| "any".to_owned(), |srid| srid.to_string());
+                write!(f, "{}({system})", arrow_form::spatial_name(*is_geography))
             }
             Self::Array { element, .. } => write!(f, "array<{element}>"),
             Self::Map { key, value, .. } => write!(f, "map<{key},{value}>"),

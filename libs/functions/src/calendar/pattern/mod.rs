@@ -3,6 +3,7 @@
 mod names;
 mod parse;
 mod write;
+mod zone_names;
 
 use std::iter::Peekable;
 use std::str::Chars;

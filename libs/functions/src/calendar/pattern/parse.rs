@@ -1,6 +1,7 @@
 //! Reads text by a pattern. It is strict about everything but the case of letters.
 
-use super::names::{ZONE_NAMES, names};
+use super::names::names;
+use super::zone_names::regions;
 use super::{DatePattern, Field, Item, MAX_DIGITS};
 use crate::Zone;
 use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day};
@@ -143,9 +144,9 @@ impl Reader<'_> {
         let longest = self.rest.bytes().take(40).take_while(is_region).count();
         let named = full_names
             .filter(|_| !self.rest[..longest].contains('/'))
-            .and_then(|full| ZONE_NAMES.iter().find(|(short, long, _)| self.skip(if full { long } else { short })));
-        if let Some((_, _, region)) = named {
-            return Zone::parse(region);
+            .and_then(|full| regions(full).find(|(name, _)| self.skip(name)));
+        if let Some((_, region)) = named {
+            return Some(region);
         }
         let (length, zone) =
             (1..=longest).rev().find_map(|length| Some((length, Zone::parse(&self.rest[..length])?)))?;

@@ -1,6 +1,7 @@
 //! Writes a moment as a pattern asks.
 
-use super::names::{ZONE_NAMES, names};
+use super::names::names;
+use super::zone_names::name_of;
 use super::{DatePattern, Field, Item};
 use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, weekday};
 use crate::{Result, SparkError, Zone};
@@ -102,18 +103,14 @@ impl Moment {
         }
     }
 
+    /// An offset is its own name.
     fn zone_name(&self, full: bool) -> Result<String> {
-        let unknown = || SparkError::unsupported(format!("the name of the time zone {} in a date pattern", self.zone));
-        let short = self.zone.abbreviation(self.instant).ok_or_else(unknown)?;
-        if !full || short.starts_with(['+', '-']) {
-            return Ok(short);
+        let own = self.zone.to_string();
+        match name_of(self.zone, self.instant, full) {
+            Some(name) => Ok(name.to_owned()),
+            None if own.starts_with(['+', '-']) => Ok(own),
+            None => Err(SparkError::unsupported(format!("the name of the time zone {own} in a date pattern"))),
         }
-        // One abbreviation can stand for zones on several continents.
-        let agrees = |region| {
-            Zone::parse(region).is_some_and(|zone| zone.offset_at(self.instant) == self.zone.offset_at(self.instant))
-        };
-        let known = ZONE_NAMES.iter().find(|(name, _, region)| *name == short && agrees(region));
-        known.map(|(_, name, _)| (*name).to_owned()).ok_or_else(unknown)
     }
 }
 

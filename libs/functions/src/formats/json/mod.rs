@@ -12,5 +12,6 @@ pub(super) use infer::decimal_type;
 pub use path::Path;
 pub use read::Reader;
 pub use scan::Syntax;
+pub(crate) use tape::quote;
 pub use tape::{Tape, Token};
 pub use write::write;

@@ -18,6 +18,7 @@ use crate::formats::leaves::Leaves;
 use crate::formats::{Layout, Options, Records};
 use crate::kernel::array_of;
 use crate::types::arrow_form::struct_fields;
+use crate::variant::Value;
 use crate::{Result, SparkType, StructField, Zone};
 
 pub struct Reader<'a> {
@@ -121,6 +122,12 @@ impl<'a> Converter<'a> {
                     })
                 })?;
                 Ok((map_array(key, value, offsets, [array_of(keys.into_iter(), key)?, values], Some(nulls))?, outcomes))
+            }
+            SparkType::Variant => {
+                let values = places.iter().map(|&place| Value::of_json(self.tape, place?)).collect_vec();
+                let outcomes = places.iter().zip(&values).map(|(&at, value)| self.outcome(at, value.is_some()));
+                let outcomes = outcomes.collect();
+                Ok((array_of(values.into_iter(), to)?, outcomes))
             }
             _ => {
                 let values = self.leaf(places, to)?;

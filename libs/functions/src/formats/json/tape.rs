@@ -129,7 +129,7 @@ fn unescape(raw: &str) -> String {
 }
 
 /// Writes `text` as a JSON string.
-pub(super) fn quote(mut text: &str, out: &mut String) {
+pub(crate) fn quote(mut text: &str, out: &mut String) {
     out.push('"');
     while let Some(at) = text.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
         let special = char::from(text.as_bytes()[at]);

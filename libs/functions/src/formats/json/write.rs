@@ -17,6 +17,7 @@ pub fn write(values: &ArrayRef, data_type: &SparkType, options: &Options, zone: 
     let print = |values: &ArrayRef, from: &SparkType, is_key: bool| -> Result<StringViewArray> {
         let batch = Batch::of_column(values.clone(), from, &SparkType::String, CastMode::Legacy, zone);
         let texts = match from {
+            SparkType::Variant => crate::variant::to_json(&Batch { zone: options.zone(zone)?, ..batch })?,
             SparkType::Binary if is_key => return Err(SparkError::unsupported("binary keys of maps in JSON")),
             SparkType::Binary => batch.map(|bytes: &[u8]| BASE64_STANDARD.encode(bytes))?,
             // Spark writes these keys as it stores them.
@@ -46,7 +47,7 @@ impl Writer {
         match &column.shape {
             _ if !column.is_valid(at) => out.push_str("null"),
             Shape::Leaf(texts, data_type) => match texts.value(at) {
-                text if **data_type == SparkType::Boolean => out.push_str(text),
+                text if matches!(data_type, SparkType::Boolean | SparkType::Variant) => out.push_str(text),
                 text if data_type.is_numeric() && !text.ends_with(['N', 'y']) => out.push_str(text),
                 text => quote(text, out),
             },

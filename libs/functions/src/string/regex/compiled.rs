@@ -11,7 +11,7 @@ const MAX_STACK_BYTES: usize = 64 << 20;
 /// PCRE2's errors for a lookbehind that it cannot bound, and for a pattern that is too large. Java takes some of these.
 const BEYOND_PCRE: [i32; 6] = [105, 120, 125, 135, 187, 200];
 
-pub(super) struct JavaRegex {
+pub(crate) struct JavaRegex {
     source: String,
     regex: Regex,
     /// The groups of the last match.
@@ -71,7 +71,12 @@ impl JavaRegex {
 
     /// What a group matched in the last match, which was in `text`. A group that took no part is empty.
     pub fn group<'t>(&self, text: &'t str, index: usize) -> &'t str {
-        self.groups.get(index).and_then(|(start, end)| text.get(start..end)).unwrap_or_default()
+        self.optional_group(text, index).unwrap_or_default()
+    }
+
+    /// The same, but `None` for a group that took no part.
+    pub fn optional_group<'t>(&self, text: &'t str, index: usize) -> Option<&'t str> {
+        self.groups.get(index).and_then(|(start, end)| text.get(start..end))
     }
 
     /// How many groups there are, with the whole match.

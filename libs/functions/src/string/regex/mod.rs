@@ -4,9 +4,9 @@ mod class;
 mod compiled;
 mod translate;
 
-use std::ops::Range;
+pub(super) use compiled::JavaRegex;
 
-use compiled::JavaRegex;
+use std::ops::Range;
 
 use super::text::{char_count, substring};
 use crate::SparkType::{self, Boolean, Int};

@@ -68,7 +68,7 @@ async fn what_is_missing_is_refused_by_name() {
     for (sql, feature) in [
         ("INSERT INTO t VALUES (1)", "the statement INSERT"),
         ("CREATE OR REPLACE TABLE t (a INT)", "the statement CREATE OR REPLACE TABLE"),
-        ("SELECT CAST(1 AS VARIANT)", "the VARIANT type"),
+        ("SELECT CAST(1 AS STRING COLLATE UNICODE)", "the collation UNICODE"),
     ] {
         assert_eq!(error(sql).await.message, format!("Ferro does not support {feature} yet."));
     }

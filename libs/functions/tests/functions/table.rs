@@ -33,6 +33,8 @@ fn samples() -> Vec<Typed> {
         call("array", [1.into(), 2.into()], &ANSI),
         call("map", ["year".into(), 2.into()], &ANSI),
         call("struct", [1.into()], &ANSI),
+        call("make_interval", [1.into()], &ANSI),
+        call("parse_json", [r#"{"a": [1]}"#.into()], &ANSI),
     ]
 }
 
@@ -50,7 +52,16 @@ fn argument_lists() -> Vec<Vec<Typed>> {
 fn nested_arguments() -> Vec<Vec<Typed>> {
     let array = |element: Typed| call("array", [element], &ANSI);
     let (numbers, map) = (array(2.into()), call("map", ["year".into(), 2.into()], &ANSI));
+    let vector = array(literal(1.5_f32.into(), SparkType::Float));
+    let no_shapes = literal(ScalarValue::Binary(Some(vec![1, 7, 0, 0, 0, 0, 0, 0, 0])), SparkType::Binary);
+    let shape = call("st_geomfromwkb", [no_shapes], &ANSI);
     vec![
+        vec![vector.clone()],
+        vec![vector.clone(), vector],
+        vec![shape.clone()],
+        vec![shape, 0.into()],
+        vec!["<a>1</a>".into(), "a".into()],
+        vec!["year".into(), "UTF8_BINARY".into()],
         vec!["12".into()],
         vec![array(numbers.clone())],
         vec![array(call("struct", [1.into(), 2.into()], &ANSI))],

@@ -154,7 +154,7 @@ fn datafusions_own_functions_can_be_shipped() {
 #[test]
 fn a_missing_function_is_told_from_a_misspelt_one() {
     assert!(lookup("UPPER").is_some());
-    assert!(lookup("xpath_int").is_none() && is_spark_function("XPATH_INT"));
+    assert!(lookup("java_method").is_none() && is_spark_function("JAVA_METHOD"));
     assert!(lookup("like_pattern").is_none() && !is_spark_function("like_pattern"));
 }
 

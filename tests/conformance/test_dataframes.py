@@ -2,7 +2,6 @@
 
 import pytest
 from pyspark.errors import UnsupportedOperationException
-from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from conformance import transcripts
@@ -13,7 +12,7 @@ CASES = {
     for name, case in transcripts.cases(program).items()
 }
 
-REFUSED = {"Python functions over a window": lambda df: df.select(F.udf(abs)("id").over(Window.partitionBy("id")))}
+REFUSED = {"year-month intervals in Python functions": lambda df: df.select(F.udf(str)(F.make_ym_interval("id")))}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -14,6 +14,7 @@ COLUMNS = [
     "id",
     "int(id % 1000) AS n",
     "id % 100003 / 7 AS x",
+    "cast(id % 100003 AS DECIMAL(10, 0)) * 0.01 AS d",
     "concat('Order ', id % 100003, ' of user_', id % 997, '@example.org') AS s",
     "timestamp_seconds(1600000000 + id * 13) AS t",
     "array(id % 7, id % 5, id % 3) AS a",
@@ -38,13 +39,28 @@ SCALARS = {
     "higher-order": ["transform(a, v -> v + n)", "filter(a, v -> v > 1)", "aggregate(a, 0L, (sum, v) -> sum + v)"],
     "json": ["from_json(to_json(struct(n, s)), 'n INT, s STRING')", "get_json_object(to_json(struct(n)), '$.n')"],
     "csv": ["from_csv(to_csv(struct(n, s)), 'n INT, s STRING')"],
+    "decimal": ["d * d + 1", "d / 7", "round(d, 1)"],
+    "interval": ["t + make_dt_interval(0, n)", "t - TIMESTAMP'2020-01-01'", "t + make_interval(0, n % 12, 0, n)"],
+    "variant": ["variant_get(parse_json(concat('{\"n\": ', n, '}')), '$.n', 'int')"],
+    "xml": ["from_xml(concat('<r><n>', n, '</n></r>'), 'n INT')"],
+    "vector": ["vector_inner_product(array(float(n), 2F), array(3F, float(n)))", "vector_norm(array(float(n), 0F))"],
     "generator": ["explode(a)"],
     "window": [
         "rank() OVER (PARTITION BY n ORDER BY id)",
         "sum(id) OVER (PARTITION BY n ORDER BY id ROWS 9 PRECEDING)",
     ],
 }
-AGGREGATES = ["sum(id)", "max(s)", "round(stddev(x), 3)", "approx_count_distinct(id)", "size(collect_set(id % 7))"]
+#: Of 1,000 groups. An answer that depends on the order of the rows is compared with a bound.
+AGGREGATES = {
+    "aggregate": ["sum(id)", "max(s)", "round(stddev(x), 3)", "approx_count_distinct(id)", "size(collect_set(id % 7))"],
+    "percentile": ["median(x)", "percentile_approx(x, 0.5) > 5000", "size(histogram_numeric(x, 10))"],
+    "sketch": [
+        "hll_sketch_estimate(hll_sketch_agg(id)) > 9000",
+        "theta_sketch_estimate(theta_sketch_agg(id))",
+        "kll_sketch_get_n_double(kll_sketch_agg_double(x))",
+        "approx_top_k(id % 7, 1)[0].count",
+    ],
+}
 
 spark = SparkSession.builder.appName("functions").config("spark.sql.session.timeZone", "UTC").getOrCreate()
 rows = spark.range(0, ROWS, 1, 4).selectExpr(*COLUMNS)
@@ -52,14 +68,14 @@ rows = spark.range(0, ROWS, 1, 4).selectExpr(*COLUMNS)
 
 def run(family: str) -> list[Row]:
     """Every value goes into the answer, so none can be skipped."""
-    if family == "aggregate":
+    if family in AGGREGATES:
         rows.createOrReplaceTempView("source")
-        values = spark.sql(f"SELECT {', '.join(AGGREGATES)} FROM source GROUP BY n")
+        values = spark.sql(f"SELECT {', '.join(AGGREGATES[family])} FROM source GROUP BY n")
     else:
         values = rows.selectExpr(*SCALARS[family])
     names = [f"c{index}" for index in range(len(values.columns))]
     return values.toDF(*names).selectExpr(*(f"sum(hash({name}))" for name in names)).collect()
 
 
-for name in sys.argv[1:] or [*SCALARS, "aggregate"]:
+for name in sys.argv[1:] or [*SCALARS, *AGGREGATES]:
     step(name, partial(run, name))

@@ -55,7 +55,7 @@ def main() -> int:
             misses += len(found)
             print(
                 *dict.fromkeys(map(str, found.values())),
-                *(f"Spark crashed on {case.sql}" for case in comparison.crashed),
+                *comparison.excused,
                 f"{misses} of {start + len(cases)} differ",
                 sep="\n",
                 flush=True,

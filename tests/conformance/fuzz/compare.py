@@ -81,6 +81,9 @@ def ask_together(spark: SparkSession, grammar: Grammar, cases: Sequence[Case]) -
 
 def agree(case: Case, spark: Answer, ferro: Answer) -> bool:
     if "error" in spark or "error" in ferro:
+        # Spark's interpreter raises this without the condition that its generated code has.
+        if (spark.get("error"), ferro.get("error")) == ("IllegalArgumentException", "_LEGACY_ERROR_TEMP_3243"):
+            return True
         # Where several parts can fail, either engine may meet any of them first.
         return spark == ferro or (bool(case.parts) and "error" in spark and "error" in ferro)
     if spark == ferro or spark | {"rows": []} != ferro | {"rows": []} or len(spark["rows"]) != len(ferro["rows"]):
@@ -88,6 +91,10 @@ def agree(case: Case, spark: Answer, ferro: Answer) -> bool:
     # The JVM's transcendental functions, and sums in another order, differ in their last digits.
     is_inexact = case.kind in ("value", "aggregate", "window") and spark["types"][1] == "double"
     return is_inexact and all(close(a[1], b[1]) for a, b in zip(spark["rows"], ferro["rows"], strict=True))
+
+
+def fails_on_a_row(engine: SparkSession, sql: str, condition: str) -> bool:
+    return answer(engine, sql)[0] == {"error": condition} and "rows" in answer(engine, f"{sql} WHERE false")[0]
 
 
 def close(left: str, right: str) -> bool:
@@ -101,15 +108,31 @@ class Comparison:
     ferro: SparkSession
     grammar: Grammar
     conf: dict[str, str]
-    #: The cases on which Spark crashed.
-    crashed: list[Case] = field(default_factory=list)
+    #: The cases that have no one right answer, each with the reason.
+    excused: list[str] = field(default_factory=list)
 
     def differences(self, cases: Sequence[Case]) -> dict[Case, Difference]:
         """For each case that differs, the innermost part of it that differs alone, or else the case itself."""
         found = self.compare(cases)
         parts = list(dict.fromkeys(part for difference in found for part in difference.case.parts))
         inner = self.differences(parts) if parts else {}
-        return {each.case: next((inner[part] for part in each.case.parts if part in inner), each) for each in found}
+        narrowed = {each.case: next((inner[part] for part in each.case.parts if part in inner), each) for each in found}
+        unplanned = [case for case, each in narrowed.items() if each.case == case and self.depends_on_plan(each)]
+        self.excused += [f"Only one plan reaches the part that fails in {case.sql}" for case in unplanned]
+        return {case: each for case, each in narrowed.items() if case not in unplanned}
+
+    def depends_on_plan(self, found: Difference) -> bool:
+        """Whether a query fails on one engine only, as an expression in it does alone on both.
+
+        SQL does not say for which rows a query computes an expression whose value it may not need.
+        """
+        errors = [each["error"] for each in [found.spark, found.ferro] if "error" in each]
+        if shape(found.case) not in ("query", "table") or len(errors) != 1:
+            return False
+        alone = [statement(self.grammar, [part]) for part in found.case.descendants() if shape(part) == "scalar"]
+        engines = [self.ferro, self.spark]
+        with configured(self.ferro, self.conf), configured(self.spark, self.conf):
+            return any(all(fails_on_a_row(engine, sql, errors[0]) for engine in engines) for sql in alone)
 
     def compare(self, cases: Sequence[Case]) -> list[Difference]:
         with configured(self.ferro, self.conf), configured(self.spark, self.conf):
@@ -122,7 +145,7 @@ class Comparison:
             spark: dict[Case, Answer] = {case: {"error": "(not asked)"} for case in refused}
             for group in groups:
                 spark.update(zip(group, ask_together(self.spark, self.grammar, group), strict=True))
-        self.crashed += [case for case in ferro if spark[case] == CRASHED]
+        self.excused += [f"Spark crashed on {case.sql}" for case in ferro if spark[case] == CRASHED]
         return [
             Difference(case, statement(self.grammar, [case]), self.conf, spark[case], *ferro[case])
             for case in ferro

@@ -47,6 +47,9 @@ class Case:
     #: The expressions inside it that are more than a column or a constant.
     parts: tuple["Case", ...] = ()
 
+    def descendants(self) -> list["Case"]:
+        return [each for part in self.parts for each in [part, *part.descendants()]]
+
 
 class Grammar:
     def __init__(self, seed: int) -> None:

@@ -18,6 +18,8 @@ use ferro_functions::python::{Operation, PythonCall, PythonNode};
 use ferro_functions::{SparkError, SparkType, group_key};
 use itertools::Itertools;
 
+use super::window::from_window;
+
 /// Runs before the optimizer, which could take a condition that reads no column for a constant, and move it.
 pub(crate) fn pin_filters(plan: LogicalPlan) -> Result<LogicalPlan> {
     let is_loose = |condition: &Expr| PythonCall::occurs_in(condition) && !condition.any_column_refs();
@@ -32,10 +34,13 @@ pub(crate) fn pin_filters(plan: LogicalPlan) -> Result<LogicalPlan> {
 
 /// Runs after the optimizer, which by then has dropped the calls that nothing reads and moved limits beneath the rest.
 pub(crate) fn extract_calls(plan: LogicalPlan) -> Result<LogicalPlan> {
-    plan.transform_up_with_subqueries(|node| from_node(node)?.transform_data(from_aggregate)).data()
+    plan.transform_up_with_subqueries(|node| {
+        from_window(node)?.transform_data(from_node)?.transform_data(from_aggregate)
+    })
+    .data()
 }
 
-fn from_node(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+pub(super) fn from_node(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     let stop_at_call = |expr: &Expr| {
         Ok(if PythonCall::occurs_in(expr) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
     };

@@ -2,6 +2,7 @@
 
 mod extract;
 mod pushdown;
+mod window;
 
 use datafusion::error::Result;
 use ferro_conf::Conf;
@@ -33,7 +34,7 @@ impl Settings {
 impl Planner<'_> {
     pub async fn python(&self, input: Fragment, node: &PythonNode) -> Result<Fragment> {
         let (input, arguments) = match node.operation {
-            Operation::Scalar => {
+            Operation::Scalar | Operation::Window => {
                 let arguments = self.compile(&node.sent, &input.schema)?;
                 (input, Some(arguments))
             }

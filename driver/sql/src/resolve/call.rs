@@ -1,6 +1,8 @@
 //! Calls of functions and operators.
 
+use datafusion::common::tree_node::TreeNode;
 use ferro_engine::logical;
+use ferro_functions::python::PythonCall;
 use ferro_functions::{
     CallOptions, Function, FunctionKind, Result, SparkError, SparkType, Typed, is_spark_function, lookup,
 };
@@ -48,6 +50,21 @@ pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -
     }
     let message = "An aggregate function cannot be the argument of another. Put the inner one in a sub-query.";
     Err(SparkError::analysis("NESTED_AGGREGATE_FUNCTION", message))
+}
+
+fn forbid_random_arguments(args: &[Typed], filter: Option<&Typed>) -> Result<()> {
+    // Every Python function is volatile to the optimizer.
+    let varies = |node: &datafusion::logical_expr::Expr| {
+        PythonCall::scalar(node).map_or(node.is_volatile_node(), |(call, _)| !call.function.deterministic)
+    };
+    let is_random = |value: &Typed| value.expr.exists(|node| Ok(varies(node))).unwrap_or(false);
+    let (random, condition) = match (args.iter().find(|arg| is_random(arg)), filter) {
+        (_, Some(filter)) if is_random(filter) => (filter, "INVALID_AGGREGATE_FILTER.NON_DETERMINISTIC"),
+        (Some(arg), _) => (arg, "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION"),
+        _ => return Ok(()),
+    };
+    let message = format!("An aggregate function cannot take \"{}\", which is not deterministic.", random.name);
+    Err(SparkError::analysis(condition, message))
 }
 
 /// A null of the type that a constant text spells. The table of functions has no parser of types.
@@ -131,6 +148,7 @@ impl Names<'_> {
             forbid_nested_aggregates(
                 args.iter().chain(&options.filter).chain(options.order.iter().map(|(key, _)| key)),
             )?;
+            forbid_random_arguments(&args, options.filter.as_ref())?;
         }
         if is_aggregate && let Some(outer) = self.outer_aggregate(call, &args)? {
             return Ok(outer);

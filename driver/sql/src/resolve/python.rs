@@ -22,13 +22,18 @@ use crate::types::to_json;
 impl Names<'_> {
     pub fn python_value(&self, call: &InlineCall) -> Result<Typed> {
         let is_aggregate = call.function.eval_type.role == Role::Aggregate;
-        let (bound, args) = self.of_arguments(is_aggregate).bind(call)?;
+        let (bound, name, args) = self.of_arguments(is_aggregate).named_python_call(call)?;
         if is_aggregate {
             super::call::forbid_nested_aggregates(&args)?;
         }
-        let name = format!("{}({})", call.function.name, args.iter().map(|arg| &arg.name).join(", "));
         let expr = bound.into_expr(args.into_iter().map(|arg| arg.expr).collect());
         Ok(Typed { expr, data_type: call.function.returns.clone(), nullable: true, name })
+    }
+
+    /// The call, the name of its column, and its arguments.
+    pub(super) fn named_python_call(&self, call: &InlineCall) -> Result<(PythonCall, String, Vec<Typed>)> {
+        let (bound, args) = self.bind(call)?;
+        Ok((bound, format!("{}({})", call.function.name, args.iter().map(|arg| &arg.name).join(", ")), args))
     }
 
     /// Resolves the arguments, of which those with keywords must come last.

@@ -7,7 +7,8 @@ use arrow::compute::SortOptions;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::expr::WindowFunction;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, SortExpr, Window as WindowNode};
-use ferro_functions::window::{Window, over, row_number};
+use ferro_functions::python::Role;
+use ferro_functions::window::{Window, over, python_over, row_number};
 use ferro_functions::{Result, SparkError, Typed};
 use itertools::Itertools;
 
@@ -20,7 +21,7 @@ use super::scope::Field;
 use super::select::Selection;
 use super::{Relation, Resolver};
 use crate::name::{quoted, same};
-use crate::tree::{Direction, Expr, Windowed};
+use crate::tree::{Direction, Expr, InlineCall, Windowed};
 
 pub fn has_window(expr: &DfExpr) -> bool {
     expr.exists(|node| Ok(matches!(node, DfExpr::WindowFunction(_)))).unwrap_or(false)
@@ -35,20 +36,28 @@ pub fn forbid_windows(value: &Typed, condition: &str) -> Result<()> {
 
 impl Names<'_> {
     pub fn windowed(&self, Windowed { function: call, partition, order, frame }: &Windowed) -> Result<Typed> {
-        let call = match call {
-            Expr::Call(call) if self.resolver.registered(&call.name, &call.args, false).is_none() => call,
-            Expr::Call(_) | Expr::Python(_) => return Err(SparkError::unsupported("Python functions over a window")),
-            other => {
-                let message = format!("\"{}\" is not supported within a window function.", self.value(other)?.name);
-                return Err(SparkError::analysis("UNSUPPORTED_EXPR_FOR_WINDOW", message));
-            }
-        };
         let window = Window {
             partition: partition.iter().map(|key| self.value(key)).try_collect()?,
             order: self.ordering(order)?,
             frame: frame.as_ref().map(|frame| frame.try_map(|offset| self.value(offset))).transpose()?,
         };
-        over(function(&call.name)?, self.arguments(call)?, self.options(call)?, window, &self.resolver.context)
+        let python = match call {
+            Expr::Call(call) => match self.resolver.registered(&call.name, &call.args, false) {
+                None => {
+                    let (args, options) = (self.arguments(call)?, self.options(call)?);
+                    return over(function(&call.name)?, args, options, window, &self.resolver.context);
+                }
+                registered => registered,
+            },
+            Expr::Python(call) => Some(InlineCall::clone(call)),
+            _ => None,
+        };
+        let Some(python) = python.filter(|call| call.function.eval_type.role == Role::Aggregate) else {
+            let message = format!("\"{}\" is not supported within a window function.", self.value(call)?.name);
+            return Err(SparkError::analysis("UNSUPPORTED_EXPR_FOR_WINDOW", message));
+        };
+        let (bound, name, args) = self.named_python_call(&python)?;
+        python_over(bound, name, args, window, &self.resolver.context)
     }
 
     pub fn ordering(&self, keys: &[(Expr, Direction)]) -> Result<Vec<(Typed, SortOptions)>> {

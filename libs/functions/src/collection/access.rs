@@ -4,12 +4,14 @@ use std::cmp::Ordering;
 
 use arrow::array::{Array, ArrayRef, make_comparator};
 use arrow::compute::{SortOptions, take};
+use arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
 use datafusion::common::float_semantics::normalize_floats;
 use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 
 use crate::casts::{entries, list_array, struct_children};
-use crate::kernel::{self, Batch, Nulls, values};
+use crate::kernel::{self, Batch, KernelUdf, Nulls, values};
 use crate::operators::canonical_nan;
 use crate::table::param::{INT, Param};
 use crate::table::{Call, Function, custom, internal, row};
@@ -77,6 +79,9 @@ pub fn extract_value(base: Typed, key: Typed, context: &Context) -> Result<Typed
             let message = format!("Field name should be a non-null string literal, but it's \"{}\".", key.name);
             Err(SparkError::analysis("INVALID_EXTRACT_FIELD_TYPE", message))
         }
+        (SparkType::Null, _) if in_array.is_none() => {
+            Ok(Typed::null(SparkType::Null).named(format!("{}[{}]", base.name, key.name)))
+        }
         _ if base.data_type.is_nested() => row("[]")?.call(vec![base, key], CallOptions::default(), context),
         (other, _) => {
             let message = format!(
@@ -120,17 +125,31 @@ fn field(b: &Batch) -> Result<ArrayRef> {
     }
 }
 
+/// Whether the element at `index` can be null, if the array is written out and has one there.
+fn is_listed_nullable(array: &Typed, index: &ScalarValue, from_zero: bool) -> Option<bool> {
+    let Expr::ScalarFunction(maker) = &array.expr else { return None };
+    let elements = &maker.func.inner().downcast_ref::<KernelUdf>().filter(|_| maker.name() == "array")?.nullable_args;
+    let place = match i64::try_from(index.cast_to(&DataType::Int64).ok()?).ok()? {
+        index if from_zero => index,
+        index @ 0.. => index - 1,
+        index => elements.len() as i64 + index,
+    };
+    elements.get(usize::try_from(place).ok()?).copied()
+}
+
 /// An array's element, by `array_kernel`, or a map's value.
 fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
     match call.types[0].clone() {
         SparkType::Array { element, contains_null } => {
             let is_subscript = call.spelling == "[]";
             let args = call.take([Param::Any, if is_subscript { Param::Integral } else { INT }])?;
-            let nullable = contains_null || call.mode != CastMode::Ansi || args.iter().any(|arg| arg.nullable);
-            let is_listed = matches!(&args[0].expr, Expr::ScalarFunction(maker) if maker.name() == "array");
-            let result = call.apply_kernel(array_kernel, args, *element)?;
-            let is_known = is_listed && matches!(result.constant(), Ok(Some(value)) if !value.is_null());
-            Ok(result.with_nullable(nullable && !is_known))
+            let nullable = match args[1].constant() {
+                Ok(Some(index)) if !args[1].nullable => {
+                    is_listed_nullable(&args[0], &index, array_kernel == "[]").unwrap_or(true)
+                }
+                _ => contains_null || call.mode != CastMode::Ansi || args.iter().any(|arg| arg.nullable),
+            };
+            Ok(call.apply_kernel(array_kernel, args, *element)?.with_nullable(nullable))
         }
         SparkType::Map { key, value, .. } => {
             let wanted = match wider(&key, &call.types[1], Strings::DoNotMix) {

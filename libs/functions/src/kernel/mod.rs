@@ -64,15 +64,17 @@ pub(crate) struct KernelUdf {
     pub spec: KernelSpec,
     kernel: Kernel,
     name: String,
+    /// Spark's inference for each argument. Only the driver knows it, and it makes no two calls unequal.
+    pub nullable_args: Vec<bool>,
 }
 
 /// An expression that applies the kernel of the row `name` to arguments that are already of the right types.
 pub(crate) fn apply(name: &str, args: Vec<Typed>, result: SparkType, mode: CastMode, zone: Zone) -> Result<Typed> {
-    let any_nullable = args.iter().any(|arg| arg.nullable);
+    let nullable_args = args.iter().map(|arg| arg.nullable).collect_vec();
     let (exprs, args) = args.into_iter().map(|arg| (arg.expr, arg.data_type)).unzip();
     let udf = KernelUdf::new(KernelSpec { kernel: name.to_owned(), args, result: result.clone(), mode, zone })?;
-    let nullable = any_nullable || udf.adds_nulls();
-    Ok(Typed::new(ScalarUDF::from(udf).call(exprs), result, nullable))
+    let nullable = nullable_args.contains(&true) || udf.adds_nulls();
+    Ok(Typed::new(ScalarUDF::from(KernelUdf { nullable_args, ..udf }).call(exprs), result, nullable))
 }
 
 impl KernelUdf {
@@ -80,7 +82,7 @@ impl KernelUdf {
         let kernel = table::row(&spec.kernel)?.kernel;
         let kernel = kernel.ok_or_else(|| SparkError::internal(format!("{} has no kernel.", spec.kernel)))?;
         let prefix = if spec.mode == CastMode::Try && !spec.kernel.starts_with("try_") { "try_" } else { "" };
-        Ok(Self { name: format!("{prefix}{}", spec.kernel), spec, kernel })
+        Ok(Self { name: format!("{prefix}{}", spec.kernel), spec, kernel, nullable_args: Vec::new() })
     }
 
     fn adds_nulls(&self) -> bool {

@@ -20,6 +20,8 @@ pub enum Operation {
     Scalar,
     /// Takes a [`crate::group_key`] and the keys. Gives the keys and a column for each call.
     Aggregate { keys: usize },
+    /// As `Scalar`, but takes a feed of frames for each call, whose columns are the fields of the frame's rows.
+    Window,
     /// Takes columns of these names.
     Partition { names: Vec<String> },
     /// Takes a [`crate::group_key`], the keys, the number of the row's side, and the columns of each side. Grouped

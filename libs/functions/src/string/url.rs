@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use super::encoding::{UPPER_DIGITS, push_hex};
 use super::regex::JavaRegex;
 use crate::kernel::{Compiled, Nulls};
-use crate::table::param::STRING;
+use crate::table::param::{Param, STRING};
 use crate::table::{Function, custom, scalar};
 use crate::{ErrorKind, SparkError, SparkType};
 
@@ -17,7 +17,7 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .aliases(&["try_url_decode"]),
         custom("parse_url", 2..=3, |call| {
-            call.take_each(|_| &STRING).and_then(|args| call.apply(args, SparkType::String))
+            call.take_each(|_| &Param::Exactly(SparkType::String)).and_then(|args| call.apply(args, SparkType::String))
         })
         .aliases(&["try_parse_url"])
         .kernel(|b| {

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::SparkType;
 use crate::aggregate::Aggregate;
 use crate::kernel::UNCHECKED;
+use crate::python::PythonCall;
 
 /// Its arguments are those of the operation, then the `FILTER` condition, then two for each [`Edge::Value`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub struct WindowCall {
     pub(super) is_filtered: bool,
     pub(super) edges: [Edge; 2],
     pub(super) name: String,
+    /// The function that a feed is for, until the planner parts the two.
+    #[serde(skip)]
+    pub(super) python: Option<PythonCall>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -50,6 +54,8 @@ pub(super) enum Operation {
     BitAnd,
     BitOr,
     BitXor,
+    /// Takes structs of this type; see [`super::feed`].
+    Feed(SparkType),
     Aggregate {
         aggregate: Aggregate,
         is_distinct: bool,
@@ -74,7 +80,7 @@ impl WindowCall {
             Operation::Aggregate { aggregate, .. } => aggregate.name().to_owned(),
             other => format!("{other:?}"),
         };
-        Self { operation, result: result.clone(), is_filtered: false, edges: [Edge::Partition; 2], name }
+        Self { operation, result: result.clone(), is_filtered: false, edges: [Edge::Partition; 2], name, python: None }
     }
 
     /// The call that a window expression makes.

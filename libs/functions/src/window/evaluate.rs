@@ -58,6 +58,7 @@ impl WindowCall {
             &Operation::Extreme { largest } => {
                 take(&args[0], &extreme_rows(&args[0], counted().as_ref(), &frames()?, largest)?, None)?
             }
+            Operation::Feed(row) => super::feed::of(&args[0], row, &frames()?)?,
             Operation::BitAnd => bits(&args[0], counted(), &frames()?, |a, b| a & b)?,
             Operation::BitOr => bits(&args[0], counted(), &frames()?, |a, b| a | b)?,
             Operation::BitXor => bits(&args[0], counted(), &frames()?, |a, b| a ^ b)?,

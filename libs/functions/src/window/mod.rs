@@ -5,6 +5,7 @@
 
 mod call;
 mod evaluate;
+mod feed;
 mod frame;
 mod frames;
 mod over;
@@ -14,6 +15,7 @@ use datafusion::logical_expr::{Expr, SortExpr};
 
 pub use call::WindowCall;
 pub(crate) use evaluate::extreme_rows;
+pub use feed::{python_over, split_python};
 pub use frame::{Bound, Frame};
 pub use frames::Partitions;
 pub(crate) use frames::{Frames, fold};
@@ -67,6 +69,7 @@ fn shift(call: &mut Call, direction: i64) -> Result<Typed> {
     let offset = direction * call.constant_within(&offset, "offset", i64::MIN..=i64::MAX)?;
     let result = value.data_type.clone();
     let default = match default.data_type.is_nested() && result.is_nested() {
+        true if default.data_type.to_string() == result.to_string() => default,
         true => call.coerce(default, &result).map_err(|_| call.unexpected_type(2, &result.sql()))?,
         false => call.accept(2, default, &Param::Is(result.clone()))?,
     };

@@ -47,23 +47,7 @@ pub fn over(
         }
         _ => return misuse("UNSUPPORTED_EXPR_FOR_WINDOW", "is not supported within a window function"),
     };
-    let directions = window.order.iter().map(|(key, options)| (key, !options.descending)).collect_vec();
-    let (edges, limits) = frame.edges(&directions, context)?;
-    let name = format!("{} OVER ({}{})", value.name, window.name(), frame.name());
-    let (partition, order) = window.keys()?;
-    let placed = value.expr.transform_down(|node| {
-        let (call, mut args) = match node {
-            Expr::AggregateFunction(call) => translate(call, &value.data_type)?,
-            Expr::WindowFunction(ref function) if let Some(call) = WindowCall::of(function) => {
-                (call.clone(), function.params.args.clone())
-            }
-            other => return Ok(Transformed::no(other)),
-        };
-        args.extend(limits.iter().cloned());
-        let call = WindowCall { edges, name: format!("{} {edges:?}", call.name), ..call };
-        Ok(Transformed::new(call.into_expr(args, partition.clone(), order.clone()), true, TreeNodeRecursion::Jump))
-    })?;
-    Ok(Typed { expr: placed.data, name, ..value })
+    window.place(value, &frame, context)
 }
 
 /// `whole` is the type of the formula that the aggregate is in.
@@ -93,6 +77,27 @@ fn translate(
 }
 
 impl Window {
+    /// Puts each aggregate or window function in `value` over this window.
+    pub(super) fn place(self, value: Typed, frame: &Frame<Typed>, context: &Context) -> Result<Typed> {
+        let directions = self.order.iter().map(|(key, options)| (key, !options.descending)).collect_vec();
+        let (edges, limits) = frame.edges(&directions, context)?;
+        let name = format!("{} OVER ({}{})", value.name, self.name(), frame.name());
+        let (partition, order) = self.keys()?;
+        let placed = value.expr.transform_down(|node| {
+            let (call, mut args) = match node {
+                Expr::AggregateFunction(call) => translate(call, &value.data_type)?,
+                Expr::WindowFunction(ref function) if let Some(call) = WindowCall::of(function) => {
+                    (call.clone(), function.params.args.clone())
+                }
+                other => return Ok(Transformed::no(other)),
+            };
+            args.extend(limits.iter().cloned());
+            let call = WindowCall { edges, name: format!("{} {edges:?}", call.name), ..call };
+            Ok(Transformed::new(call.into_expr(args, partition.clone(), order.clone()), true, TreeNodeRecursion::Jump))
+        })?;
+        Ok(Typed { expr: placed.data, name, ..value })
+    }
+
     fn is_framed(&self) -> bool {
         let is_whole =
             |frame: &Frame<_>| matches!(frame.bounds, [Bound::UnboundedPreceding, Bound::UnboundedFollowing]);
@@ -100,7 +105,7 @@ impl Window {
     }
 
     /// Without one, a frame is the whole partition, or in an ordered window all up to the current row's last peer.
-    fn stated_frame(&self, context: &Context) -> Result<Frame<Typed>> {
+    pub(super) fn stated_frame(&self, context: &Context) -> Result<Frame<Typed>> {
         let is_range = !self.order.is_empty();
         let end = if is_range { Bound::CurrentRow } else { Bound::UnboundedFollowing };
         let frame = self.frame.clone().unwrap_or(Frame { is_range, bounds: [Bound::UnboundedPreceding, end] });

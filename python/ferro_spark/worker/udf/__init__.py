@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ferro_spark.worker.udf import groups, partitions, scalar, tables
+from ferro_spark.worker.udf import groups, partitions, scalar, tables, windows
 from ferro_spark.worker.udf.calls import Batches, Call
 from ferro_spark.worker.udf.settings import Settings
 
@@ -19,6 +19,7 @@ OPERATIONS: dict[str, Callable[..., Batches]] = {
     "groups": groups.apply,
     "partition": partitions.apply,
     "table": tables.evaluate,
+    "window": windows.evaluate,
 }
 
 

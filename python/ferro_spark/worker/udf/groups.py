@@ -19,12 +19,12 @@ PIECES_PER_BATCH = 1024
 def aggregate(calls: list[Call], batches: Batches, keys: int) -> Batches:
     def row(group: Batches) -> pa.RecordBatch:
         table = pa.Table.from_batches(list(group))
-        return batch_of([*table.slice(0, 1).columns[1 : 1 + keys], *(_reduce(call, table) for call in calls)])
+        return batch_of([*table.slice(0, 1).columns[1 : 1 + keys], *(reduce(call, table) for call in calls)])
 
     return _coalesce(map(row, _groups(batches)))
 
 
-def _reduce(call: Call, group: pa.Table) -> pa.Array:
+def reduce(call: Call, group: pa.Table) -> pa.Array:
     if call.iterates:
         value = call.function(map(call.packed_arguments, group.to_batches()))
     else:

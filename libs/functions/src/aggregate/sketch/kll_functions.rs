@@ -43,7 +43,7 @@ macro_rules! rows {
 pub(super) fn functions() -> Vec<Function> {
     use SparkType::*;
     [
-        rows!(i64, "bigint", [Byte, Int, Long, Short], "Longs", |n| n.map_or("Empty".into(), |n| n.to_string())),
+        rows!(i64, "bigint", [Byte, Int, Long, Short], "Longs", |n| n.map_or("NaN".into(), |n| n.to_string())),
         rows!(NonNanFloat<f32>, "float", [Float], "Floats", |n| format_floating(n.map_or(f64::NAN, f64::from), &Float)),
         rows!(NonNanFloat<f64>, "double", [Float, Double], "Doubles", |n| format_floating(
             n.unwrap_or(f64::NAN),

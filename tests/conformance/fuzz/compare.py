@@ -43,7 +43,7 @@ class Difference:
 
 
 def shape(case: Case) -> str:
-    """Cases of one shape can share a statement. DISTINCT changes the order in which Spark's other aggregates get rows."""
+    """Cases of one shape can share a statement. DISTINCT reorders the rows of Spark's other aggregates."""
     if case.kind == "aggregate" and "DISTINCT" in case.sql:
         return "distinct"
     return case.kind if case.kind in ("aggregate", "window", "query", "table") else "scalar"
@@ -65,8 +65,8 @@ def batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
 
 def ask_together(spark: SparkSession, grammar: Grammar, cases: Sequence[Case]) -> list[Answer]:
     """The answer that each case would get alone. A statement that fails is halved."""
-    whole: Answer
-    whole, message = answer(spark, statement(grammar, cases))
+    asked: tuple[Answer, str] = answer(spark, statement(grammar, cases))
+    whole, message = asked
     if len(cases) == 1:
         return [CRASHED if CRASH.search(message) else whole]
     if "error" in whole:

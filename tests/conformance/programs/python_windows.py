@@ -11,7 +11,7 @@ from conformance.report import people, report, report_error, vectorized
 
 def frames(spark: SparkSession) -> None:
     def pairs(a: pd.Series, b: pd.Series) -> str:
-        return " ".join(f"{left}:{right}" for left, right in zip(a, b, strict=True))
+        return " ".join(f"{left:g}:{right}" for left, right in zip(a, b, strict=True))
 
     df, listed, by_id = people(spark), vectorized(pairs, "string"), Window.orderBy("id")
     windows = [

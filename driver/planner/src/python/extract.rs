@@ -51,6 +51,8 @@ pub(super) fn from_node(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     let extracted = match node {
         LogicalPlan::Filter(filter) => from_filter(Arc::unwrap_or_clone(filter.input), filter.predicate)?,
         LogicalPlan::Join(join) => from_join(join)?,
+        // It passes on its input's columns, and so the results too.
+        window @ LogicalPlan::Window(_) => from_inputs(window)?.recompute_schema()?,
         other if other.inputs().len() == 1 => from_inputs(other)?,
         _ => return Err(SparkError::unsupported("a Python function in this place").into()),
     };

@@ -83,7 +83,7 @@ fn lifted(plan: &LogicalPlan) -> Option<Lifted> {
 
 /// Whether DataFusion knows what this aggregate gives for no rows.
 fn has_known_default(call: &Expr) -> bool {
-    matches!(call.clone().unalias(), Expr::AggregateFunction(call) if matches!(call.func.name(), "count" | "checked_sum" | "legacy_sum" | "try_sum" | "min" | "max"))
+    matches!(call.clone().unalias(), Expr::AggregateFunction(call) if matches!(call.func.name(), "count" | "checked_sum" | "legacy_sum" | "try_sum" | "min" | "max" | "sketch"))
 }
 
 fn classify(condition: &Expr) -> Lifted {

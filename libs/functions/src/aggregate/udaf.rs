@@ -69,6 +69,8 @@ impl AggregateUDFImpl for Aggregate {
             Self::Statistic(_) => "statistic",
             Self::Cardinality { .. } => "approx_count_distinct",
             Self::Collected { .. } => "collect",
+            // In a correlated subquery with no rows, Spark has an empty table for these, and null for other sketches.
+            Self::Sketched { sketch: Sketch::Bitmap(_) | Sketch::CountMin(_), .. } => "table",
             Self::Sketched { .. } => "sketch",
         }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use datafusion::error::Result;
@@ -10,20 +11,33 @@ use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLi
 use crate::shuffle::Store;
 
 /// Shared by operators and shuffle blocks. Blocks go to disk before anything is refused memory; then operators spill.
+///
+/// An operator that cannot spill is not refused for what those that can are holding: they give it up when they next grow.
 #[derive(Debug)]
 pub struct Budget {
     pool: FairSpillPool,
     store: Weak<Store>,
+    bytes: usize,
+    /// What cannot be spilled on request.
+    pinned: AtomicUsize,
 }
 
 impl Budget {
     /// A budget of so many bytes, and the shuffle store that lives within it and overflows into `scratch`.
     pub fn with_store(bytes: usize, scratch: PathBuf) -> (Arc<dyn MemoryPool>, Arc<Store>) {
         let store = Arc::new_cyclic(|store| {
-            Store::new(Arc::new(Self { pool: FairSpillPool::new(bytes), store: store.clone() }), scratch)
+            Store::new(
+                Arc::new(Self { pool: FairSpillPool::new(bytes), store: store.clone(), bytes, pinned: 0.into() }),
+                scratch,
+            )
         });
         (store.pool().clone(), store)
     }
+}
+
+fn pinned_part(reservation: &MemoryReservation, bytes: usize) -> usize {
+    let consumer = reservation.consumer();
+    if consumer.can_spill() || consumer.name() == Store::CONSUMER { 0 } else { bytes }
 }
 
 impl fmt::Display for Budget {
@@ -46,21 +60,29 @@ impl MemoryPool for Budget {
     }
 
     fn grow(&self, reservation: &MemoryReservation, additional: usize) {
+        self.pinned.fetch_add(pinned_part(reservation, additional), Relaxed);
         self.pool.grow(reservation, additional);
     }
 
     fn shrink(&self, reservation: &MemoryReservation, shrink: usize) {
+        self.pinned.fetch_sub(pinned_part(reservation, shrink), Relaxed);
         self.pool.shrink(reservation, shrink);
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> Result<()> {
-        loop {
-            let outcome = self.pool.try_grow(reservation, additional);
-            match self.store.upgrade() {
-                Some(store) if outcome.is_err() && store.evict(additional)? => {}
-                _ => return outcome,
+        let pinned = pinned_part(reservation, additional);
+        while let Err(refusal) = self.pool.try_grow(reservation, additional) {
+            if self.store.upgrade().map(|store| store.evict(additional)).transpose()? == Some(true) {
+                continue;
             }
+            if pinned == 0 || self.pinned.load(Relaxed) + pinned > self.bytes {
+                return Err(refusal);
+            }
+            self.pool.grow(reservation, additional);
+            break;
         }
+        self.pinned.fetch_add(pinned, Relaxed);
+        Ok(())
     }
 
     fn reserved(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Aggregation: in place when each group is whole in one task, and otherwise in two phases around a shuffle.
 
-use datafusion::common::{DFSchema, internal_err};
+use datafusion::common::internal_err;
 use datafusion::error::Result;
 use datafusion::logical_expr::expr::NullTreatment;
 use datafusion::logical_expr::{Aggregate, Expr, UserDefinedLogicalNodeCore};
@@ -16,9 +16,11 @@ use crate::planner::Planner;
 impl Planner<'_> {
     pub async fn aggregate(&self, input: Fragment, node: &Aggregate) -> Result<Fragment> {
         let keys = self.compile(&node.group_expr, &input.schema)?;
-        let calls: Vec<_> = node.aggr_expr.iter().map(|call| self.call(call, &input.schema)).try_collect()?;
+        let mut values = Vec::new();
+        let calls: Vec<_> = node.aggr_expr.iter().map(|expr| call(expr, &mut values)).try_collect()?;
+        let values = self.compile(&values, &input.schema)?;
         let apply = |input: Fragment, phase| -> Result<Fragment> {
-            let aggregation = Aggregation { phase, keys: keys.clone(), calls: calls.clone() };
+            let aggregation = Aggregation { phase, keys: keys.clone(), values: values.clone(), calls: calls.clone() };
             let schema = aggregation.schema(&input.root.schema)?;
             let (keys, calls) = (node.group_expr.iter().join(", "), node.aggr_expr.iter().join(", "));
             let label = format!("HashAggregate {phase:?} by [{keys}] of [{calls}]");
@@ -47,20 +49,36 @@ impl Planner<'_> {
             (positional(types(node.schema().as_arrow())), format!("Expand {} times", node.lists.len()));
         Ok(Fragment { rows, ..input.then(Kind::Expand(lists), schema, label) })
     }
+}
 
-    fn call(&self, expr: &Expr, input: &DFSchema) -> Result<AggregateCall> {
-        match expr {
-            Expr::Alias(alias) => self.call(&alias.expr, input),
-            Expr::AggregateFunction(call) if call.params.order_by.is_empty() => Ok(AggregateCall {
-                function: call.func.clone(),
-                arguments: self.compile(&call.params.args, input)?,
-                filter: self
-                    .compile(&call.params.filter.iter().map(|filter| (**filter).clone()).collect_vec(), input)?,
-                distinct: call.params.distinct,
-                ignore_nulls: call.params.null_treatment == Some(NullTreatment::IgnoreNulls),
-            }),
-            Expr::AggregateFunction(_) => Err(SparkError::unsupported("ordered aggregates").into()),
-            other => internal_err!("{other} is not an aggregate"),
-        }
+/// Adds what the call reads to `values`.
+fn call(expr: &Expr, values: &mut Vec<Expr>) -> Result<AggregateCall> {
+    let mut add = |value: &Expr| {
+        values.push(value.clone());
+        values.len() - 1
+    };
+    match expr {
+        Expr::Alias(alias) => call(&alias.expr, values),
+        Expr::AggregateFunction(call) if call.params.order_by.is_empty() => Ok(AggregateCall {
+            function: call.func.clone(),
+            arguments: call.params.args.iter().map(&mut add).collect(),
+            filter: call.params.filter.as_deref().map(add),
+            distinct: call.params.distinct,
+            ignore_nulls: call.params.null_treatment == Some(NullTreatment::IgnoreNulls),
+        }),
+        Expr::AggregateFunction(_) => Err(SparkError::unsupported("ordered aggregates").into()),
+        other => internal_err!("{other} is not an aggregate"),
     }
+}
+
+/// Drops the copies of a row that one task sees, as far as memory allows and while it finds any.
+pub(crate) fn without_local_copies(input: Fragment) -> Fragment {
+    let schema = &input.root.schema;
+    let is_distinct = |keys: usize| keys == schema.fields().len();
+    if matches!(&input.root.kind, Kind::Aggregate(earlier) if is_distinct(earlier.keys.len())) {
+        return input;
+    }
+    let (keys, values) = (Expressions::columns(schema, 0..schema.fields().len()), Expressions::none(schema));
+    let aggregation = Aggregation { phase: Phase::Partial, keys, values, calls: Vec::new() };
+    input.pipe(Kind::Aggregate(aggregation), "HashAggregate Partial by every column".into())
 }

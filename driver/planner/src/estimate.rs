@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use arrow::datatypes::DataType;
 use datafusion::common::stats::Precision;
 use datafusion::common::{Column, JoinType, ScalarValue, Statistics};
+use datafusion::logical_expr::utils::{conjunction, split_conjunction};
 use datafusion::logical_expr::{Expr, FetchType, Join, LogicalPlan, TableScan};
 use ferro_engine::nodes::{Generate, as_node};
 use ferro_engine::source::{Contents, Table};
+use itertools::Itertools;
 
 use crate::cache;
 use crate::fragment::as_column;
@@ -31,6 +33,8 @@ pub(crate) struct Values {
     /// How many different values the column is drawn from. A filter on another column leaves this as it is.
     pub domain: f64,
     pub range: Option<(f64, f64)>,
+    /// The part of the domain that filters on the column itself have left.
+    pub share: f64,
 }
 
 impl Values {
@@ -61,7 +65,8 @@ impl Estimate {
             }
             LogicalPlan::Aggregate(aggregate) => {
                 let input = Self::of(&aggregate.input);
-                let groups: f64 = aggregate.group_expr.iter().map(|key| input.domain_of(key)).product();
+                let distinct = |key| as_column(key).map_or(input.rows, |column| input.distinct(column));
+                let groups: f64 = aggregate.group_expr.iter().map(distinct).product();
                 input.renamed(&aggregate.group_expr, plan).at_most(groups)
             }
             LogicalPlan::Join(join) => Self::of_join(join),
@@ -90,7 +95,7 @@ impl Estimate {
             };
             let discrete = field.data_type().is_integer() || *field.data_type() == DataType::Date32;
             let span = range.filter(|_| discrete).map_or(rows, |(least, greatest)| greatest - least + 1.0);
-            Some((column.clone(), Values { domain: span.min(rows), range }))
+            Some((column.clone(), Values { domain: span.min(rows), range, share: 1.0 }))
         };
         Self { rows, filtered: false, columns: scan.projected_schema.columns().iter().filter_map(values).collect() }
     }
@@ -120,8 +125,14 @@ impl Estimate {
         Self { filtered: self.filtered || other.filtered, ..self }
     }
 
-    pub fn filter(self, predicate: &Expr) -> Self {
-        Self { rows: self.rows * selectivity(predicate, &self), filtered: true, ..self }
+    pub fn filter(mut self, predicate: &Expr) -> Self {
+        let rows = self.rows * selectivity(predicate, &self);
+        let own = |part: &Expr| Some((part.column_refs().into_iter().exactly_one().ok()?.clone(), part.clone()));
+        for (column, parts) in split_conjunction(predicate).into_iter().filter_map(own).into_group_map() {
+            let share = conjunction(parts).map_or(1.0, |own| selectivity(&own, &self));
+            self.columns.entry(column).and_modify(|values| values.share *= share);
+        }
+        Self { rows, filtered: true, ..self }
     }
 
     /// Keeps the rows whose `column` is one of so many keys.
@@ -138,11 +149,16 @@ impl Estimate {
     }
 
     pub fn values(&self, column: &Column) -> Values {
-        self.columns.get(column).copied().unwrap_or(Values { domain: self.rows, range: None })
+        self.columns.get(column).copied().unwrap_or(Values { domain: self.rows, range: None, share: 1.0 })
     }
 
     pub fn domain(&self, column: &Column) -> f64 {
         self.values(column).domain.max(1.0)
+    }
+
+    /// How many different values the column is expected to have.
+    pub fn distinct(&self, column: &Column) -> f64 {
+        (self.domain(column) * self.values(column).share).max(1.0)
     }
 
     pub fn domain_of(&self, expr: &Expr) -> f64 {

@@ -25,6 +25,8 @@ pub(crate) struct Stored {
     pub sizes: Arc<[Size]>,
     pub rows: u64,
     pub bytes: u64,
+    /// The tasks that wrote it.
+    pub maps: u32,
     columns: SchemaRef,
     kept: bool,
     pub lease: Lease,
@@ -33,8 +35,10 @@ pub(crate) struct Stored {
 impl Stored {
     /// A task for each range of partitions.
     pub fn read(&self, ranges: impl IntoIterator<Item = Range<u32>>, names: DFSchemaRef) -> Fragment {
-        let splits =
-            ranges.into_iter().map(|partitions| Split::Blocks(Blocks { partitions, kept: self.kept })).collect();
+        let splits = ranges
+            .into_iter()
+            .map(|partitions| Split::Blocks(Blocks { partitions, kept: self.kept, ..Blocks::ALL }))
+            .collect();
         let (kind, label) = (Kind::ShuffleRead { shuffle: self.id }, format!("Read stage {}", self.id));
         let fragment = Fragment::leaf(kind, self.columns.clone(), label, splits, self.rows as f64);
         Fragment {
@@ -42,6 +46,11 @@ impl Stored {
             stored: Some(self.clone()),
             ..fragment.named(names)
         }
+    }
+
+    pub fn size_of(&self, partitions: &Range<u32>) -> Size {
+        let sizes = self.sizes.iter().take(partitions.end as usize).skip(partitions.start as usize);
+        sizes.fold(Size::default(), |sum, size| Size { rows: sum.rows + size.rows, bytes: sum.bytes + size.bytes })
     }
 
     pub fn read_all(&self, names: DFSchemaRef) -> Fragment {
@@ -52,7 +61,7 @@ impl Stored {
 impl Planner<'_> {
     pub async fn shuffle(&self, fragment: Fragment, partitioning: Partitioning) -> Result<Stored> {
         let columns = fragment.root.schema.0.clone();
-        let kept = matches!(partitioning, Partitioning::Keep);
+        let (kept, maps) = (matches!(partitioning, Partitioning::Keep), fragment.splits.len() as u32);
         let Shuffled { id, sizes, lease } = match self.cluster {
             None => explain::pretend(&fragment, &partitioning, &mut self.explained.lock()),
             Some(cluster) => {
@@ -63,7 +72,7 @@ impl Planner<'_> {
             }
         };
         let (rows, bytes) = (sizes.iter().map(|size| size.rows).sum(), sizes.iter().map(|size| size.bytes).sum());
-        Ok(Stored { id, sizes: sizes.into(), rows, bytes, columns, kept, lease })
+        Ok(Stored { id, sizes: sizes.into(), rows, bytes, maps, columns, kept, lease })
     }
 
     /// Runs the fragment and keeps its rows, in order, where they are.

@@ -12,6 +12,7 @@ mod arrange;
 mod barrier;
 mod cache;
 mod cluster;
+mod eager;
 mod estimate;
 mod exchange;
 mod explain;

@@ -1,4 +1,4 @@
-//! The logical rewrites, which are DataFusion's but for those that Python functions need.
+//! The logical rewrites, which are DataFusion's but for early aggregation and those that Python functions need.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,6 +7,7 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::{Optimizer, OptimizerContext, OptimizerRule};
 use ferro_functions::Result;
 
+use crate::eager::aggregate_early;
 use crate::positional::{StopAtPositional, project_sort_keys};
 use crate::python::{PushFiltersToPython, extract_calls, pin_filters};
 
@@ -34,5 +35,6 @@ static OPTIONS: LazyLock<Arc<ConfigOptions>> = LazyLock::new(Arc::default);
 /// The resolver has inserted every cast, so there is no analysis to run first.
 pub(crate) fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
     let context = OptimizerContext::new_with_config_options(OPTIONS.clone());
-    Ok(extract_calls(OPTIMIZER.optimize(pin_filters(project_sort_keys(plan)?)?, &context, |_, _| {})?)?)
+    let plan = OPTIMIZER.optimize(pin_filters(project_sort_keys(plan)?)?, &context, |_, _| {})?;
+    Ok(aggregate_early(extract_calls(plan)?)?)
 }

@@ -22,6 +22,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::fragment::Fragment;
+use crate::join::Tree;
 use crate::key_filter::{self, Pushed};
 use crate::python;
 use crate::{Cluster, Shuffled, reshape};
@@ -47,6 +48,10 @@ pub(crate) struct Limits {
     pub partition_bytes: u64,
     pub file_bytes: u64,
     pub broadcast_bytes: u64,
+    /// What one task's hash table may take.
+    pub table_bytes: u64,
+    /// The rows of a broadcast, whose table all the tasks of an executor share.
+    pub shared_table_bytes: u64,
     pub recursion_levels: Option<u64>,
     pub recursion_rows: Option<u64>,
 }
@@ -54,9 +59,13 @@ pub(crate) struct Limits {
 impl<'a> Planner<'a> {
     pub fn new(cluster: Option<&'a dyn Cluster>, slots: usize, conf: &Conf) -> Self {
         let share_of_memory = (conf.get(&application::EXECUTOR_MEMORY).0 / 32).min(64 << 20);
+        let budget = application::memory_budget(conf);
+        let per_task = budget / u64::from(conf.get(&application::EXECUTOR_CORES).get());
         let limits = Limits {
             shuffle_partitions: conf.get(&execution::SHUFFLE_PARTITIONS).get(),
-            partition_bytes: conf.get(&execution::ADVISORY_PARTITION_SIZE).0.max(1),
+            table_bytes: per_task / 2,
+            shared_table_bytes: budget / 4,
+            partition_bytes: conf.get(&execution::ADVISORY_PARTITION_SIZE).0.min(per_task / 8).max(1),
             recursion_levels: conf.get(&execution::RECURSION_LEVEL_LIMIT).try_into().ok(),
             recursion_rows: conf.get(&execution::RECURSION_ROW_LIMIT).try_into().ok(),
             file_bytes: conf.get(&execution::MAX_PARTITION_BYTES).0.max(1),
@@ -89,6 +98,7 @@ impl<'a> Planner<'a> {
             move |input: &'p LogicalPlan, pushed: &[Pushed]| self.plan(input, key_filter::descend(plan, input, pushed));
         async move {
             let fragment = match plan {
+                _ if let Some(tree) = Tree::of(plan) => self.inner_joins(plan, tree, &pushed).boxed().await?,
                 LogicalPlan::TableScan(scan) => self.scan(scan, &pushed).boxed().await?,
                 LogicalPlan::Values(values) => self.values(values)?,
                 LogicalPlan::EmptyRelation(empty) => self.empty(empty)?,

@@ -35,7 +35,7 @@ pub(crate) struct ShuffleLease {
 
 impl ShuffleLease {
     /// Where a task that reads these blocks would best run.
-    fn preference(&self, Blocks { partitions, kept }: &Blocks) -> Preference {
+    fn preference(&self, Blocks { partitions, kept, .. }: &Blocks) -> Preference {
         let (shuffle, map) = (self.shuffle.id, partitions.start);
         match (kept, self.is_cache.load(Relaxed)) {
             (true, true) => Preference::Cached { shuffle, map },

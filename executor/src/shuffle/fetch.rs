@@ -79,9 +79,10 @@ impl Shuffles for Inputs {
                 Ok::<_, DataFusionError>(batches.map(|batches| (stream::iter(batches).map(Ok), reader)))
             })
         };
-        let locations = if blocks.kept {
-            let maps =
-                locations.maps.iter().take(blocks.partitions.end as usize).skip(blocks.partitions.start as usize);
+        let locations = if blocks.kept || blocks.stripe != Blocks::ALL.stripe {
+            let Range { start, end } = if blocks.kept { blocks.partitions.clone() } else { Blocks::ALL.partitions };
+            let (first, step) = (start + blocks.stripe.0, blocks.stripe.1.max(1));
+            let maps = locations.maps.iter().take(end as usize).skip(first as usize).step_by(step as usize);
             Arc::new(Locations::new(shuffle, maps.copied().collect(), &self.addresses, self.fetcher.executor))
         } else {
             locations.clone()

@@ -31,10 +31,12 @@ pub struct Store {
 }
 
 impl Store {
+    pub(crate) const CONSUMER: &str = "ShuffleBlocks";
+
     pub(crate) fn new(pool: Arc<dyn MemoryPool>, scratch: PathBuf) -> Self {
         Self {
             shuffles: RwLock::default(),
-            memory: MemoryConsumer::new("ShuffleBlocks").register(&pool),
+            memory: MemoryConsumer::new(Self::CONSUMER).register(&pool),
             pool,
             scratch,
             usage: Usage::default(),

@@ -42,8 +42,17 @@ pub fn select(schema: &SchemaRef, batch: &RecordBatch, columns: &[usize]) -> Res
 
 /// Lets go of what the rows do not use. A string view or a slice otherwise keeps, and ships, whole buffers.
 pub fn compact(batch: &RecordBatch) -> Result<RecordBatch> {
+    copy_columns(batch, |column| column.data_type().is_nested())
+}
+
+/// Also copies small slices of flat columns, for rows that are held: they would keep, and be charged for, the whole.
+pub fn detach(batch: &RecordBatch) -> Result<RecordBatch> {
+    copy_columns(batch, |column| column.data_type().is_nested() || column.get_buffer_memory_size() > 2 * used(column))
+}
+
+fn copy_columns(batch: &RecordBatch, needs_copy: impl Fn(&ArrayRef) -> bool) -> Result<RecordBatch> {
     let columns = batch.columns().iter().map(|column| {
-        if column.data_type().is_nested() {
+        if needs_copy(column) {
             let every_row = UInt32Array::from_iter_values(0..column.len() as u32);
             compact_strings(&take(column, &every_row, None)?)
         } else {
@@ -70,6 +79,12 @@ fn compact_strings(array: &ArrayRef) -> Result<ArrayRef> {
 
 /// The bytes that the rows of a [`compact`] batch take.
 pub fn size(batch: &RecordBatch) -> usize {
-    let size = |column: &ArrayRef| column.to_data().get_slice_memory_size().unwrap_or(column.get_buffer_memory_size());
-    batch.columns().iter().map(size).sum()
+    batch.columns().iter().map(used).sum()
+}
+
+fn used(column: &ArrayRef) -> usize {
+    match column.as_string_view_opt() {
+        Some(strings) => strings.len() * size_of::<u128>() + strings.total_buffer_bytes_used(),
+        None => column.to_data().get_slice_memory_size().unwrap_or(column.get_buffer_memory_size()),
+    }
 }

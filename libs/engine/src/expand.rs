@@ -24,6 +24,11 @@ impl Expand {
         Ok(LogicalPlan::Extension(Extension { node: Arc::new(Self::new(input, added, lists)?) }))
     }
 
+    /// The same copies, of other rows.
+    pub fn over(&self, input: LogicalPlan) -> Result<LogicalPlan> {
+        Self::plan(input, self.added.clone(), self.lists.clone())
+    }
+
     fn new(input: LogicalPlan, added: Fields, lists: Vec<Vec<Expr>>) -> Result<Self> {
         let own = DFSchema::from_unqualified_fields(added.clone(), std::collections::HashMap::<String, String>::new())?;
         // What determines a column in the input may not do so here.

@@ -39,7 +39,7 @@ mod variant;
 pub mod window;
 mod xpath;
 
-pub use aggregate::group_key;
+pub use aggregate::{group_key, merger};
 pub use calendar::{Span, Zone};
 pub use casts::{cast, coerce, parse_literal, to_pretty_string};
 pub use codec::{decode_udaf, decode_udf, encode_udaf, encode_udf};

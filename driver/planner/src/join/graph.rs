@@ -1,11 +1,11 @@
-//! A tree of inner joins, flattened into its relations and what connects them.
+//! The sides of a tree of inner joins, with what its conditions imply for each.
 
-use datafusion::common::{Column, JoinType, NullEquality};
+use datafusion::common::Column;
 use datafusion::logical_expr::utils::{conjunction, disjunction, split_binary, split_conjunction};
-use datafusion::logical_expr::{Expr, Join, LogicalPlan, Operator};
+use datafusion::logical_expr::{Expr, Operator};
 use itertools::Itertools;
 
-use super::Side;
+use super::{Side, Tree};
 use crate::key_filter::Pushed;
 
 pub(super) struct Graph<'p> {
@@ -17,31 +17,11 @@ pub(super) struct Graph<'p> {
 }
 
 impl<'p> Graph<'p> {
-    /// Unless `plan` is another kind of join.
-    pub fn of(plan: &'p LogicalPlan, pushed: &[Pushed]) -> Option<Self> {
-        as_inner_join(plan)?;
-        let mut graph = Self { sides: Vec::new(), classes: Vec::new(), predicates: Vec::new() };
-        graph.add(plan);
-        // A column that a projection dropped may share its name with one from elsewhere.
-        if !graph.sides.iter().flat_map(|side| side.schema().columns()).all_unique() {
-            return None;
-        }
+    pub fn new(Tree { tables, equal, predicates }: Tree<'p>, pushed: &[Pushed]) -> Self {
+        let mut graph = Self { sides: tables.into_iter().map(Side::new).collect(), classes: Vec::new(), predicates };
+        equal.iter().for_each(|(left, right)| graph.equate(left, right));
         graph.derive_filters(pushed);
-        Some(graph)
-    }
-
-    #[recursive::recursive]
-    fn add(&mut self, plan: &'p LogicalPlan) {
-        let Some(join) = as_inner_join(plan) else { return self.sides.push(Side::new(plan)) };
-        self.add(&join.left);
-        self.add(&join.right);
-        for (left, right) in &join.on {
-            match (left, right) {
-                (Expr::Column(left), Expr::Column(right)) => self.equate(left, right),
-                _ => self.predicates.push(left.clone().eq(right.clone())),
-            }
-        }
-        self.predicates.extend(join.filter.iter().flat_map(split_conjunction).cloned());
+        graph
     }
 
     fn equate(&mut self, left: &Column, right: &Column) {
@@ -83,19 +63,6 @@ impl<'p> Graph<'p> {
 /// The columns of `class` that `side` has.
 pub(super) fn members<'c>(class: &'c [Column], side: &Side) -> impl Iterator<Item = &'c Column> + use<'c> {
     class.iter().filter(|column| side.has(column)).collect_vec().into_iter()
-}
-
-/// Looks through projections that only drop columns.
-fn as_inner_join(plan: &LogicalPlan) -> Option<&Join> {
-    match plan {
-        LogicalPlan::Join(join) if join.join_type == JoinType::Inner => {
-            (join.null_equality == NullEquality::NullEqualsNothing).then_some(join)
-        }
-        LogicalPlan::Projection(projection) if projection.expr.iter().all(|expr| matches!(expr, Expr::Column(_))) => {
-            as_inner_join(&projection.input)
-        }
-        _ => None,
-    }
 }
 
 /// `(a1 AND b1) OR (a2 AND b2)` implies `a1 OR a2` for the side that has the `a`s.

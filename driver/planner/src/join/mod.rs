@@ -3,8 +3,10 @@
 mod graph;
 mod operator;
 mod order;
+mod shuffled;
 mod side;
 mod strategy;
+mod tree;
 
 use datafusion::common::{Column, JoinType, NullEquality};
 use datafusion::error::Result;
@@ -15,6 +17,7 @@ use crate::key_filter::Pushed;
 use crate::planner::Planner;
 use graph::Graph;
 use side::Side;
+pub(crate) use tree::Tree;
 
 /// What a join of a left and a right side computes.
 #[derive(Clone)]
@@ -41,11 +44,13 @@ impl Condition {
 }
 
 impl Planner<'_> {
+    pub async fn inner_joins(&self, plan: &LogicalPlan, tree: Tree<'_>, pushed: &[Pushed]) -> Result<Fragment> {
+        let output = plan.schema().columns();
+        self.join_in_order(Graph::new(tree, pushed), &output).await?.select_named(output)
+    }
+
     pub async fn join(&self, plan: &LogicalPlan, join: &Join, pushed: Vec<Pushed>) -> Result<Fragment> {
         let output = plan.schema().columns();
-        if let Some(graph) = Graph::of(plan, &pushed) {
-            return self.join_in_order(graph, &output).await?.select_named(output);
-        }
         let is_mark = matches!(join.join_type, JoinType::LeftMark | JoinType::RightMark);
         let condition = Condition {
             join_type: join.join_type,
@@ -56,6 +61,13 @@ impl Planner<'_> {
             mark: output.last().filter(|_| is_mark).cloned(),
         };
         let (mut left, mut right) = (Side::new(&join.left), Side::new(&join.right));
+        // Copies of a key change nothing on the side that is only searched, but each would be paired with every match.
+        match join.join_type {
+            _ if join.filter.is_some() => {}
+            JoinType::LeftSemi | JoinType::LeftAnti | JoinType::LeftMark => right.thin_out(),
+            JoinType::RightSemi | JoinType::RightAnti | JoinType::RightMark => left.thin_out(),
+            _ => {}
+        }
         // A filter rejects nulls, so an outer join's padded row goes the way of the row that it stands in for.
         for filter in pushed {
             [&mut left, &mut right]

@@ -8,20 +8,12 @@ use datafusion::common::{DFSchema, JoinType, TableReference};
 use datafusion::error::Result;
 use datafusion::logical_expr::Expr;
 use ferro_engine::batch::{positional, types};
-use ferro_engine::plan::{Join, Kind, Operator, Residual, Shape, Split};
+use ferro_engine::plan::{Join, Kind, Meeting, Operator, Residual, Shape, Split};
 use itertools::Itertools;
 
 use super::Condition;
 use crate::fragment::Fragment;
 use crate::planner::Planner;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Meeting {
-    /// The build side is a plain read of a shuffle, and every probe task gets all of it.
-    Broadcast,
-    /// Task `n` of one side meets task `n` of the other.
-    TaskByTask,
-}
 
 type Named = (Option<TableReference>, FieldRef);
 
@@ -70,7 +62,7 @@ impl Planner<'_> {
                 .as_ref()
                 .map(|predicate| self.residual(predicate, &build, &probe))
                 .transpose()?,
-            broadcast: meeting == Meeting::Broadcast,
+            meeting,
             output: (0..schema.fields().len()).collect(),
             first: Arc::default(),
         };
@@ -84,7 +76,7 @@ impl Planner<'_> {
         };
         let splits = match meeting {
             Meeting::Broadcast => probe.splits,
-            Meeting::TaskByTask => {
+            Meeting::TaskByTask | Meeting::Merged => {
                 build.splits.into_iter().zip(probe.splits).map(|pair| Split::Pair(Box::new(pair.into()))).collect()
             }
         };

@@ -6,6 +6,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan};
 use ferro_engine::logical::{Arrange, Arrangement, JoinHint};
 use ferro_engine::nodes::as_node;
 
+use crate::aggregate::without_local_copies;
 use crate::estimate::Estimate;
 use crate::fragment::{Fragment, row_bytes};
 use crate::key_filter::Pushed;
@@ -19,7 +20,7 @@ pub(super) struct Side<'p> {
 }
 
 enum State<'p> {
-    Unplanned { plan: &'p LogicalPlan, predicates: Vec<Expr>, pushed: Vec<Pushed> },
+    Unplanned { plan: &'p LogicalPlan, predicates: Vec<Expr>, pushed: Vec<Pushed>, thinned: bool },
     Planned(Box<Fragment>),
 }
 
@@ -36,7 +37,7 @@ fn hint(plan: &LogicalPlan) -> Option<JoinHint> {
 
 impl<'p> Side<'p> {
     pub fn new(plan: &'p LogicalPlan) -> Self {
-        let state = State::Unplanned { plan, predicates: Vec::new(), pushed: Vec::new() };
+        let state = State::Unplanned { plan, predicates: Vec::new(), pushed: Vec::new(), thinned: false };
         Self { estimate: Estimate::of(plan), hint: hint(plan), state }
     }
 
@@ -83,6 +84,18 @@ impl<'p> Side<'p> {
         }
     }
 
+    /// Drops the copies of rows that each task sees, which is cheaper than dropping all.
+    pub fn thin_out(&mut self) {
+        if let State::Unplanned { plan, thinned, .. } = &mut self.state
+            && plan.schema().fields().iter().all(|field| !field.data_type().is_nested())
+            && !plan.schema().fields().is_empty()
+        {
+            *thinned = true;
+            let distinct: f64 = plan.schema().columns().iter().map(|column| self.estimate.distinct(column)).product();
+            self.estimate.rows = self.estimate.rows.min(distinct);
+        }
+    }
+
     /// Comes too late for a side that is planned.
     pub fn push(&mut self, filter: Pushed) {
         if let State::Unplanned { pushed, .. } = &mut self.state {
@@ -100,10 +113,11 @@ impl<'p> Side<'p> {
     pub async fn plan(self, planner: &Planner<'_>) -> Result<Fragment> {
         match self.state {
             State::Planned(fragment) => Ok(*fragment),
-            State::Unplanned { plan, predicates, pushed } => {
+            State::Unplanned { plan, predicates, pushed, thinned } => {
                 let fragment = planner.plan(plan, pushed).await?;
                 let fragment =
                     predicates.iter().try_fold(fragment, |input, predicate| planner.filter(input, predicate))?;
+                let fragment = if thinned { without_local_copies(fragment) } else { fragment };
                 let rows =
                     if fragment.stored.is_some() { fragment.rows } else { fragment.rows.min(self.estimate.rows) };
                 Ok(Fragment { rows, ..fragment })

@@ -4,18 +4,18 @@ use datafusion::common::JoinType;
 use datafusion::error::Result;
 use datafusion::logical_expr::Expr;
 use ferro_engine::logical::JoinHint;
-use ferro_engine::plan::Partitioning;
+use ferro_engine::plan::{Meeting, Partitioning};
 use futures::try_join;
 
-use super::operator::Meeting;
+use super::shuffled::Hashed;
 use super::{Condition, Side};
-use crate::exchange::Stored;
+
 use crate::fragment::Fragment;
 use crate::planner::Planner;
 
 /// Whether the join emits left rows once it has seen every right row. Tasks that each hold the whole left side would
 /// each emit their own copy, so such a side cannot be broadcast.
-fn waits_for_right(join_type: JoinType) -> bool {
+pub(super) fn waits_for_right(join_type: JoinType) -> bool {
     use JoinType::{Full, Left, LeftAnti, LeftMark, LeftSemi};
     matches!(join_type, Left | Full | LeftSemi | LeftAnti | LeftMark)
 }
@@ -70,15 +70,16 @@ impl Planner<'_> {
             (Some(JoinHint::Shuffle), _) | (_, Some(JoinHint::Shuffle)) => 0.0,
             _ => self.limits.broadcast_bytes as f64,
         };
+        // Not even a hint can make a table fit.
+        let most_bytes = most_bytes.min(self.limits.shared_table_bytes as f64);
         let may_broadcast = |bytes: f64| bytes < most_bytes && !waits_for_right(condition.join_type);
 
         let small = small.plan(self).await?;
         let (small, hashed) = if may_broadcast(small.bytes()) {
             (self.measured(small).await?, None)
         } else {
-            let names = small.schema.clone();
             let hashed = self.hash(small, &small_keys, partitions).await?;
-            (self.read(&hashed, names), Some(hashed))
+            (self.read(&hashed.stored, hashed.names.clone()), Some(hashed))
         };
         if ignores_unmatched_right(&condition) {
             for (key, target) in condition.keys.iter().filter_map(|(a, b)| a.try_as_col().zip(b.try_as_col())) {
@@ -90,22 +91,11 @@ impl Planner<'_> {
             return self.join_operator(self.whole(small).await?, large, condition, Meeting::Broadcast);
         }
 
-        let (small_names, large_names) = (small.schema.clone(), large.schema.clone());
         let (small, large) = match hashed {
             Some(hashed) => (hashed, self.hash(large, &large_keys, partitions).await?),
             None => try_join!(self.hash(small, &small_keys, partitions), self.hash(large, &large_keys, partitions))?,
         };
-        let ranges = self.task_ranges(&[&small, &large]);
-        let read = |stored: &Stored, names, keys: &[Expr]| {
-            let fragment = stored.read(ranges.clone(), names);
-            Fragment { clustered_by: keys.iter().map(|key| fragment.position(key)).collect(), ..fragment }
-        };
-        let guessed_right = small.rows <= large.rows;
-        let (small, large) = (read(&small, small_names, &small_keys), read(&large, large_names, &large_keys));
-        match guessed_right {
-            true => self.join_operator(small, large, condition, Meeting::TaskByTask),
-            false => self.join_operator(large, small, condition.swapped(), Meeting::TaskByTask),
-        }
+        self.join_shuffles(&small, &large, condition)
     }
 
     /// The same rows, from a finished stage.
@@ -120,8 +110,8 @@ impl Planner<'_> {
         Ok(self.store(fragment).await?.read_all(names))
     }
 
-    async fn hash(&self, fragment: Fragment, keys: &[Expr], partitions: u32) -> Result<Stored> {
-        let keys = self.compile(keys, &fragment.schema)?;
-        self.shuffle(fragment, Partitioning::Hash { keys, partitions }).await
+    async fn hash(&self, fragment: Fragment, keys: &[Expr], partitions: u32) -> Result<Hashed> {
+        let (keys, names) = (self.compile(keys, &fragment.schema)?, fragment.schema.clone());
+        Ok(Hashed { stored: self.shuffle(fragment, Partitioning::Hash { keys, partitions }).await?, names })
     }
 }

@@ -110,7 +110,7 @@ fn schema(node: &Node) -> SchemaRef {
 
 fn read(lease: Arc<ShuffleLease>, schema: &SchemaRef, partitions: usize, kept: bool) -> Dataset {
     let shuffle = lease.shuffle.id.0;
-    let split = |partition| Split::Blocks(Blocks { partitions: partition..partition + 1, kept });
+    let split = |partition| Split::Blocks(Blocks { partitions: partition..partition + 1, kept, ..Blocks::ALL });
     Dataset {
         root: Operator::new(Kind::ShuffleRead { shuffle }, Vec::new(), schema),
         splits: (0..partitions as u32).map(split).collect(),

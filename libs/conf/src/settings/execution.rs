@@ -8,7 +8,8 @@ use crate::setting::settings;
 settings! {
     /// The most reduce partitions that a join, an aggregation or a sort gets. Small inputs get fewer.
     SHUFFLE_PARTITIONS: NonZeroU32 = "spark.sql.shuffle.partitions", "200";
-    /// Neighbouring reduce partitions go to one task until they add up to this size.
+    /// Neighbouring reduce partitions go to one task until they add up to this size, or to an eighth of the memory
+    /// budget for each core.
     ADVISORY_PARTITION_SIZE: ByteSize = "spark.sql.adaptive.advisoryPartitionSizeInBytes", "64m";
     /// The largest side of a join that is sent to every executor, as measured in memory; -1 for none. The default is
     /// a 32nd of an executor's memory, at most 64m.

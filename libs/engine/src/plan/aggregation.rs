@@ -19,8 +19,10 @@ use crate::batch::{column_name, positional, types};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Aggregation {
     pub phase: Phase,
-    /// In every phase, keys and calls refer to the rows before any aggregation.
+    /// In every phase, keys and values refer to the rows before any aggregation.
     pub keys: Expressions,
+    /// What the calls read.
+    pub values: Expressions,
     pub calls: Vec<AggregateCall>,
 }
 
@@ -38,9 +40,9 @@ pub enum Phase {
 pub struct AggregateCall {
     #[serde(with = "super::codec::aggregate_function")]
     pub function: Arc<AggregateUDF>,
-    pub arguments: Expressions,
-    /// None or one.
-    pub filter: Expressions,
+    /// Places among the aggregation's values.
+    pub arguments: Vec<usize>,
+    pub filter: Option<usize>,
     pub distinct: bool,
     pub ignore_nulls: bool,
 }
@@ -60,15 +62,16 @@ impl Aggregation {
             }
         };
         let keys = keys.into_iter().enumerate().map(|(index, key)| (key, column_name(index))).collect();
-        let (mut calls, mut filters) = (Vec::new(), Vec::new());
+        let (values, mut calls, mut filters) = (self.values.bind(partition)?, Vec::new(), Vec::new());
+        let value = |&place: &usize| values[place].clone();
         for (index, call) in self.calls.iter().enumerate() {
-            let builder = AggregateExprBuilder::new(call.function.clone(), call.arguments.bind(partition)?)
+            let builder = AggregateExprBuilder::new(call.function.clone(), call.arguments.iter().map(value).collect())
                 .schema(self.keys.input().clone())
                 .alias(format!("a{index}"))
                 .with_distinct(call.distinct)
                 .with_ignore_nulls(call.ignore_nulls);
             calls.push(Arc::new(builder.build()?));
-            filters.push(call.filter.bind(partition)?.pop().filter(|_| self.phase != Phase::Final));
+            filters.push(call.filter.as_ref().map(value).filter(|_| self.phase != Phase::Final));
         }
         AggregateExec::try_new(
             mode,

@@ -23,7 +23,7 @@ pub use codec::{decode, encode};
 pub use dataset::{Dataset, Lease, Leases};
 pub use expressions::Expressions;
 pub(crate) use expressions::{evaluate, renumber};
-pub use join::{Join, Residual};
+pub use join::{Join, Meeting, Residual};
 pub use outline::OutlineNode;
 pub use python::{Format, Python};
 pub use scan::{KeyFilter, Scan};
@@ -169,7 +169,7 @@ impl Operator {
             (Kind::Concat, Split::Pieces(pieces)) => {
                 pieces.iter().find_map(|(input, _, split)| self.inputs.get(*input)?.main_source(split))
             }
-            (Kind::Join(join), _) if join.broadcast => self.inputs.last()?.main_source(split),
+            (Kind::Join(join), _) if join.meeting == Meeting::Broadcast => self.inputs.last()?.main_source(split),
             (Kind::Join(_) | Kind::Zip | Kind::Cartesian, Split::Pair(pair)) => {
                 self.inputs.iter().zip(pair.iter()).find_map(|(input, split)| input.main_source(split))
             }

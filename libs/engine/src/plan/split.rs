@@ -32,10 +32,12 @@ pub struct Blocks {
     pub partitions: Range<u32>,
     /// Set for [`super::Partitioning::Keep`], where only the map tasks of the same numbers need to be asked.
     pub kept: bool,
+    /// `(i, n)`: only the map tasks whose number is `i` modulo `n`.
+    pub stripe: (u32, u32),
 }
 
 impl Blocks {
-    pub const ALL: Self = Self { partitions: 0..u32::MAX, kept: false };
+    pub const ALL: Self = Self { partitions: 0..u32::MAX, kept: false, stripe: (0, 1) };
 }
 
 /// The rows of a file that are stored around these bytes. Ranges that tile a file read each row once.

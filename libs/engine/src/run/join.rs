@@ -2,15 +2,22 @@
 
 use std::sync::Arc;
 
+use arrow::compute::SortOptions;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::{JoinSide, NullEquality, internal_datafusion_err, internal_err};
 use datafusion::error::Result;
+use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::joins::utils::{ColumnIndex, JoinFilter};
-use datafusion::physical_plan::joins::{HashJoinExec, HashJoinExecBuilder, NestedLoopJoinExec, PartitionMode};
+use datafusion::physical_plan::joins::{
+    HashJoinExec, HashJoinExecBuilder, NestedLoopJoinExec, PartitionMode, SortMergeJoinExec,
+};
+use datafusion::physical_plan::sorts::sort::SortExec;
 
-use super::{Batches, Task, as_plan, execute};
-use crate::plan::{Blocks, Join, Operator, Residual, Split};
+use super::{Batches, Task, as_held_plan, as_plan, execute};
+use crate::plan::{Blocks, Join, Meeting, Operator, Residual, Split};
+
+type Plan = Arc<dyn ExecutionPlan>;
 
 pub(super) fn open(
     join: &Join,
@@ -19,18 +26,22 @@ pub(super) fn open(
     split: &Split,
     task: &Task,
 ) -> Result<Batches> {
-    let (build_split, probe_split) = match (join.broadcast, split) {
-        (true, _) => (&Split::Blocks(Blocks::ALL), split),
-        (false, Split::Pair(pair)) => (&pair[0], &pair[1]),
-        (false, _) => return internal_err!("a shuffled join needs a split for each side"),
+    let (build_split, probe_split) = match (join.meeting, split) {
+        (Meeting::Broadcast, _) => (&Split::Blocks(Blocks::ALL), split),
+        (_, Split::Pair(pair)) => (&pair[0], &pair[1]),
+        _ => return internal_err!("a shuffled join needs a split for each side"),
     };
-    let (build, probe) = (as_plan(build, build_split, task)?, as_plan(probe, probe_split, task)?);
+    let build = as_held_plan(build, build_split, task)?;
+    if join.meeting == Meeting::Merged {
+        return execute(&merge_join(join, build, as_held_plan(probe, probe_split, task)?, task)?, schema, task);
+    }
+    let probe = as_plan(probe, probe_split, task)?;
     if join.build_keys.is_empty() {
         let (filter, output) = (residual(join, task)?, Some(join.output.clone()));
         return execute(&NestedLoopJoinExec::try_new(build, probe, filter, &join.join_type, output)?, schema, task);
     }
     let own = hash_join(join, build, probe.clone(), task)?;
-    if !join.broadcast {
+    if join.meeting == Meeting::TaskByTask {
         return execute(&own, schema, task);
     }
     // A copy with another probe side keeps the original's table, which is built by whichever task gets there first.
@@ -38,22 +49,33 @@ pub(super) fn open(
     execute(&first.builder().with_new_children(vec![first.left().clone(), probe])?.build()?, schema, task)
 }
 
-fn hash_join(
-    join: &Join,
-    build: Arc<dyn ExecutionPlan>,
-    probe: Arc<dyn ExecutionPlan>,
-    task: &Task,
-) -> Result<HashJoinExec> {
+fn hash_join(join: &Join, build: Plan, probe: Plan, task: &Task) -> Result<HashJoinExec> {
     let keys = join.build_keys.bind(task.partition)?.into_iter().zip(join.probe_keys.bind(task.partition)?);
-    let nulls = if join.nulls_match { NullEquality::NullEqualsNull } else { NullEquality::NullEqualsNothing };
     HashJoinExecBuilder::new(build, probe, keys.collect(), join.join_type)
         .with_partition_mode(PartitionMode::CollectLeft)
         .with_filter(residual(join, task)?)
         .with_projection(Some(join.output.clone()))
-        .with_null_equality(nulls)
+        .with_null_equality(null_equality(join))
         .with_null_aware(join.not_in_keys.is_some())
         .with_null_aware_value_keys(join.not_in_keys.unwrap_or(0))
         .build()
+}
+
+fn merge_join(join: &Join, build: Plan, probe: Plan, task: &Task) -> Result<SortMergeJoinExec> {
+    let sorted = |input: Plan, keys: &[PhysicalExprRef]| -> Result<Plan> {
+        let order = LexOrdering::new(keys.iter().cloned().map(PhysicalSortExpr::new_default));
+        Ok(Arc::new(SortExec::new(order.ok_or_else(|| internal_datafusion_err!("a merge has no keys"))?, input)))
+    };
+    let (build_keys, probe_keys) = (join.build_keys.bind(task.partition)?, join.probe_keys.bind(task.partition)?);
+    let (build, probe) = (sorted(build, &build_keys)?, sorted(probe, &probe_keys)?);
+    let directions = vec![SortOptions::default(); build_keys.len()];
+    let (keys, filter) = (build_keys.into_iter().zip(probe_keys).collect(), residual(join, task)?);
+    SortMergeJoinExec::try_new(build, probe, keys, filter, join.join_type, directions, null_equality(join))?
+        .with_projection(Some(join.output.clone()))
+}
+
+fn null_equality(join: &Join) -> NullEquality {
+    if join.nulls_match { NullEquality::NullEqualsNull } else { NullEquality::NullEqualsNothing }
 }
 
 fn residual(join: &Join, task: &Task) -> Result<Option<JoinFilter>> {

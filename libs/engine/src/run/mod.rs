@@ -23,7 +23,7 @@ use datafusion::prelude::SessionConfig;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-use crate::batch::{BATCH_ROWS, assemble, relabel};
+use crate::batch::{BATCH_ROWS, assemble, detach, relabel};
 use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
 use crate::storage::Storage;
@@ -123,7 +123,8 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
         (Kind::Sort { order, fetch }, [input], _) => {
             let ordering = order.ordering(&order.keys.bind(task.partition)?);
             let ordering = ordering.ok_or_else(|| internal_datafusion_err!("a sort has no keys"))?;
-            execute(&SortExec::new(ordering, as_plan(input, split, task)?).with_fetch(*fetch), schema, task)?
+            let input = if fetch.is_some() { as_plan(input, split, task)? } else { as_held_plan(input, split, task)? };
+            execute(&SortExec::new(ordering, input).with_fetch(*fetch), schema, task)?
         }
         (&Kind::Limit { skip, fetch }, [input], _) => {
             execute(&GlobalLimitExec::new(as_plan(input, split, task)?, skip, fetch), schema, task)?
@@ -155,6 +156,11 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
 /// `operator`'s output, as the input of a DataFusion operator.
 fn as_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
     streams::as_plan(operator.schema.0.clone(), open(operator, split, task)?)
+}
+
+/// The same, for an operator that holds on to all of it.
+fn as_held_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
+    streams::as_plan(operator.schema.0.clone(), map(open(operator, split, task)?, |batch| detach(&batch)))
 }
 
 fn execute(plan: &dyn ExecutionPlan, schema: SchemaRef, task: &Task) -> Result<Batches> {

@@ -34,7 +34,7 @@ pub struct Block {
 
 impl Run {
     fn new(batch: &RecordBatch, ends: Vec<(u32, usize)>) -> Result<Self> {
-        let batch = batch::compact(batch)?;
+        let batch = batch::detach(batch)?;
         Ok(Self { bytes: batch::size(&batch), batch, ends })
     }
 

@@ -87,6 +87,11 @@ pub fn uncache(table: &Arc<dyn TableProvider>) {
 }
 
 impl Table {
+    /// Whether reading it again runs no code of the user's, and so gives the same rows.
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(self.contents, Contents::Computed(_) | Contents::Cached(_))
+    }
+
     pub fn of(scan: &TableScan) -> Result<Self> {
         match source_as_provider(&scan.source)?.downcast_ref::<Self>() {
             Some(table) => Ok(table.clone()),

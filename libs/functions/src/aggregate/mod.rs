@@ -11,6 +11,7 @@ mod cardinality;
 mod collecting;
 mod collector;
 mod histogram;
+mod merging;
 mod moments;
 mod numbers;
 mod percentile;
@@ -31,6 +32,7 @@ use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment};
 use datafusion::logical_expr::{AggregateUDF, Expr};
 
 pub(crate) use adapters::{counted_rows, passing_rows};
+pub use merging::merger;
 pub use sortable::group_key;
 pub(crate) use udaf::Aggregate;
 

@@ -22,7 +22,7 @@ pub struct Partitions {
 
 impl Partitions {
     pub(super) fn rows(&self) -> usize {
-        self.partitions.last().map_or(0, |last| last.end)
+        self.peers.first().zip(self.peers.last()).map_or(0, |(first, last)| last.end - first.start)
     }
 
     /// A value for each row, from its index, its peers and its partition.

@@ -8,6 +8,7 @@ mod evaluate;
 mod frame;
 mod frames;
 mod over;
+mod piecewise;
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, SortExpr};
@@ -19,6 +20,7 @@ pub use frames::Partitions;
 pub(crate) use frames::{Frames, fold};
 pub(crate) use over::order_name;
 pub use over::{Window, over};
+pub use piecewise::{Piece, Piecewise};
 
 use crate::table::param::{INT, Param};
 use crate::table::{Call, Function, VARIADIC, windowed};

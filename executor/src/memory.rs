@@ -75,7 +75,9 @@ impl MemoryPool for Budget {
             if self.store.upgrade().map(|store| store.evict(additional)).transpose()? == Some(true) {
                 continue;
             }
-            if pinned == 0 || self.pinned.load(Relaxed) + pinned > self.bytes {
+            // One that can spill but holds nothing gets what it needs to make a start.
+            let must_have = pinned > 0 || reservation.consumer().can_spill() && reservation.size() == 0;
+            if !must_have || self.pinned.load(Relaxed) + additional > self.bytes {
                 return Err(refusal);
             }
             self.pool.grow(reservation, additional);

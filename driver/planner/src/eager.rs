@@ -26,10 +26,13 @@ const FEWEST_ROWS: f64 = 100_000.0;
 const FEWEST_ROWS_PER_GROUP: f64 = 2.0;
 /// Aggregating by all the keys costs as much as one more set, and may save most of the others.
 const FEWEST_SETS: usize = 3;
+/// Inlining a projection repeats what it computes once.
+const MOST_PROJECTIONS: usize = 2;
 
 pub(crate) fn aggregate_early(plan: LogicalPlan) -> Result<LogicalPlan> {
     let rewrite = |node: LogicalPlan| {
         let LogicalPlan::Aggregate(aggregate) = &node else { return Ok(Transformed::no(node)) };
+        let Some(aggregate) = &past_projections(aggregate.clone())? else { return Ok(Transformed::no(node)) };
         let early = match as_node::<Expand>(&aggregate.input) {
             Some(expand) => before_sets(aggregate, expand)?,
             None => before_joins(aggregate)?,
@@ -37,6 +40,27 @@ pub(crate) fn aggregate_early(plan: LogicalPlan) -> Result<LogicalPlan> {
         Ok(early.map_or(Transformed::no(node), Transformed::yes))
     };
     plan.transform_down_with_subqueries(rewrite).data()
+}
+
+/// The same aggregation, straight above an inner join or the copying for grouping sets, if it rests on one.
+fn past_projections(mut aggregate: Aggregate) -> Result<Option<Aggregate>> {
+    let is_base = |plan: &LogicalPlan| as_node::<Expand>(plan).is_some() || Tree::of(plan).is_some();
+    let below = std::iter::successors(Some(aggregate.input.clone()), |plan| match &**plan {
+        LogicalPlan::Projection(projection) if !projection.expr.iter().any(Expr::is_volatile) => {
+            Some(projection.input.clone())
+        }
+        _ => None,
+    });
+    let below = below.take(MOST_PROJECTIONS + 1).collect_vec();
+    let Some(depth) = below.iter().position(|plan| is_base(plan)) else { return Ok(None) };
+    for plan in &below[..depth] {
+        if let LogicalPlan::Projection(projection) = &**plan {
+            aggregate.group_expr = inline(aggregate.group_expr, projection)?;
+            aggregate.aggr_expr = inline(aggregate.aggr_expr, projection)?;
+            aggregate.input = projection.input.clone();
+        }
+    }
+    Ok(Some(aggregate).filter(|aggregate| !aggregate.group_expr.iter().any(Expr::is_volatile)))
 }
 
 /// An aggregation's calls, as those that run early and those that merge their results.
@@ -95,20 +119,11 @@ struct Lookup<'p> {
 /// Rows are grouped by a lookup's key, and the groups are joined with it. A semi join first drops the rows that have
 /// no partner, so that no argument is computed, and perhaps fails, for a row that the query does not have.
 fn before_joins(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
-    let (mut keys, mut calls, mut input) =
-        (aggregate.group_expr.clone(), aggregate.aggr_expr.clone(), &*aggregate.input);
-    if let LogicalPlan::Projection(projection) = input
-        && Tree::of(input).is_none()
-    {
-        if Tree::of(&projection.input).is_none() || projection.expr.iter().any(Expr::is_volatile) {
-            return Ok(None);
-        }
-        (keys, calls, input) = (inline(keys, projection)?, inline(calls, projection)?, &projection.input);
-    }
+    let (keys, calls, input) = (&aggregate.group_expr, &aggregate.aggr_expr, &*aggregate.input);
     let Some(tree) = Tree::of(input) else { return Ok(None) };
-    let Some((early, merges)) = split(&calls, input.schema()) else { return Ok(None) };
-    let (estimate, key_columns, arguments) = (Estimate::of(input), columns_of(&keys), columns_of(&calls));
-    if estimate.rows < FEWEST_ROWS || keys.iter().any(Expr::is_volatile) {
+    let Some((early, merges)) = split(calls, input.schema()) else { return Ok(None) };
+    let (estimate, key_columns, arguments) = (Estimate::of(input), columns_of(keys), columns_of(calls));
+    if estimate.rows < FEWEST_ROWS {
         return Ok(None);
     }
     let mut lookups =
@@ -136,7 +151,7 @@ fn before_joins(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
     for Lookup { table, key, partner } in lookups {
         groups = join(groups, table.clone(), JoinType::Inner, vec![(partner.into(), key.into())], None)?;
     }
-    merged(aggregate, groups, keys, merges)
+    merged(aggregate, groups, keys.clone(), merges)
 }
 
 fn lookup<'p>(table: &'p LogicalPlan, tree: &Tree, keys: &[Column], arguments: &[Column]) -> Option<Lookup<'p>> {

@@ -1,16 +1,14 @@
 //! Matches a scan's columns with those of one file.
 
-use arrow::array::{RecordBatch, new_null_array};
+use arrow::array::{ArrayRef, new_null_array};
 use arrow::datatypes::{DataType, Field, SchemaRef};
 use datafusion::error::Result;
-use datafusion::parquet::arrow::ProjectionMask;
-use datafusion::parquet::schema::types::SchemaDescPtr;
+
 use ferro_functions::{SparkError, SparkType};
 use itertools::Itertools;
 
 use super::ParquetFile;
 
-use crate::batch::{assemble, positional};
 use crate::source::listed::unreadable;
 use crate::storage::Location;
 use crate::wire::convert;
@@ -19,17 +17,6 @@ pub(super) struct FileColumns {
     wanted: SchemaRef,
     /// For each of the scan's columns, its position in the file. A column that the file lacks is null.
     positions: Vec<Option<usize>>,
-    stored: SchemaDescPtr,
-}
-
-/// Some of a scan's columns, decoded together.
-pub(super) struct Subset {
-    pub mask: ProjectionMask,
-    /// The scan's columns that a conformed batch has, in ascending order.
-    columns: Vec<usize>,
-    /// For each, its position in a decoded batch.
-    sources: Vec<Option<usize>>,
-    schema: SchemaRef,
 }
 
 impl FileColumns {
@@ -45,40 +32,17 @@ impl FileColumns {
             }
             positions.push(found.map(|(position, _)| position));
         }
-        Ok(Self { wanted: wanted.clone(), positions, stored: file.footer().file_metadata().schema_descr_ptr() })
+        Ok(Self { wanted: wanted.clone(), positions })
     }
 
     pub fn position(&self, column: usize) -> Option<usize> {
         self.positions[column]
     }
 
-    pub fn subset(&self, columns: impl Iterator<Item = usize>) -> Subset {
-        let columns: Vec<_> = columns.sorted().dedup().collect();
-        let roots: Vec<_> = columns.iter().filter_map(|&column| self.positions[column]).sorted().dedup().collect();
-        let source = |&column: &usize| roots.binary_search(&self.positions[column]?).ok();
-        Subset {
-            sources: columns.iter().map(source).collect(),
-            schema: positional(columns.iter().map(|&column| self.wanted.field(column).data_type().clone())),
-            mask: ProjectionMask::roots(&self.stored, roots.iter().copied()),
-            columns,
-        }
-    }
-}
-
-impl Subset {
-    /// Puts decoded columns in the scan's order and types.
-    pub fn conform(&self, decoded: &RecordBatch) -> Result<RecordBatch> {
-        let column = |(source, field): (&Option<usize>, &std::sync::Arc<Field>)| match source {
-            Some(source) => Ok(convert(decoded.column(*source), field.data_type())?),
-            None => Ok(new_null_array(field.data_type(), decoded.num_rows())),
-        };
-        let columns = self.sources.iter().zip(self.schema.fields()).map(column).collect::<Result<_>>()?;
-        assemble(&self.schema, columns, decoded.num_rows())
-    }
-
-    /// Where the scan's `columns` are in a conformed batch.
-    pub fn positions(&self, columns: &[usize]) -> Vec<usize> {
-        columns.iter().filter_map(|column| self.columns.binary_search(column).ok()).collect()
+    /// The values of the scan's `column` for so many rows, from those that the file has.
+    pub fn conform(&self, column: usize, stored: Option<ArrayRef>, rows: usize) -> Result<ArrayRef> {
+        let wanted = self.wanted.field(column).data_type();
+        Ok(stored.map_or_else(|| Ok(new_null_array(wanted, rows)), |stored| convert(&stored, wanted))?)
     }
 }
 

@@ -1,31 +1,30 @@
 //! One Parquet file.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::{Schema, TimeUnit};
-use datafusion::datasource::listing::PartitionedFile;
+use bytes::Bytes;
+use datafusion::datasource::physical_plan::parquet::Int96Coercer;
 use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
-use datafusion::datasource::physical_plan::parquet::{
-    DefaultParquetFileReaderFactory, Int96Coercer, ParquetFileReaderFactory,
-};
 use datafusion::error::Result;
 
 use datafusion::execution::runtime_env::RuntimeEnv;
-use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowFilter};
-use datafusion::parquet::arrow::async_reader::AsyncFileReader;
-use datafusion::parquet::arrow::{ArrowStringType, ParquetRecordBatchStreamBuilder, ProjectionMask};
+use datafusion::parquet::arrow::ArrowStringType;
+use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use datafusion::parquet::errors::ParquetError;
 use datafusion::parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, RowGroupMetaData};
-use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
+
 use ferro_functions::SparkType;
-use futures::{StreamExt, TryStreamExt};
+
 use itertools::Itertools;
 
 use object_store::{ObjectMeta, ObjectStore};
 
-use crate::batch::BATCH_ROWS;
+use super::decode::{Chunks, ColumnReader};
 use crate::plan::FileRange;
-use crate::run::{Batches, Meter};
+use crate::run::Meter;
 use crate::source::listed::{self, unreadable};
 use crate::storage::{Location, Storage};
 
@@ -71,19 +70,37 @@ impl ParquetFile {
         self.footer().row_groups().iter().positions(inside).collect()
     }
 
-    pub fn read(&self, row_group: usize, columns: ProjectionMask, filter: RowFilter, meter: &Meter) -> Result<Batches> {
-        let file = PartitionedFile::from(self.object.clone());
-        let factory = DefaultParquetFileReaderFactory::new(self.store.clone());
-        let metrics = ExecutionPlanMetricsSet::new();
-        let reader: Box<dyn AsyncFileReader> = factory.create_reader(0, file, None, &metrics)?;
-        meter.adopt(metrics.clone_inner());
-        let builder = ParquetRecordBatchStreamBuilder::new_with_metadata(reader, self.metadata.clone())
-            .with_batch_size(BATCH_ROWS)
-            .with_row_groups(vec![row_group])
-            .with_projection(columns)
-            .with_row_filter(filter);
-        let path = self.path.clone();
-        Ok(builder.build()?.map_err(move |error| unreadable(&path, "NO_HINT", error).into()).boxed())
+    /// Fetches these columns of a row group. Gives a reader for each, and the number of rows.
+    pub(super) async fn fetch(
+        &self,
+        row_group: usize,
+        roots: &[usize],
+        meter: &Meter,
+    ) -> Result<(HashMap<usize, ColumnReader>, u32), ParquetError> {
+        let (group, schema) = (self.footer().row_group(row_group), self.metadata.parquet_schema());
+        let leaves = (0..group.num_columns()).into_group_map_by(|&leaf| schema.get_column_root_idx(leaf));
+        let leaves = |root: &usize| leaves.get(root).map_or(&[][..], Vec::as_slice);
+        let place = |&leaf: &usize| {
+            let chunk = group.column(leaf);
+
+            let start = u64::try_from(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset())).ok()?;
+            Some(
+                start
+                    ..start
+                        .checked_add(chunk.compressed_size().try_into().ok()?)
+                        .filter(|&end| end <= self.object.size)?,
+            )
+        };
+        let places: Option<Vec<_>> = roots.iter().flat_map(leaves).map(place).collect();
+        let places = places.ok_or_else(|| ParquetError::EOF("a column lies outside the file".into()))?;
+        let fetched = self.store.get_ranges(&self.object.location, &places).await?;
+        meter.text_bytes.add(fetched.iter().map(Bytes::len).sum());
+        let mut chunks = places.iter().map(|place| place.start).zip(fetched);
+        let reader = |root: &usize| {
+            let own = Chunks(chunks.by_ref().take(leaves(root).len()).collect());
+            Ok((*root, ColumnReader::new(own, &self.metadata, row_group, *root, leaves(root))?))
+        };
+        Ok((roots.iter().map(reader).collect::<Result<_, ParquetError>>()?, group.num_rows().try_into()?))
     }
 }
 

@@ -1,46 +1,48 @@
 //! A scan's predicates and key filters, and what has been learnt of how many rows each one keeps.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use arrow::array::{Array, BooleanArray, RecordBatch};
-use arrow::compute::{filter_record_batch, prep_null_mask_filter};
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, UInt32Array};
+use arrow::compute::{FilterBuilder, prep_null_mask_filter};
+use arrow::datatypes::{DataType, SchemaRef, UInt32Type};
 use datafusion::common::ScalarValue;
 use datafusion::common::cast::as_boolean_array;
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::logical_expr::Operator;
-use datafusion::parquet::arrow::arrow_reader::{ArrowPredicate, ArrowPredicateFn};
+
 use datafusion::physical_expr::expressions::{BinaryExpr, Column, lit};
 use datafusion::physical_expr::utils::collect_columns;
-use datafusion::physical_expr::{PhysicalExprRef, split_conjunction};
+use datafusion::physical_expr::{PhysicalExprRef, conjunction, split_conjunction};
 use futures::TryStreamExt;
 use itertools::Itertools;
 
-use super::columns::{FileColumns, Subset};
 use super::pruning::Pruning;
-use crate::batch::{column_name, positional, select};
+use crate::batch::{BATCH_ROWS, assemble, column_name, positional};
 use crate::key_set::KeySet;
 use crate::plan::{Blocks, KeyFilter, Scan, renumber};
 use crate::run::Task;
 
-/// Skipping rows inside the decoder costs more than it saves unless the tests keep less than this share.
-const SELECTIVE: f64 = 0.1;
 /// A key filter that keeps more than this share is left to the join.
 const USELESS: f64 = 0.8;
+/// But not before it has seen this many rows, and it goes on seeing one batch in so many, since data may be sorted.
+const FEWEST_SEEN: u64 = 100_000;
+const RETRIED_EVERY: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct RowTests {
-    tests: Vec<Arc<RowTest>>,
+    tests: Vec<RowTest>,
     pub(super) pruning: Pruning,
     _key_sets: MemoryReservation,
 }
 
 #[derive(Debug)]
-pub(super) struct RowTest {
+struct RowTest {
     /// The scan's columns that the test reads, in ascending order.
-    pub columns: Vec<usize>,
+    columns: Vec<usize>,
     schema: SchemaRef,
     check: Check,
     seen: AtomicU64,
@@ -59,7 +61,7 @@ impl RowTests {
         let reservation = MemoryConsumer::new("KeyFilter").register(task.context.memory_pool());
         let test = |columns: Vec<usize>, check| {
             let schema = positional(columns.iter().map(|&column| scan.columns.field(column).data_type().clone()));
-            Arc::new(RowTest { columns, schema, check, seen: 0.into(), kept: 0.into() })
+            RowTest { columns, schema, check, seen: 0.into(), kept: 0.into() }
         };
         let (mut tests, mut bounds) = (Vec::new(), Vec::new());
         // Key filters cannot fail, so they may run first, and they are the cheapest.
@@ -71,37 +73,69 @@ impl RowTests {
             bounds.extend(key_bounds(column, &keys, scan.columns.field(column).data_type())?);
             tests.push(test(vec![column], Check::Keys(keys)));
         }
-        for predicate in scan.predicates.bind(task.partition)? {
-            bounds.extend(split_conjunction(&predicate).into_iter().cloned());
-            let columns: Vec<_> = collect_columns(&predicate).iter().map(Column::index).sorted().collect();
-            let predicate = renumber(predicate, &|column| columns.binary_search(&column).ok())?;
-            tests.push(test(columns, Check::Predicate(predicate)));
+        let predicates = scan.predicates.bind(task.partition)?;
+        let parts = predicates.iter().flat_map(split_conjunction).cloned().collect_vec();
+        let columns_of =
+            |part: &PhysicalExprRef| collect_columns(part).iter().map(Column::index).sorted().collect_vec();
+        // A part sees only the rows that passed those before it, unless they read the same columns.
+        for predicate in &predicates {
+            for (columns, parts) in &split_conjunction(predicate).into_iter().cloned().chunk_by(columns_of) {
+                let predicate = renumber(conjunction(parts), &|column| columns.binary_search(&column).ok())?;
+                tests.push(test(columns, Check::Predicate(predicate)));
+            }
         }
+        bounds.extend(parts);
         Ok(Self { tests, pruning: Pruning::new(bounds, scan.predicates.input()), _key_sets: reservation })
     }
 
-    /// The tests to run inside the decoder, and those to run after it. Order is kept throughout.
-    pub(super) fn divide(&self, file: &FileColumns) -> (Vec<Arc<RowTest>>, Vec<Arc<RowTest>>) {
-        let useful = |test: &&Arc<RowTest>| !(matches!(test.check, Check::Keys(_)) && test.share() > Some(USELESS));
-        let mut early: Vec<_> = self.tests.iter().filter(useful).cloned().collect();
-        let fits = |test: &&Arc<RowTest>| {
-            !test.columns.is_empty() && test.columns.iter().all(|&column| file.position(column).is_some())
+    /// The scan's `output` columns, of those `rows` of one batch that pass. `read` gives a column's values for some of
+    /// them. It is called once at most for each column, when the rows that are left need it.
+    pub(crate) fn select(
+        &self,
+        mut rows: Vec<u32>,
+        output: &[usize],
+        schema: &SchemaRef,
+        mut read: impl FnMut(usize, &[u32]) -> Result<ArrayRef>,
+    ) -> Result<RecordBatch> {
+        let mut known: HashMap<usize, ArrayRef> = HashMap::new();
+        let mut batch = |known: &mut HashMap<_, ArrayRef>, columns: &[usize], schema: &SchemaRef, rows: &[u32]| {
+            let column = |&column: &usize| match known.entry(column) {
+                Entry::Occupied(values) => Ok(values.get().clone()),
+                Entry::Vacant(place) => Ok(place.insert(read(column, rows)?).clone()),
+            };
+            assemble(schema, columns.iter().map(column).collect::<Result<_>>()?, rows.len())
         };
-        let shares = early.iter().take_while(fits).scan(1.0, |share, test| {
-            *share *= test.share().unwrap_or(1.0);
-            Some(*share)
-        });
-        let enough = shares.into_iter().position(|share| share < SELECTIVE).map_or(0, |last| last + 1);
-        let late = early.split_off(enough);
-        (early, late)
+        let retries = rows.first().is_some_and(|&first| (first as usize / BATCH_ROWS).is_multiple_of(RETRIED_EVERY));
+        for (place, test) in self.tests.iter().enumerate().filter(|(_, test)| retries || !test.is_useless()) {
+            let verdict = test.run(&batch(&mut known, &test.columns, &test.schema, &rows)?)?;
+            let passing = FilterBuilder::new(&verdict).optimize().build();
+            if passing.count() == 0 {
+                return Ok(RecordBatch::new_empty(schema.clone()));
+            }
+            if passing.count() < rows.len() {
+                let later = &self.tests[place + 1..];
+                known.retain(|column, _| {
+                    output.contains(column) || later.iter().any(|test| test.columns.contains(column))
+                });
+                for values in known.values_mut() {
+                    *values = passing.filter(values)?;
+                }
+                rows = passing.filter(&UInt32Array::from(rows))?.as_primitive::<UInt32Type>().values().to_vec();
+            }
+        }
+        batch(&mut known, output, schema, &rows)
+    }
+
+    /// The scan's columns that the tests read.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = usize> {
+        self.tests.iter().flat_map(|test| &test.columns).copied()
     }
 }
 
 impl RowTest {
-    /// The share of rows that has passed so far.
-    fn share(&self) -> Option<f64> {
-        let seen = self.seen.load(Relaxed);
-        (seen > 0).then(|| self.kept.load(Relaxed) as f64 / seen as f64)
+    fn is_useless(&self) -> bool {
+        let (seen, kept) = (self.seen.load(Relaxed), self.kept.load(Relaxed));
+        matches!(self.check, Check::Keys(_)) && seen >= FEWEST_SEEN && kept as f64 > seen as f64 * USELESS
     }
 
     /// `batch` has just the test's columns. The verdict has no nulls.
@@ -117,30 +151,6 @@ impl RowTest {
         self.kept.fetch_add(verdict.true_count() as u64, Relaxed);
         Ok(verdict)
     }
-
-    pub fn in_decoder(self: &Arc<Self>, file: &FileColumns) -> Box<dyn ArrowPredicate> {
-        let (test, subset) = (self.clone(), file.subset(self.columns.iter().copied()));
-        Box::new(ArrowPredicateFn::new(subset.mask.clone(), move |batch| Ok(test.run(&subset.conform(&batch)?)?)))
-    }
-}
-
-/// Runs `tests` on a conformed batch, and returns the scan's `output` columns of the rows that pass.
-pub(super) fn apply(
-    tests: &[Arc<RowTest>],
-    decoded: &Subset,
-    mut batch: RecordBatch,
-    output: &[usize],
-    schema: &SchemaRef,
-) -> Result<RecordBatch> {
-    let verdict = |test: &RowTest, batch: &RecordBatch| {
-        test.run(&select(&test.schema, batch, &decoded.positions(&test.columns))?)
-    };
-    let output = decoded.positions(output);
-    let Some((last, earlier)) = tests.split_last() else { return select(schema, &batch, &output) };
-    for test in earlier {
-        batch = filter_record_batch(&batch, &verdict(test, &batch)?)?;
-    }
-    Ok(filter_record_batch(&select(schema, &batch, &output)?, &verdict(last, &batch)?)?)
 }
 
 fn key_bounds(column: usize, keys: &KeySet, data_type: &DataType) -> Result<[PhysicalExprRef; 2]> {

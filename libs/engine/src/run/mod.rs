@@ -15,6 +15,7 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::{internal_datafusion_err, internal_err};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::limit::GlobalLimitExec;
@@ -63,6 +64,11 @@ pub struct Task {
 /// The context for all tasks of an executor.
 pub fn context(runtime: Arc<RuntimeEnv>) -> Arc<TaskContext> {
     let mut config = SessionConfig::new().with_batch_size(BATCH_ROWS).with_target_partitions(1);
+    if let MemoryLimit::Finite(budget) = runtime.memory_pool.memory_limit() {
+        // Each sort sets this much aside for merging.
+        let aside = &mut config.options_mut().execution.sort_spill_reservation_bytes;
+        *aside = (*aside).min(budget / 64);
+    }
     // Nothing would receive these filters: each operator here is a DataFusion plan of its own.
     let optimizer = &mut config.options_mut().optimizer;
     optimizer.enable_join_dynamic_filter_pushdown = false;

@@ -81,7 +81,10 @@ fn run(command: Command) -> Result<Ending> {
     let (main, queries, workers) =
         (Builder::new_current_thread().enable_all().build()?, deep("query")?, deep("worker")?);
     let runtimes = Runtimes { queries: queries.handle().clone(), workers: workers.handle().clone() };
-    let ending = main.block_on(commands::run(command, runtimes));
+    let ending = main.block_on(async {
+        signals::survive_file_size_limit()?;
+        commands::run(command, runtimes).await
+    });
     [main, queries, workers].into_iter().for_each(Runtime::shutdown_background);
     ending
 }

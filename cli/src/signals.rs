@@ -67,6 +67,11 @@ macro_rules! unless_stopped {
 }
 pub(crate) use unless_stopped;
 
+/// A write past `ulimit -f` then fails with an error, instead of ending the process.
+pub fn survive_file_size_limit() -> std::io::Result<()> {
+    unix::signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map(drop)
+}
+
 pub fn stopped_by(signal: i32) -> Ending {
     Ending::Failure { code: 128 | signal as u8, message: format!("The application was stopped by signal {signal}.") }
 }

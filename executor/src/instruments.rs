@@ -24,6 +24,8 @@ const TOTALS: &[Total] = {
         ("resultSize", "Results sent to the driver.", Some(Bytes), |task| task.result_bytes),
         ("bytesRead", "Input read from files.", Some(Bytes), |task| task.input_bytes),
         ("recordsRead", "Rows that sources have given.", None, |task| task.input_records),
+        ("bytesWritten", "Output written to files.", Some(Bytes), |task| task.output_bytes),
+        ("recordsWritten", "Rows written to files.", None, |task| task.output_records),
         ("diskBytesSpilled", "What operators have spilled to disk.", Some(Bytes), |task| task.spilled_bytes),
         ("shuffleBytesWritten", "Shuffle output.", Some(Bytes), |task| task.shuffle_write_bytes),
         ("shuffleRecordsWritten", "Rows written to shuffles.", None, |task| task.shuffle_write_records),
@@ -112,6 +114,8 @@ pub(crate) fn read_meter(meter: &Meter, task: &mut TaskMetrics) {
     task.spilled_bytes = meter.spilled_bytes();
     task.input_bytes = meter.input_bytes();
     task.input_records = meter.input_rows.get();
+    task.output_bytes = meter.output_bytes.get();
+    task.output_records = meter.output_rows.get();
     task.shuffle_local_bytes = meter.local_bytes.get();
     task.shuffle_remote_bytes = meter.remote_bytes.get();
     task.shuffle_local_blocks = meter.local_blocks.get();

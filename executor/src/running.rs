@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use ferro_engine::run::Meter;
+use ferro_engine::run::{Driver, Meter};
 use ferro_protocol::from_executor::Message;
 use ferro_protocol::question::Topic;
 use ferro_protocol::{Answer, FromExecutor, Question};
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
@@ -59,5 +60,14 @@ impl RunningTask {
 
     pub fn records_read(&self) -> u64 {
         self.meter.get().map_or(0, |meter| meter.input_rows.get() + meter.shuffle_rows.get())
+    }
+}
+
+impl Driver for RunningTask {
+    fn open_upload(&self, path: String) -> BoxFuture<'_, Result<String, String>> {
+        Box::pin(async {
+            let mut answer = self.ask(Topic::Upload, path).await.map_err(|error| error.to_string())?;
+            answer.values.pop().ok_or_else(|| answer.refusal.unwrap_or_default())
+        })
     }
 }

@@ -119,6 +119,7 @@ async fn execute(
         workers: Arc::new(stage.workers(launch, running)),
         context,
         storage: plan::decode(&stage.storage)?,
+        driver: running.clone(),
         meter: running.meter.get_or_init(|| Arc::new(Meter::new(&plan.root))).clone(),
         consumer: None,
     };

@@ -1,11 +1,14 @@
 //! What the planner needs of the driver.
 
+use std::sync::Arc;
+
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
 use ferro_engine::plan::{
     Blocks, Dataset, Kind, Lease, Leases, Operator, OutlineNode, Partitioning, StagePlan, encode,
 };
+use ferro_engine::write::Uploads;
 use ferro_functions::Result;
 use itertools::Itertools;
 
@@ -42,6 +45,8 @@ pub struct Stage {
     /// Whether the tasks must all run at once.
     pub barrier: bool,
     pub outline: Vec<OutlineNode>,
+    /// For tasks that write to S3.
+    pub uploads: Option<Arc<Uploads>>,
 }
 
 impl Stage {
@@ -57,6 +62,7 @@ impl Stage {
             plan: encode(&StagePlan { root: dataset.root, partitioning })?,
             splits: dataset.splits.iter().map(encode).try_collect()?,
             parents: dataset.parents,
+            uploads: None,
         })
     }
 }

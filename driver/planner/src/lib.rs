@@ -30,6 +30,7 @@ mod selectivity;
 mod source;
 mod subquery;
 mod window;
+mod write;
 
 use datafusion::logical_expr::LogicalPlan;
 use ferro_conf::Conf;
@@ -39,6 +40,7 @@ use ferro_functions::Result;
 pub use arrange::checked_task_count;
 pub use cluster::{Cluster, Shuffled, Size, Stage};
 use planner::Planner;
+pub use write::write;
 
 /// Runs every stage of `plan` but the last, and returns that one. Its tasks give the result, in order.
 pub async fn run(plan: LogicalPlan, cluster: &dyn Cluster, conf: &Conf) -> Result<Dataset> {

@@ -19,7 +19,11 @@ pub(crate) type Properties = HashMap<String, String>;
 
 const LONGEST_NAME: usize = 200;
 
-#[derive(Default)]
+tokio::task_local! {
+    static CURRENT: Caller;
+}
+
+#[derive(Clone, Default)]
 pub(crate) struct Caller {
     pub properties: Properties,
     /// The SQL that is run.
@@ -30,6 +34,15 @@ pub(crate) struct Caller {
 impl Caller {
     pub fn with(properties: Properties) -> Self {
         Self { properties, ..Self::default() }
+    }
+
+    /// Makes this the caller of the jobs that a statement starts by itself, such as those of a write.
+    pub fn behind<F: Future>(&self, statement: F) -> impl Future<Output = F::Output> + use<F> {
+        CURRENT.scope(self.clone(), statement)
+    }
+
+    pub fn current() -> Self {
+        CURRENT.try_with(Self::clone).unwrap_or_default()
     }
 
     pub fn run(&self, backend: &Backend, conf: &Conf, scope: &str, query: Option<u64>) -> Run {

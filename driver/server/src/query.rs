@@ -108,7 +108,8 @@ impl Run {
         name: &str,
         shuffle: Option<ShuffleId>,
     ) -> (Stage<Payload>, Leases) {
-        let ferro_planner::Stage { plan, splits, parents: leases, sources, determinate, barrier, outline } = stage;
+        let ferro_planner::Stage { plan, splits, parents: leases, sources, determinate, barrier, outline, uploads } =
+            stage;
         let parent = |id: &u64| leases.get(id)?.downcast_ref::<ShuffleLease>();
         let parents = leases.keys().filter_map(|id| Some(parent(id)?.shuffle.clone())).collect();
         let preference = |source: &Option<(u64, Blocks)>| {
@@ -124,8 +125,17 @@ impl Run {
             );
         }
         let (name, operators, context) = (name.to_owned(), operators(outline), self.context.clone());
-        let payload =
-            Arc::new(Work { name, plan, splits, shuffle, barrier, operators, context, succeeded: Default::default() });
+        let payload = Arc::new(Work {
+            name,
+            plan,
+            splits,
+            shuffle,
+            barrier,
+            operators,
+            context,
+            uploads,
+            succeeded: Default::default(),
+        });
         (Stage { tasks, parents, payload, determinate, barrier, preferences }, leases)
     }
 }

@@ -36,7 +36,8 @@ pub struct Session {
 impl Session {
     pub(crate) fn new(sql: ferro_sql::Session, backend: Backend, rdds: Option<Arc<Rdds>>) -> Self {
         let scope = if rdds.is_some() { String::new() } else { Uuid::new_v4().to_string() };
-        let sql = sql.with_runner(runner(backend.clone(), scope.clone()));
+        let sql =
+            sql.with_runner(runner(backend.clone(), scope.clone())).with_writer(writer(backend.clone(), scope.clone()));
         let Some(rdds) = rdds else { return Self { sql, backend, rdds: None, scope } };
         let (tables, run) = (rdds.clone(), Caller::default().run(&backend, &sql.conf(), "", None));
         let sql = sql.with_extensions(Arc::new(move |kind, id| match kind {
@@ -89,7 +90,8 @@ impl Session {
 
     /// The names of a statement's columns, and its rows with every cell a string.
     async fn spell_out(&self, statement: &str, limit: Option<usize>) -> Result<(Vec<String>, Batches)> {
-        let output = match self.sql.run_text(statement).await? {
+        let caller = Caller { statement: Some(statement.trim().to_owned()), ..Caller::default() };
+        let output = match caller.behind(self.sql.run_text(statement)).await? {
             Output::Rows(mut query) => {
                 if limit.is_some() {
                     query.plan = LogicalPlanBuilder::from(query.plan).limit(0, limit)?.build()?;
@@ -99,7 +101,6 @@ impl Session {
             text => text,
         };
         let names = output.columns().into_iter().map(|column| column.name).collect();
-        let caller = Caller { statement: Some(statement.trim().to_owned()), ..Caller::default() };
         Ok((names, self.execute(output, &caller).await?))
     }
 
@@ -148,11 +149,25 @@ impl Session {
 
 fn runner(backend: Backend, scope: String) -> ferro_sql::Runner {
     Arc::new(move |query, conf| {
-        let run = Caller::default().run(&backend, &conf, &scope, None);
+        let run = Caller::current().run(&backend, &conf, &scope, None);
         Box::pin(async move {
             run.backend.settle()?;
             let last = Stage::new(ferro_planner::run(query.plan, &run, &conf).await?, None)?;
             run.results(last).try_collect().await
+        })
+    })
+}
+
+fn writer(backend: Backend, scope: String) -> ferro_sql::Writer {
+    Arc::new(move |plan, write, conf| {
+        let (backend, scope, caller) = (backend.clone(), scope.clone(), Caller::current());
+        Box::pin(async move {
+            backend.settle()?;
+            let id = backend.new_query();
+            let mut running = RunningQuery::start(id, &caller, caller.run(&backend, &conf, &scope, Some(id)));
+            let rows = Box::pin(ferro_planner::run(plan, &running.run, &conf));
+            let written = ferro_planner::write(rows, write, &running.run, &conf).await;
+            running.check(written).inspect(|_| running.succeed())
         })
     })
 }

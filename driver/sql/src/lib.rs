@@ -25,6 +25,7 @@ mod text;
 mod tree;
 pub mod types;
 mod view;
+mod write;
 
 pub use connect::Extensions;
 pub use output::{Observation, Output, Query};
@@ -33,3 +34,4 @@ pub use show::{Layout, ShowFormat};
 pub use spark_connect_proto as proto;
 pub use text::split_statements;
 pub use view::GlobalViews;
+pub use write::{PathWrite, Writer};

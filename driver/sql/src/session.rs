@@ -25,6 +25,7 @@ use crate::settings;
 use crate::show::{Layout, ShowFormat};
 use crate::tree::{Discovery, Expr, Plan, Purpose, Statement, Step};
 use crate::view::{GlobalViews, Views};
+use crate::write::Writer;
 
 /// One client's settings, temporary views, functions, and uploaded and cached rows.
 pub struct Session {
@@ -35,6 +36,7 @@ pub struct Session {
     pub(crate) caches: RwLock<Arc<Caches>>,
     files: Arc<Files>,
     runner: Option<Runner>,
+    pub(crate) writer: Option<Writer>,
 }
 
 /// Runs a query whose rows another needs before it can resolve.
@@ -61,6 +63,7 @@ impl Session {
             caches: RwLock::default(),
             files,
             runner: None,
+            writer: None,
         }
     }
 
@@ -75,6 +78,10 @@ impl Session {
 
     pub fn with_runner(self, runner: Runner) -> Self {
         Self { runner: Some(runner), ..self }
+    }
+
+    pub fn with_writer(self, writer: Writer) -> Self {
+        Self { writer: Some(writer), ..self }
     }
 
     pub fn conf(&self) -> Conf {

@@ -24,6 +24,7 @@ pub mod source;
 pub mod storage;
 mod text;
 pub mod wire;
+pub mod write;
 
 use ferro_functions::{ErrorKind, SparkError};
 

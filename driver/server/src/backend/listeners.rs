@@ -65,6 +65,8 @@ pub(super) fn task_ended(task: TaskInfo, reason: EndReason<TaskResult>, measured
         disk_spilled: measured.spilled_bytes,
         input_bytes: measured.input_bytes,
         input_records: measured.input_records,
+        output_bytes: measured.output_bytes,
+        output_records: measured.output_records,
         shuffle_local_bytes: measured.shuffle_local_bytes,
         shuffle_remote_bytes: measured.shuffle_remote_bytes,
         shuffle_local_blocks: measured.shuffle_local_blocks,

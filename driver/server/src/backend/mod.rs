@@ -38,6 +38,7 @@ use crate::monitoring::Monitoring;
 
 const TICK: Duration = Duration::from_millis(100);
 const WAIT_FOR_EXECUTORS_TO_STOP: Duration = Duration::from_secs(2);
+const WAIT_FOR_COMMITS: Duration = Duration::from_secs(25);
 
 /// Encoded batches.
 pub(crate) type TaskResult = Result<Vec<Bytes>, SparkError>;
@@ -202,6 +203,7 @@ impl Backend {
         let reported = tokio::task::spawn_blocking(move || monitoring.stop());
         // An executor that does not answer ends when its connection does.
         let _ = tokio::time::timeout(WAIT_FOR_EXECUTORS_TO_STOP, self.connections.wait()).await;
+        let _ = tokio::time::timeout(WAIT_FOR_COMMITS, ferro_engine::write::settle()).await;
         let _ = reported.await;
     }
 }

@@ -187,6 +187,11 @@ impl Roster {
         }
     }
 
+    /// The way to an executor, for a message that is not ready yet.
+    pub fn mailbox(&self, executor: ExecutorId) -> Option<UnboundedSender<ToExecutor>> {
+        self.live.get(&executor).map(|member| member.outgoing.clone())
+    }
+
     /// Notes that the executor runs this revision of a stage attempt. Says whether it is the first time.
     pub fn introduce(&mut self, executor: ExecutorId, stage: u64, revision: u32) -> bool {
         self.live.get_mut(&executor).is_some_and(|member| member.stages.insert(stage, revision) != Some(revision))

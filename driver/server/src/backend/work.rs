@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use ferro_engine::storage::Storage;
+use ferro_engine::write::Uploads;
 use ferro_scheduler::{JobOptions, ShuffleId, StageId};
 use parking_lot::Mutex;
 
@@ -20,6 +21,7 @@ pub(crate) struct Work {
     pub operators: Arc<[ferro_status::Operator]>,
     /// That of the action which defined the stage. Others may need it later.
     pub context: Arc<JobContext>,
+    pub uploads: Option<Arc<Uploads>>,
     /// The partitions that have succeeded at least once.
     pub succeeded: Mutex<HashSet<u32>>,
 }

@@ -12,7 +12,6 @@ use ferro_conf::settings::execution::PROGRESS_INTERVAL;
 use ferro_engine::ipc::{self, Compression};
 use ferro_engine::{batch, wire};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
-use ferro_sql::proto::UserContext;
 use ferro_sql::proto::command::CommandType;
 use ferro_sql::proto::execute_plan_request::request_option::RequestOption;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
@@ -20,8 +19,9 @@ use ferro_sql::proto::plan::OpType;
 use ferro_sql::proto::relation::RelType;
 use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointCommandResult, Command};
 use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
+use ferro_sql::proto::{UserContext, WriteOperation};
 use ferro_sql::types::schema_to_proto;
-use ferro_sql::{Output, SqlOutcome};
+use ferro_sql::{Observation, Output, SqlOutcome};
 use futures::{FutureExt, TryStreamExt};
 
 use tonic::Status;
@@ -50,7 +50,7 @@ pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Result<
         let Operation { client, interrupted, outbox, .. } = &execution.operation;
         let cancelled = || Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."));
         let (outcome, is_wanted) = tokio::select! {
-            outcome = AssertUnwindSafe(execution.run(request.plan)).catch_unwind() => {
+            outcome = AssertUnwindSafe(execution.caller.behind(execution.run(request.plan))).catch_unwind() => {
                 (outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where."))), true)
             }
             () = interrupted.cancelled() => (cancelled(), true),
@@ -110,6 +110,7 @@ impl Execution {
             OpType::Root(relation) => self.send_rows(sql.resolve(&relation).await?).await?,
             OpType::Command(command) => match required(command.command_type, "command")? {
                 CommandType::SqlCommand(command) => self.run_sql(&command).await?,
+                CommandType::WriteOperation(operation) => self.write_path(&operation).await?,
                 CommandType::CreateDataframeView(command) => sql.create_view(&command).await?,
                 CommandType::RegisterFunction(function) => sql.register_function(&function)?,
                 CommandType::RegisterTableFunction(function) => sql.register_table_function(&function)?,
@@ -159,6 +160,10 @@ impl Execution {
         if schema.is_some() {
             self.send(schema, arrow_batch(&RecordBatch::new_empty(wire::client_schema(&columns)), 0)?).await;
         }
+        self.send_metrics(observations).await
+    }
+
+    async fn send_metrics(&self, observations: Vec<Observation>) -> Result<()> {
         for observation in observations {
             let observed_metrics = vec![observed::measure(self.session(), observation, &self.caller).await?];
             self.respond(ExecutePlanResponse { observed_metrics, ..Default::default() }).await;
@@ -180,6 +185,13 @@ impl Execution {
         };
         self.send(None, ResponseType::SqlCommandResult(SqlCommandResult { relation: Some(relation) })).await;
         Ok(())
+    }
+
+    async fn write_path(&self, operation: &WriteOperation) -> Result<()> {
+        let write = self.session().sql.resolve_path_write(operation).await?;
+        // Measured first, since the write may replace what the query reads.
+        self.send_metrics(observed::observations(&Output::Rows(write.query().clone()))).await?;
+        self.session().sql.write_path(write).await
     }
 
     async fn checkpoint(&self, command: &CheckpointCommand) -> Result<()> {

@@ -41,7 +41,11 @@ pub fn data_type(json: &Value) -> Result<SparkType> {
 }
 
 pub fn to_json(data_type: &SparkType) -> Value {
-    let field = |field: &StructField| json!({"name": field.name, "type": to_json(&field.data_type), "nullable": field.nullable, "metadata": {}});
+    let field = |field: &StructField| {
+        let metadata =
+            field.metadata.0.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or(json!({}));
+        json!({"name": field.name, "type": to_json(&field.data_type), "nullable": field.nullable, "metadata": metadata})
+    };
     match data_type {
         SparkType::Byte => json!("byte"),
         SparkType::Short => json!("short"),

@@ -10,6 +10,7 @@ pub mod sql;
 pub mod status;
 pub mod storage;
 pub mod submit;
+pub mod writing;
 
 use crate::Entry;
 
@@ -19,6 +20,7 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("SQL", sql::ALL),
     ("Query execution", execution::ALL),
     ("S3", storage::ALL),
+    ("Writing files", writing::ALL),
     ("Metrics", metrics::ALL),
     ("Kubernetes", kubernetes::ALL),
     ("Submitting to Kubernetes", submit::ALL),

@@ -106,6 +106,8 @@ pub enum Kind {
     Zip,
     /// The same, for every pair of frames.
     Cartesian,
+    /// Gives a row for each file, for the driver to commit. Without a job, it drops the rows.
+    Write(Option<Box<crate::write::Job>>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

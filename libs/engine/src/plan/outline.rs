@@ -64,6 +64,7 @@ impl Operator {
             Kind::Python(_) => "Python",
             Kind::Zip => "Zip",
             Kind::Cartesian => "Cartesian",
+            Kind::Write(_) => "WriteFiles",
         })
     }
 }

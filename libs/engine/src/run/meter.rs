@@ -29,6 +29,8 @@ impl Counter {
 pub struct Meter {
     pub input_rows: Counter,
     pub(crate) text_bytes: Counter,
+    pub output_rows: Counter,
+    pub output_bytes: Counter,
     pub shuffle_rows: Counter,
     pub local_blocks: Counter,
     pub local_bytes: Counter,

@@ -7,6 +7,7 @@ mod python;
 mod resample;
 mod streams;
 mod window;
+mod write;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::prelude::SessionConfig;
+use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
@@ -48,12 +50,19 @@ pub trait Workers: Send + Sync {
     fn run(&self, python: &Python, partition: u32, input: Frames) -> Frames;
 }
 
+/// What a task asks of the driver.
+pub trait Driver: Send + Sync {
+    /// The id of a new upload to this path within the write's location, or why there is none.
+    fn open_upload(&self, path: String) -> BoxFuture<'_, Result<String, String>>;
+}
+
 /// What a task runs in.
 #[derive(Clone)]
 pub struct Task {
     pub partition: u32,
     pub shuffles: Arc<dyn Shuffles>,
     pub workers: Arc<dyn Workers>,
+    pub driver: Arc<dyn Driver>,
     pub context: Arc<TaskContext>,
     pub storage: Storage,
     pub meter: Arc<Meter>,
@@ -150,6 +159,7 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
             stream::iter(pieces.iter().map(open_piece).collect::<Result<Vec<_>>>()?).flatten().boxed()
         }
         (Kind::Python(call), [input], _) => python::open(call, open(input, split, task)?, &input.schema, schema, task)?,
+        (Kind::Write(job), [input], _) => write::open(job.as_deref(), open(input, split, task)?, schema, task),
         (Kind::Address, [input], _) => frames::address(open(input, split, task)?),
         (kind @ (Kind::Zip | Kind::Cartesian), [left, right], Split::Pair(pair)) => {
             let combine = if matches!(kind, Kind::Zip) { frames::zip } else { frames::cartesian };

@@ -2,7 +2,9 @@
 
 pub mod csv;
 pub mod json;
+mod leaf;
 mod leaves;
+mod lines;
 mod options;
 mod printed;
 pub mod xml;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, StringViewArray, StructArray};
 use arrow::buffer::NullBuffer;
 
+pub use lines::{Lines, PlainLines, Transcoder, as_strings};
 pub use options::Options;
 
 use crate::types::arrow_form::struct_fields;

@@ -1,9 +1,10 @@
-//! A column whose innermost values have been turned into text, all at once, for a writer to arrange row by row.
+//! A column whose innermost values are ready to be spelled, for a writer to arrange row by row.
 
-use arrow::array::{Array, ArrayRef, StringViewArray};
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 use itertools::Itertools;
 
+use super::leaf::Leaf;
 use crate::casts::struct_children;
 use crate::collection::lists::{Lists, is_valid};
 use crate::{Result, SparkType};
@@ -14,14 +15,14 @@ pub(super) struct Printed<'a> {
 }
 
 pub(super) enum Shape<'a> {
-    Leaf(StringViewArray, &'a SparkType),
+    Leaf(Leaf, &'a SparkType),
     Array(Lists, Box<Printed<'a>>),
     Map(Lists, Box<[Printed<'a>; 2]>),
     Struct(Vec<(&'a str, Printed<'a>)>),
 }
 
-/// Turns a column that is not nested into text. The flag is set for the keys of a map.
-pub(super) type Print<'p> = &'p dyn Fn(&ArrayRef, &SparkType, bool) -> Result<StringViewArray>;
+/// Prepares a column that is not nested. The flag is set for the keys of a map.
+pub(super) type Print<'p> = &'p dyn Fn(&ArrayRef, &SparkType, bool) -> Result<Leaf>;
 
 impl<'a> Printed<'a> {
     pub fn new(values: &ArrayRef, data_type: &'a SparkType, is_key: bool, print: Print) -> Result<Self> {
@@ -47,6 +48,7 @@ impl<'a> Printed<'a> {
         Ok(Self { nulls: values.logical_nulls(), shape })
     }
 
+    #[inline]
     pub fn is_valid(&self, at: usize) -> bool {
         is_valid(&self.nulls, at)
     }

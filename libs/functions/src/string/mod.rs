@@ -1,6 +1,6 @@
 //! String functions. Positions and lengths count characters, from 1.
 
-mod charset;
+pub(crate) mod charset;
 mod collation;
 mod concat;
 mod encoding;

@@ -77,6 +77,10 @@ impl State {
         if question.topic() == Topic::Commit {
             return self.apply(Event::CommitRequested { task });
         }
+        if question.topic() == Topic::Upload {
+            self.open_upload(question);
+            return;
+        }
         let answers = match self.tasks.get(&task).and_then(|task| self.gangs.get_mut(&task.attempt_id)) {
             Some(gang) => gang.ask(question),
             None => {
@@ -84,6 +88,17 @@ impl State {
             }
         };
         self.answer(answers);
+    }
+
+    /// A task that the driver no longer knows is being killed, and needs no answer.
+    fn open_upload(&self, Question { task, message: path, .. }: Question) -> Option<()> {
+        let known = self.tasks.get(&TaskId(task))?;
+        let mailbox = self.roster.mailbox(known.info.executor)?;
+        known.work.uploads.clone()?.open(path, move |opened| {
+            let answer = Answer { task, refusal: opened.clone().err(), values: opened.into_iter().collect() };
+            let _ = mailbox.send(ToExecutor { message: Some(to_executor::Message::Answer(answer)) });
+        });
+        Some(())
     }
 
     pub(super) fn answer(&self, answers: Vec<Answer>) {

@@ -5,7 +5,7 @@ mod split;
 mod write;
 
 pub use read::Reader;
-pub use write::write;
+pub use write::{Writer, write};
 
 use super::Options;
 use super::options::invalid;

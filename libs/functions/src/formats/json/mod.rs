@@ -14,4 +14,4 @@ pub use read::Reader;
 pub use scan::Syntax;
 pub(crate) use tape::quote;
 pub use tape::{Tape, Token};
-pub use write::write;
+pub use write::{Writer, write};

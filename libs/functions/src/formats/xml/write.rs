@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::Mapping;
 use super::tree::is_name;
 use crate::formats::Options;
+use crate::formats::leaf::Leaf;
 use crate::formats::printed::{Printed, Shape};
 use crate::kernel::{Batch, build_strings};
 use crate::{CastMode, ErrorKind, Result, SparkError, SparkType, Zone};
@@ -19,10 +20,10 @@ pub fn write(values: &ArrayRef, data_type: &SparkType, options: &Options, zone: 
         SparkType::Binary => {
             let batch = Batch::of_column(values.clone(), from, &SparkType::String, CastMode::Legacy, zone);
             let texts = batch.map(|bytes: &[u8]| format!("[{:02X}]", bytes.iter().format(" ")))?;
-            Ok(texts.as_string_view().clone())
+            Ok(Leaf::Texts(texts.as_string_view().clone()))
         }
         _ if from.is_interval() || from.is_opaque() => Err(SparkError::unsupported(format!("{} in XML", from.sql()))),
-        _ => mapping.leaves.print(values, from),
+        _ => mapping.leaves.print(values, from).map(Leaf::Texts),
     };
     let printed = Printed::new(values, data_type, false, &print)?;
     let writer = Writer {
@@ -107,7 +108,7 @@ impl Writer<'_> {
     fn text<'p>(&'p self, column: &'p Printed, at: usize) -> Result<Option<&'p str>> {
         match &column.shape {
             _ if !column.is_valid(at) => Ok(self.mapping.null),
-            Shape::Leaf(texts, _) => Ok(Some(texts.value(at))),
+            Shape::Leaf(Leaf::Texts(texts), _) => Ok(Some(texts.value(at))),
             _ => Err(SparkError::unsupported("a nested value as an XML attribute, name or text")),
         }
     }

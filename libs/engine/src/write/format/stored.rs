@@ -1,0 +1,66 @@
+//! Columns under the names and types that Parquet and Avro files give them.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, make_array};
+use arrow::datatypes::{
+    DataType, Field, FieldRef, Int32Type, IntervalUnit, IntervalYearMonthType, Schema, SchemaRef, TimeUnit,
+    TimestampMicrosecondType, TimestampMillisecondType,
+};
+use datafusion::error::Result;
+use ferro_functions::{SparkType, StructField};
+use itertools::Itertools;
+
+use crate::batch::assemble;
+
+pub(super) fn schema(columns: &[StructField], millisecond_timestamps: bool) -> SchemaRef {
+    let field = |column: &StructField| {
+        Field::new(&column.name, stored_type(&column.data_type.to_arrow(), millisecond_timestamps), column.nullable)
+    };
+    Arc::new(Schema::new(columns.iter().map(field).collect_vec()))
+}
+
+fn stored_type(data_type: &DataType, milliseconds: bool) -> DataType {
+    let inner =
+        |field: &FieldRef| Arc::new(Field::clone(field).with_data_type(stored_type(field.data_type(), milliseconds)));
+    match data_type {
+        DataType::Interval(IntervalUnit::YearMonth) => DataType::Int32,
+        DataType::Timestamp(_, zone @ Some(_)) if milliseconds => {
+            DataType::Timestamp(TimeUnit::Millisecond, zone.clone())
+        }
+        DataType::List(element) => DataType::List(inner(element)),
+        DataType::Map(entries, sorted) => DataType::Map(inner(entries), *sorted),
+        DataType::Struct(fields) if *data_type == SparkType::Variant.to_arrow() => {
+            DataType::Struct(fields.iter().map(|field| Field::new(field.name(), DataType::Binary, false)).collect())
+        }
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
+        other => other.clone(),
+    }
+}
+
+pub(super) fn batch(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    let columns = batch.columns().iter().zip(schema.fields()).map(|(values, field)| store(values, field.data_type()));
+    assemble(schema, columns.try_collect()?, batch.num_rows())
+}
+
+fn store(values: &ArrayRef, target: &DataType) -> Result<ArrayRef> {
+    let children = match target {
+        _ if values.data_type() == target => return Ok(values.clone()),
+        DataType::Int32 => {
+            return Ok(Arc::new(values.as_primitive::<IntervalYearMonthType>().reinterpret_cast::<Int32Type>()));
+        }
+        DataType::Timestamp(_, zone) => {
+            let micros = values.as_primitive::<TimestampMicrosecondType>();
+            let millis = micros.unary::<_, TimestampMillisecondType>(|micros| micros.div_euclid(1000));
+            return Ok(Arc::new(millis.with_timezone_opt(zone.clone())));
+        }
+        DataType::List(child) | DataType::Map(child, _) => std::slice::from_ref(child),
+        DataType::Struct(fields) => &fields[..],
+        _ => &[],
+    };
+    let data = values.to_data();
+    let children = data.child_data().iter().zip(children);
+    let children = children.map(|(child, field)| Ok(store(&make_array(child.clone()), field.data_type())?.to_data()));
+    let children = children.collect::<Result<_>>()?;
+    Ok(make_array(data.into_builder().data_type(target.clone()).child_data(children).build()?))
+}

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import defaultdict
 
 import pyarrow.parquet as pq
 import pytest
@@ -52,13 +53,16 @@ def test_a_path_that_only_the_driver_sees_is_an_error(server, tmp_path):
     assert not os.listdir(tmp_path)
 
 
-def test_many_partitions_in_little_memory_get_one_file_each_in_the_rows_order(ferro, tmp_path):
-    count, keys = 300_000, 100
-    with serve(ferro, "local-cluster[1,1,48]") as server:
-        rows = server.spark.range(count - 1, -1, -1, 1).selectExpr(
-            "id", "repeat('x', 200) || id s", f"id * 7 % {keys} k"
-        )
+@pytest.mark.parametrize("few_until", [0, 50_000])
+def test_many_partitions_in_little_memory_get_one_file_each_in_the_rows_order(ferro, tmp_path, few_until):
+    count = 250_000
+    with serve(ferro, "local-cluster[1,1,64]") as server:
+        key = f"id % IF(id < {few_until}, 2, 100) k"
+        rows = server.spark.range(0, count, 1, 1).selectExpr("-id n", "repeat('x', 200) || id s", key)
         rows.write.parquet(f"{tmp_path}/out", partitionBy="k")
-    for key in range(keys):
-        (file,) = (tmp_path / f"out/k={key * 7 % keys}").iterdir()
-        assert pq.read_table(file, columns=["id"])["id"].to_pylist() == list(range(key, count, keys))[::-1]
+    expected = defaultdict(list)
+    for n in range(count):
+        expected[n % (2 if n < few_until else 100)].append(-n)
+    for key, numbers in expected.items():
+        (file,) = (tmp_path / f"out/k={key}").iterdir()
+        assert pq.read_table(file, columns=["n"])["n"].to_pylist() == numbers

@@ -42,9 +42,13 @@ impl<'a> Files<'a> {
         Ok(Self { job, task, encoders, outputs: Outputs::new(job, task)?, open: BTreeMap::new(), memory })
     }
 
-    /// Whether a file may be opened beside this many.
-    pub fn admits(&mut self, open: usize) -> bool {
-        open == 0 || open < MOST_OPEN_FILES && self.memory.try_grow(self.bytes_per_file()).is_ok()
+    /// Whether so many files may be open at once. What they hold cannot be spilled, so it must be a small share.
+    pub fn has_room_for(&mut self, count: usize) -> bool {
+        let held = self.memory.size();
+        let fits = count <= self.open.len().max(1)
+            || count <= MOST_OPEN_FILES && self.memory.try_resize(4 * count * self.bytes_per_file()).is_ok();
+        self.memory.resize(held);
+        fits
     }
 
     /// Opens a file in `folder` even if there are no rows.
@@ -76,6 +80,16 @@ impl<'a> Files<'a> {
 
     pub fn is_open(&self, folder: &str) -> bool {
         self.open.contains_key(folder)
+    }
+
+    /// Frees what memory it can without closing anything.
+    pub async fn flush_all(&mut self) -> Result<()> {
+        for file in self.open.values_mut() {
+            file.encoder.flush().map_err(|error| task_failed(&self.job.write.location, error))?;
+            self.outputs.forward(&mut file.output).await?;
+        }
+        self.memory.resize(self.open.len() * self.outputs.buffer_bytes());
+        Ok(())
     }
 
     pub async fn close_all(&mut self) -> Result<()> {
@@ -113,13 +127,12 @@ impl<'a> Files<'a> {
     async fn fit_in_memory(&mut self) -> Result<()> {
         loop {
             let held = |file: &OpenFile| file.encoder.buffered() + self.bytes_per_file();
-            let needed = self.open.values().map(held).sum();
-            if self.memory.try_resize(needed).is_ok() {
-                return Ok(());
-            }
+            let needed: usize = self.open.values().map(held).sum();
+            // As much again is left for the operators that give the rows.
+            let fits = self.memory.try_resize(2 * needed).is_ok();
+            self.memory.resize(needed);
             let largest = self.open.values_mut().max_by_key(|file| file.encoder.buffered());
-            let Some(file) = largest.filter(|file| file.encoder.buffered() > LEAST_BUFFER_BYTES) else {
-                self.memory.resize(needed);
+            let Some(file) = largest.filter(|file| !fits && file.encoder.buffered() > LEAST_BUFFER_BYTES) else {
                 return Ok(());
             };
             file.encoder.flush().map_err(|error| task_failed(&self.job.write.location, error))?;

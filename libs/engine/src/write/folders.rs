@@ -43,8 +43,8 @@ impl Write {
 }
 
 /// Numbers a task's folders in the order in which they turn up.
-pub(crate) struct Folders<'a> {
-    write: &'a Write,
+pub(crate) struct Folders {
+    write: Write,
     converter: RowConverter,
     by_key: HashMap<Box<[u8]>, u32>,
     /// Distinct keys can share a folder, as null and the empty string do.
@@ -53,14 +53,14 @@ pub(crate) struct Folders<'a> {
     pub paths: Vec<String>,
 }
 
-impl<'a> Folders<'a> {
-    pub fn new(write: &'a Write) -> Result<Self> {
+impl Folders {
+    pub fn new(write: &Write) -> Result<Self> {
         let key = |(_, partition): &(String, Partition)| match partition {
             Partition::Static(_) => None,
             Partition::Dynamic(data_type) => Some(SortField::new(data_type.to_arrow())),
         };
         let converter = RowConverter::new(write.partitions.iter().filter_map(key).collect())?;
-        Ok(Self { write, converter, by_key: HashMap::new(), by_path: HashMap::new(), paths: Vec::new() })
+        Ok(Self { write: write.clone(), converter, by_key: HashMap::new(), by_path: HashMap::new(), paths: Vec::new() })
     }
 
     /// The number of each row's folder.

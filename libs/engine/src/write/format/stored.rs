@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, make_array};
+use arrow::compute::cast;
 use arrow::datatypes::{
     DataType, Field, FieldRef, Int32Type, IntervalUnit, IntervalYearMonthType, Schema, SchemaRef, TimeUnit,
     TimestampMicrosecondType, TimestampMillisecondType,
@@ -29,12 +30,23 @@ fn stored_type(data_type: &DataType, milliseconds: bool) -> DataType {
             DataType::Timestamp(TimeUnit::Millisecond, zone.clone())
         }
         DataType::List(element) => DataType::List(inner(element)),
-        DataType::Map(entries, sorted) => DataType::Map(inner(entries), *sorted),
+        // The Avro writer takes no views as keys.
+        DataType::Map(entries, sorted) => DataType::Map(with_plain_keys(inner(entries)), *sorted),
         DataType::Struct(fields) if *data_type == SparkType::Variant.to_arrow() => {
             DataType::Struct(fields.iter().map(|field| Field::new(field.name(), DataType::Binary, false)).collect())
         }
         DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
         other => other.clone(),
+    }
+}
+
+fn with_plain_keys(entries: FieldRef) -> FieldRef {
+    match entries.data_type() {
+        DataType::Struct(pair) if *pair[0].data_type() == DataType::Utf8View => {
+            let key = Arc::new(Field::clone(&pair[0]).with_data_type(DataType::Utf8));
+            Arc::new(Field::clone(&entries).with_data_type(DataType::Struct([key, pair[1].clone()].into())))
+        }
+        _ => entries,
     }
 }
 
@@ -46,6 +58,7 @@ pub(super) fn batch(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBat
 fn store(values: &ArrayRef, target: &DataType) -> Result<ArrayRef> {
     let children = match target {
         _ if values.data_type() == target => return Ok(values.clone()),
+        DataType::Utf8 => return Ok(cast(values, target)?),
         DataType::Int32 => {
             return Ok(Arc::new(values.as_primitive::<IntervalYearMonthType>().reinterpret_cast::<Int32Type>()));
         }

@@ -33,9 +33,9 @@ def with_faults(spark, gate, faults):
         task = TaskContext.get()
         fault = faults.get((task.partitionId(), task.attemptNumber()))
         assert fault != "fail"
-        if fault == "stall":
+        if fault == "stall" and not gate.exists():
             gate.touch()
-            time.sleep(600)
+            time.sleep(150)
 
     shuffled = spark.range(0, ROWS, 1, 4).selectExpr("id", "id % 20 AS k").repartition(TASKS, "id")
     return shuffled.mapInArrow(run, "id long, k long").write.partitionBy("k")
@@ -72,7 +72,7 @@ def test_a_speculative_copy_leaves_no_duplicates(ferro, settings, on_disk, on_s3
         executor_on_another_node(server),
     ):
         for target in [on_disk, on_s3]:
-            stalling = with_faults(server.spark, tmp_path / "gate", {(TASKS - 1, 0): "stall"})
+            stalling = with_faults(server.spark, tmp_path / f"gate-{bool(target.proxy)}", {(TASKS - 1, 0): "stall"})
             threads.submit(stalling.parquet, target.url).result(120)
             assert target.ids() == list(range(ROWS))
             assert target.is_tidy()

@@ -20,7 +20,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::{Batches, Task, execute, streams};
-use crate::batch::{assemble, column_name, compact, positional};
+use crate::batch::{assemble, column_name, detach, positional};
 use crate::plan::encode;
 use crate::write::{Files, Folders, Job};
 
@@ -109,7 +109,7 @@ fn sort_by_folder(
         let numbers: ArrayRef = Arc::new(UInt32Array::from(folders.lock().assign(keys)?));
         let places: ArrayRef = Arc::new(UInt64Array::from_iter_values(seen..seen + rows as u64));
         seen += rows as u64;
-        compact(&assemble(&keyed_schema, [data, &[numbers, places]].concat(), rows)?)
+        detach(&assemble(&keyed_schema, [data, &[numbers, places]].concat(), rows)?)
     });
     let key = |index| PhysicalSortExpr::new_default(Arc::new(Column::new(&column_name(index), index)));
     let order = LexOrdering::new([key(width), key(width + 1)]).ok_or_else(|| internal_datafusion_err!("no keys"))?;

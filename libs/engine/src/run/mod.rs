@@ -7,6 +7,7 @@ mod python;
 mod resample;
 mod streams;
 mod window;
+mod write;
 
 use std::sync::Arc;
 
@@ -15,15 +16,17 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::{internal_datafusion_err, internal_err};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::prelude::SessionConfig;
+use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-use crate::batch::{BATCH_ROWS, assemble, relabel};
+use crate::batch::{BATCH_ROWS, assemble, detach, relabel};
 use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
 use crate::storage::Storage;
@@ -47,12 +50,19 @@ pub trait Workers: Send + Sync {
     fn run(&self, python: &Python, partition: u32, input: Frames) -> Frames;
 }
 
+/// What a task asks of the driver.
+pub trait Driver: Send + Sync {
+    /// The id of a new upload to this path within the write's location, or why there is none.
+    fn open_upload(&self, path: String) -> BoxFuture<'_, Result<String, String>>;
+}
+
 /// What a task runs in.
 #[derive(Clone)]
 pub struct Task {
     pub partition: u32,
     pub shuffles: Arc<dyn Shuffles>,
     pub workers: Arc<dyn Workers>,
+    pub driver: Arc<dyn Driver>,
     pub context: Arc<TaskContext>,
     pub storage: Storage,
     pub meter: Arc<Meter>,
@@ -63,6 +73,11 @@ pub struct Task {
 /// The context for all tasks of an executor.
 pub fn context(runtime: Arc<RuntimeEnv>) -> Arc<TaskContext> {
     let mut config = SessionConfig::new().with_batch_size(BATCH_ROWS).with_target_partitions(1);
+    if let MemoryLimit::Finite(budget) = runtime.memory_pool.memory_limit() {
+        // Each sort sets this much aside for merging.
+        let aside = &mut config.options_mut().execution.sort_spill_reservation_bytes;
+        *aside = (*aside).min(budget / 64);
+    }
     // Nothing would receive these filters: each operator here is a DataFusion plan of its own.
     let optimizer = &mut config.options_mut().optimizer;
     optimizer.enable_join_dynamic_filter_pushdown = false;
@@ -123,7 +138,8 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
         (Kind::Sort { order, fetch }, [input], _) => {
             let ordering = order.ordering(&order.keys.bind(task.partition)?);
             let ordering = ordering.ok_or_else(|| internal_datafusion_err!("a sort has no keys"))?;
-            execute(&SortExec::new(ordering, as_plan(input, split, task)?).with_fetch(*fetch), schema, task)?
+            let input = if fetch.is_some() { as_plan(input, split, task)? } else { as_held_plan(input, split, task)? };
+            execute(&SortExec::new(ordering, input).with_fetch(*fetch), schema, task)?
         }
         (&Kind::Limit { skip, fetch }, [input], _) => {
             execute(&GlobalLimitExec::new(as_plan(input, split, task)?, skip, fetch), schema, task)?
@@ -143,6 +159,7 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
             stream::iter(pieces.iter().map(open_piece).collect::<Result<Vec<_>>>()?).flatten().boxed()
         }
         (Kind::Python(call), [input], _) => python::open(call, open(input, split, task)?, &input.schema, schema, task)?,
+        (Kind::Write(job), [input], _) => write::open(job.as_deref(), open(input, split, task)?, schema, task),
         (Kind::Address, [input], _) => frames::address(open(input, split, task)?),
         (kind @ (Kind::Zip | Kind::Cartesian), [left, right], Split::Pair(pair)) => {
             let combine = if matches!(kind, Kind::Zip) { frames::zip } else { frames::cartesian };
@@ -155,6 +172,11 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
 /// `operator`'s output, as the input of a DataFusion operator.
 fn as_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
     streams::as_plan(operator.schema.0.clone(), open(operator, split, task)?)
+}
+
+/// The same, for an operator that holds on to all of it.
+fn as_held_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
+    streams::as_plan(operator.schema.0.clone(), map(open(operator, split, task)?, |batch| detach(&batch)))
 }
 
 fn execute(plan: &dyn ExecutionPlan, schema: SchemaRef, task: &Task) -> Result<Batches> {

@@ -9,6 +9,7 @@ mod feed;
 mod frame;
 mod frames;
 mod over;
+mod piecewise;
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, SortExpr};
@@ -21,6 +22,7 @@ pub use frames::Partitions;
 pub(crate) use frames::{Frames, fold};
 pub(crate) use over::order_name;
 pub use over::{Window, over};
+pub use piecewise::{Piece, Piecewise};
 
 use crate::table::param::{INT, Param};
 use crate::table::{Call, Function, VARIADIC, windowed};

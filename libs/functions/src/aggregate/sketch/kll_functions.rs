@@ -83,7 +83,7 @@ fn merge_two<T: Item>(b: &Batch) -> Result<ArrayRef> {
 fn resolve_query(call: &mut Call, parameter: &str, asked: SparkType, result: SparkType) -> Result<Typed> {
     let [sketch, points] = call.take([BINARY, Param::Any])?;
     let (points, result) = match &points.data_type {
-        SparkType::Array { element, .. }
+        SparkType::Array { element, contains_null }
             if element.is_numeric() || matches!(**element, SparkType::String | SparkType::Null) =>
         {
             (call.coerce(points, &SparkType::array(asked, true))?, SparkType::array(result, false))

@@ -50,8 +50,8 @@ fn quantiles(asked: &proto::StatApproxQuantile) -> Result<Step> {
     let none = Expr::call("array", []).cast(SparkType::array(SparkType::Double, false), None);
     let of = |name: &String| {
         let value = Expr::call("nanvl", [as_double(name)?, Expr::null()]);
-        let error = Expr::double(asked.relative_error);
-        Ok(or_else(Expr::call("<approx_quantile>", [value, shares.clone(), error]), none.clone()))
+        let accuracy = Expr::int((1.0 / asked.relative_error).ceil().max(1.0) as i32);
+        Ok(or_else(Expr::call("percentile_approx", [value, shares.clone(), accuracy]), none.clone()))
     };
     Ok(Step::Select(vec![
         Expr::call("array", asked.cols.iter().map(of).collect::<Result<Vec<_>>>()?).alias("approx_quantile"),

@@ -31,12 +31,6 @@ pub(super) fn functions() -> Vec<Function> {
         aggregate("percentile_cont", 1..=1, |call| ordered(call, Method::Continuous)),
         aggregate("percentile_disc", 1..=1, |call| ordered(call, Method::Discrete)),
         aggregate("percentile_approx", 3..=3, approximate).defaults([10_000.into()]).aliases(&["approx_percentile"]),
-        // Only DataFrames have it. It takes the relative error, which is one over the accuracy.
-        aggregate("<approx_quantile>", 3..=3, |call| {
-            let [value, shares, error] = call.take([DOUBLE, Param::Any, DOUBLE])?;
-            let error = call.present_constant(&error, "relativeError")?.try_into()?;
-            sketched(call, value, Shares::constant(call, shares)?, error)
-        }),
     ]
 }
 
@@ -75,12 +69,9 @@ fn approximate(call: &mut Call) -> Result<Typed> {
     let [value, shares, accuracy] = call.take([Param::Any, Param::Any, Param::Integral])?;
     let value = take_measure(call, value)?;
     let shares = Shares::constant(call, shares)?;
-    sketched(call, value, shares, 1.0 / call.constant_within(&accuracy, "accuracy", 1..=i32::MAX.into())? as f64)
-}
-
-fn sketched(call: &Call, value: Typed, shares: Shares, error: f64) -> Result<Typed> {
+    let accuracy = call.constant_within(&accuracy, "accuracy", 1..=i32::MAX.into())?;
     let result = shares.result(&value.data_type);
-    let quantiles = Quantiles { shares, error: error.to_bits(), input: value.data_type.clone() };
+    let quantiles = Quantiles { shares, accuracy, input: value.data_type.clone() };
     Sketch::Quantiles(quantiles).apply(call, canonical_nan(value)?, result)
 }
 

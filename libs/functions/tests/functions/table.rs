@@ -78,7 +78,6 @@ fn sketch_calls() -> Vec<(&'static str, Vec<Typed>)> {
     let vector = || vec![call("array", [literal(0.5_f32.into(), SparkType::Float)], &ANSI)];
     let frequent = call("approx_top_k_accumulate", [2.into()], &ANSI).data_type;
     vec![
-        ("<approx_quantile>", vec![half(), half(), half()]),
         ("approx_top_k_combine", vec![column("a", frequent.clone())]),
         ("approx_top_k_estimate", vec![column("a", frequent)]),
         ("count_min_sketch", vec![2.into(), half(), half(), 2.into()]),
@@ -194,7 +193,7 @@ fn the_random_comparison_with_spark_draws_from_every_function() {
     let words = forms.split([' ', '(', ')', '«', '»', ',']).collect_vec();
     // SQL cannot call a function that only DataFrames have.
     let missing = names()
-        .filter(|name| !matches!(*name, "<product>" | "<approx_quantile>"))
+        .filter(|name| *name != "<product>")
         .filter(|name| !name.split(' ').all(|word| words.contains(&word)))
         .collect_vec();
     assert!(missing.is_empty(), "forms.txt has no form for {missing:?}");

@@ -82,10 +82,13 @@ fn merge_two<T: Item>(b: &Batch) -> Result<ArrayRef> {
 /// The second argument is one constant or an array of them, and the result is alike.
 fn resolve_query(call: &mut Call, parameter: &str, asked: SparkType, result: SparkType) -> Result<Typed> {
     let [sketch, points] = call.take([BINARY, Param::Any])?;
+    // Elements are cast only if none is null or can become so.
+    let converts = |element: &SparkType| match call.context.ansi {
+        true => element.is_numeric() || matches!(element, SparkType::String | SparkType::Null),
+        false => element.is_integral() || element.is_numeric() && asked.is_floating() || *element == SparkType::Null,
+    };
     let (points, result) = match &points.data_type {
-        SparkType::Array { element, contains_null }
-            if element.is_numeric() || matches!(**element, SparkType::String | SparkType::Null) =>
-        {
+        SparkType::Array { element, contains_null } if **element == asked || !contains_null && converts(element) => {
             (call.coerce(points, &SparkType::array(asked, true))?, SparkType::array(result, false))
         }
         _ => (call.accept(1, points, &Param::Is(asked))?, result),

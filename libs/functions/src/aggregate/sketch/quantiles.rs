@@ -15,9 +15,15 @@ const BUFFERED: usize = 50_000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Quantiles {
     pub(in crate::aggregate) shares: Shares,
-    /// The bits of the error in a rank, as a share of the count.
-    pub(in crate::aggregate) error: u64,
+    pub(in crate::aggregate) accuracy: i64,
     pub(in crate::aggregate) input: SparkType,
+}
+
+impl Quantiles {
+    /// The error in a rank, as a share of the count.
+    fn error(&self) -> f64 {
+        1.0 / self.accuracy as f64
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -124,7 +130,7 @@ impl Sketcher for Quantiles {
     type State = Samples;
 
     fn adder(&self, input: &ArrayRef) -> Result<impl FnMut(&mut Samples, usize) -> Result<()>> {
-        let (numbers, error) = (to_doubles(input, &self.input)?, f64::from_bits(self.error));
+        let (numbers, error) = (to_doubles(input, &self.input)?, self.error());
         Ok(move |state: &mut Samples, row: usize| {
             state.buffer.push(numbers[row]);
             if state.buffer.len() >= BUFFERED {
@@ -135,7 +141,7 @@ impl Sketcher for Quantiles {
     }
 
     fn save(&self, state: &mut Samples) -> Result<Vec<u8>> {
-        state.settle(f64::from_bits(self.error));
+        state.settle(self.error());
         let samples = state.samples.iter().flat_map(|sample| [sample.value.to_bits(), sample.gap, sample.doubt]);
         Ok(from_words([state.count].into_iter().chain(samples)))
     }
@@ -144,7 +150,7 @@ impl Sketcher for Quantiles {
         let mut words = words(saved);
         let count = words.next().unwrap_or(0);
         let others = words.tuples().map(|(value, gap, doubt)| Sample { value: f64::from_bits(value), gap, doubt });
-        state.merge(&others.collect_vec(), count, f64::from_bits(self.error));
+        state.merge(&others.collect_vec(), count, self.error());
         Ok(())
     }
 
@@ -153,7 +159,7 @@ impl Sketcher for Quantiles {
     }
 
     fn answer(&self, state: &mut Samples) -> Result<Vec<u8>> {
-        let error = f64::from_bits(self.error);
+        let error = self.error();
         state.settle(error);
         Ok(from_words(self.shares.iter().filter_map(|share| state.quantile(share, error)).map(f64::to_bits)))
     }

@@ -7,6 +7,8 @@ use pcre2::bytes::{CaptureLocations, Regex, RegexBuilder};
 use super::translate::{Refusal, translate};
 use crate::{ErrorKind, Result, SparkError};
 
+/// The length in UTF-8 of a character that takes two units of UTF-16.
+pub(super) const PAIR_BYTES: usize = 4;
 const MAX_STACK_BYTES: usize = 64 << 20;
 /// PCRE2's errors for a lookbehind that it cannot bound, and for a pattern that is too large. Java takes some of these.
 const BEYOND_PCRE: [i32; 6] = [105, 120, 125, 135, 187, 200];
@@ -53,16 +55,22 @@ impl JavaRegex {
     }
 
     /// Visits each match from the byte `start` on. An empty match can come right after another match.
+    ///
+    /// After an empty match Java steps by one UTF-16 unit, so it may find another between the halves of an emoji or its
+    /// like. That one is visited as `None`. Spark turns each half that stands alone into a question mark.
     pub fn for_each_match(
         &mut self,
         text: &str,
         mut start: usize,
-        mut visit: impl FnMut(&Self, Range<usize>) -> Result<()>,
+        mut visit: impl FnMut(&Self, Option<Range<usize>>) -> Result<()>,
     ) -> Result<()> {
         while let Some(found) = self.find(text, start)? {
             let step = if found.is_empty() { text[found.end..].chars().next().map(char::len_utf8) } else { Some(0) };
             start = found.end;
-            visit(self, found)?;
+            visit(self, Some(found))?;
+            if step == Some(PAIR_BYTES) && self.find("\u{fffd}\u{fffd}", 3)? == Some(3..3) {
+                visit(self, None)?;
+            }
             let Some(step) = step else { break };
             start += step;
         }

@@ -5,6 +5,7 @@ mod compiled;
 mod translate;
 
 pub(super) use compiled::JavaRegex;
+use compiled::PAIR_BYTES;
 
 use std::ops::Range;
 
@@ -100,21 +101,31 @@ impl Separator {
 
     /// There are at most `limit` parts, if that is positive.
     fn split<'a>(&mut self, s: &'a str, limit: i32) -> Result<Vec<&'a str>> {
-        let (mut parts, mut start) = (Vec::with_capacity(8), 0);
-        let mut cut = |separator: Range<usize>| {
-            // An empty match at the very start makes no empty first part.
-            if separator.end > 0 && (limit <= 0 || parts.len() + 1 < limit as usize) {
-                parts.push(&s[start..separator.start]);
-                start = separator.end;
+        let (mut parts, mut start, mut halved) = (Vec::with_capacity(8), 0, None);
+        let part =
+            |start: usize, end: usize, halved: Option<usize>| if halved == Some(end) { "?" } else { &s[start..end] };
+        let mut cut = |separator: Option<Range<usize>>| {
+            match separator {
+                _ if limit > 0 && parts.len() + 1 >= limit as usize => {}
+                // An empty match at the very start makes no empty first part.
+                Some(Range { end: 0, .. }) => {}
+                Some(separator) => {
+                    parts.push(part(std::mem::replace(&mut start, separator.end), separator.start, halved.take()))
+                }
+                None => {
+                    parts.push("?");
+                    start += PAIR_BYTES;
+                    halved = Some(start);
+                }
             }
             Ok(())
         };
         match self {
-            Self::Nothing => s.char_indices().try_for_each(|(at, _)| cut(at..at))?,
-            Self::Byte(byte) => memchr::memchr_iter(*byte, s.as_bytes()).try_for_each(|at| cut(at..at + 1))?,
+            Self::Nothing => s.char_indices().try_for_each(|(at, _)| cut(Some(at..at)))?,
+            Self::Byte(byte) => memchr::memchr_iter(*byte, s.as_bytes()).try_for_each(|at| cut(Some(at..at + 1)))?,
             Self::Regex(regex) => regex.for_each_match(s, 0, |_, found| cut(found))?,
         }
-        parts.push(&s[start..]);
+        parts.push(part(start, s.len(), halved));
         Ok(parts)
     }
 }
@@ -141,6 +152,14 @@ fn replace(s: &str, regex: &mut JavaRegex, replacement: &str, start: i32, out: &
     }
     let mut copied = 0;
     regex.for_each_match(rest, 0, |regex, found| {
+        let Some(found) = found else {
+            let mut between = String::new();
+            if expand(replacement, regex, rest, &mut between).is_some() && !between.is_empty() {
+                out.extend(["?", &between, "?"]);
+                copied += PAIR_BYTES;
+            }
+            return Ok(());
+        };
         out.push_str(&rest[copied..found.start]);
         copied = found.end;
         expand(replacement, regex, rest, out).ok_or_else(|| {

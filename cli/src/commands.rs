@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::application::{Application, application_token};
 use crate::arguments::Command;
+use crate::location::Location;
 use crate::master::Master;
 use crate::program::{Named, Work};
 use crate::signals::{Signals, unless_stopped};
@@ -35,10 +36,16 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
             run_from_here(conf, work, runtimes, signals).await
         }
         Command::Sql { settings, text, file } => {
-            let (conf, text) = (settings.into_conf()?, file.as_deref().map(script::read).transpose()?.or(text));
+            let conf = settings.into_conf()?;
             let is_client = conf.get(&DEPLOY_MODE) == DeployMode::Client;
             ensure!(is_client, "`ferro sql` has only the deploy mode client; `ferro submit` runs a script in either");
-            run_from_here(conf, Work::Sql(text), runtimes, signals).await
+            let work = match file.map(|file| Location::parse(file.as_os_str())).transpose()? {
+                Some(location) => {
+                    unless_stopped!(signals, Named { location, arguments: Vec::new(), is_sql: true }.fetch(&conf))
+                }
+                None => Work::Sql(text),
+            };
+            run_from_here(conf, work, runtimes, signals).await
         }
         Command::Serve { settings, port, host } => {
             let mut conf = settings.into_conf()?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use ferro_conf::settings::application::{ARCHIVES, FILES, PY_FILES};
 use ferro_conf::{Conf, Setting};
+use ferro_engine::storage;
 use url::Url;
 
 pub static LISTS: [&Setting<Option<String>>; 3] = [&FILES, &PY_FILES, &ARCHIVES];
@@ -16,6 +17,7 @@ pub enum Location {
     /// `local://`: already there, wherever the program runs.
     InPlace(PathBuf),
     Web(Url),
+    S3(storage::Location),
 }
 
 impl Location {
@@ -31,7 +33,10 @@ impl Location {
             "file" => Self::Here(path()?),
             "local" => Self::InPlace(path()?),
             "http" | "https" => Self::Web(Url::parse(text).with_context(|| format!("a {scheme} URL is malformed"))?),
-            _ => bail!("Ferro does not support {scheme}:// yet: use a path, file://, local://, http:// or https://"),
+            "s3" | "s3a" => Self::S3(storage::Location::parse(text)?),
+            _ => bail!(
+                "Ferro does not support {scheme}:// yet: use a path, file://, local://, s3a://, http:// or https://"
+            ),
         })
     }
 
@@ -39,6 +44,7 @@ impl Location {
         match self {
             Self::Here(path) | Self::InPlace(path) => path,
             Self::Web(url) => Path::new(url.path()),
+            Self::S3(location) => Path::new(location.name()),
         }
     }
 }

@@ -67,6 +67,7 @@ fn main() -> ExitCode {
         Ending::Failure { code: 1, message: format!("{error:#}") }
     });
     let Ending::Failure { code, mut message } = ending else { return ExitCode::SUCCESS };
+    ferro_status::Redactor::default().text(&mut message);
     // Kubernetes keeps only the last 4 KiB, and the start says more.
     message.truncate(message.floor_char_boundary(3000));
     if let Some(Err(error)) = termination_log.map(|path| std::fs::write(path, message)) {

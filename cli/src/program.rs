@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use ferro_conf::Conf;
 use ferro_conf::settings::application::APP_NAME;
+use ferro_engine::storage::Storage;
 use tempfile::TempDir;
 
 use crate::location::{LISTS, Location};
@@ -57,6 +58,13 @@ impl Named {
             Location::Web(url) => {
                 let folder = TempDir::with_prefix("ferro-download-")?;
                 (python::download(url.as_str(), folder.path(), conf).await?, Some(folder))
+            }
+            Location::S3(location) => {
+                let folder = TempDir::with_prefix("ferro-download-")?;
+                let contents = Storage::new(conf).apart("program").read(&location).await?;
+                let copy = folder.path().join(location.name());
+                std::fs::write(&copy, contents).with_context(|| format!("cannot store {location}"))?;
+                (copy, Some(folder))
             }
         };
         if self.is_sql {

@@ -4,6 +4,7 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use ferro_conf::text::decode;
 use ferro_server::{Session, split_statements};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -42,16 +43,21 @@ pub async fn run(session: impl Sql, text: Option<String>, runtimes: Runtimes, si
 }
 
 pub fn read(path: &Path) -> Result<String> {
-    std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    std::fs::read(path).and_then(|bytes| decode(&bytes)).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Stops at the first statement that fails.
 async fn run_script(session: impl Sql, text: Option<String>) -> Result<Ending> {
-    let mut piped = String::new();
-    if text.is_none() {
-        tokio::io::stdin().read_to_string(&mut piped).await.context("cannot read standard input")?;
-    }
-    for statement in split_statements(text.unwrap_or(piped).trim_start_matches('\u{feff}')) {
+    let text = match text {
+        Some(text) => text,
+        None => {
+            let mut piped = Vec::new();
+            let read = tokio::io::stdin().read_to_end(&mut piped).await;
+            read.and_then(|_| decode(&piped)).context("cannot read standard input")?
+        }
+    };
+    // A script that `-e "$(cat FILE)"` gives may still have its byte-order mark.
+    for statement in split_statements(text.trim_start_matches('\u{feff}')) {
         if !print(&session, statement, false).await? {
             break;
         }

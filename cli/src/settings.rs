@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use ferro_conf::settings::{application, submit};
-use ferro_conf::{Conf, properties};
+use ferro_conf::{Conf, core_site, properties};
 
 use crate::location;
 
 pub const DEFAULTS_FILE: &str = "spark-defaults.conf";
+const DEFAULT_FILE_SYSTEM: &str = "spark.hadoop.fs.defaultFS";
 
 #[derive(Args)]
 pub struct Settings {
@@ -115,7 +116,10 @@ impl Settings {
         let flags = flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
 
         // Only the value that wins is checked.
-        let mut winners = BTreeMap::new();
+        let (mut winners, core_site) = (BTreeMap::new(), core_site::find());
+        if let Some(file) = &core_site {
+            winners.extend(core_site::read_file(file)?.into_iter().map(|(key, value)| (key, (value, Some(file)))));
+        }
         for file in &files {
             winners.extend(properties::read_file(file)?.into_iter().map(|(key, value)| (key, (value, Some(file)))));
         }
@@ -126,6 +130,9 @@ impl Settings {
                 Some(file) => conf.set(key, value).with_context(|| file.display().to_string())?,
                 None => conf.set(key, value)?,
             }
+        }
+        if conf.explicit(DEFAULT_FILE_SYSTEM).is_some_and(|url| !url.starts_with("file:")) {
+            tracing::warn!("{DEFAULT_FILE_SYSTEM} has no effect: a path with no scheme is a local one");
         }
         location::expand_lists(&mut conf)?;
         if self.verbose {

@@ -34,6 +34,7 @@ fn pack(mut conf: Conf, program: Named) -> Result<(SparkApplication, Parcel)> {
         Location::Here(path) => local_uri(parcel.ship(&path)?),
         Location::InPlace(path) => local_uri(path),
         Location::Web(url) => Ok(url.into()),
+        Location::S3(location) => Ok(location.to_string()),
     };
     let main_file = place(program.location)?;
     rewrite_lists(&mut conf, |_, location| Ok(vec![place(location)?.replace(',', "%2C")]))?;

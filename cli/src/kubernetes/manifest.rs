@@ -72,7 +72,7 @@ fn take_template(conf: &mut Conf, role: &str) -> Result<Option<Value>> {
     let Some(file) = file else { return Ok(None) };
     let read = || {
         let location = Location::parse(file.as_ref())?;
-        ensure!(!matches!(location, Location::Web(_)), "it must be a file on this machine");
+        ensure!(!matches!(location, Location::Web(_) | Location::S3(_)), "it must be a file on this machine");
         let mut template = parse_yaml(&String::from_utf8(parcel::read(location.path())?)?)?;
         ensure!(template.is_object(), "it does not describe a pod");
         let containers = template.pointer_mut("/spec/containers").and_then(Value::as_array_mut);

@@ -29,6 +29,8 @@ pub(crate) struct Caller {
     /// The SQL that is run.
     pub statement: Option<String>,
     pub progress: Arc<StagesProgress>,
+    /// What goes over the session's settings.
+    pub storage: Storage,
 }
 
 impl Caller {
@@ -62,7 +64,7 @@ impl Caller {
             max_result_bytes: Some(conf.get(&MAX_RESULT_SIZE).0).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX),
             scope: scope.to_owned(),
             properties: self.properties.clone(),
-            storage: Storage::new(conf),
+            storage: Storage::new(conf).with(&self.storage),
             progress: self.progress.clone(),
             cancelled: Default::default(),
         };

@@ -10,6 +10,7 @@ mod backend;
 mod caller;
 mod connect;
 mod driver;
+mod event_uploads;
 mod monitoring;
 mod query;
 mod rdd;

@@ -1,7 +1,7 @@
 //! The driver's metrics and status, and the ports that serve them.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use ferro_conf::Conf;
@@ -10,6 +10,7 @@ use ferro_metrics::{MetricsSystem, Process, Registry};
 use ferro_status::Status;
 
 use crate::Deployment;
+use crate::event_uploads::EventUploads;
 
 pub(crate) struct Monitoring {
     pub registry: Registry,
@@ -23,7 +24,7 @@ impl Monitoring {
     pub fn start(conf: &mut Conf) -> Result<Self> {
         ferro_metrics::load_properties(conf)?;
         let (registry, id) = (Registry::default(), conf.get(&application::APP_ID).unwrap_or_default());
-        let status = Status::start(conf, &registry)?;
+        let status = Status::start_with(conf, &registry, Some(Arc::new(EventUploads)))?;
         let metrics = MetricsSystem::start(conf, Process::driver(&id), &registry)?;
         Ok(Self { registry, status, metrics, ui_url: OnceLock::new() })
     }

@@ -125,10 +125,10 @@ fn constant_rows(names: &[&str], rows: Vec<Vec<Expr>>) -> Result<Query> {
 /// Values that look like credentials are hidden, as Spark hides them.
 fn settings_table<'a>(settings: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Query> {
     let row = |(key, value): (&str, &str)| {
-        let text = format!("{key} {value}").to_lowercase();
-        let is_secret =
-            ["secret", "password", "token", "access.key", "accesskey"].iter().any(|word| text.contains(word));
-        vec![Expr::string(key), Expr::string(if is_secret { "*********(redacted)" } else { value })]
+        vec![
+            Expr::string(key),
+            Expr::string(if ferro_conf::is_secret(key, value) { ferro_conf::REDACTED } else { value }),
+        ]
     };
     constant_rows(&["key", "value"], settings.into_iter().map(row).collect())
 }

@@ -2,16 +2,15 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StatusError {
     #[error(transparent)]
     Setting(#[from] ferro_conf::ConfError),
-    #[error("The event log cannot be written to {}: {cause}. See spark.eventLog.dir.", path.display())]
-    EventLog { path: PathBuf, cause: io::Error },
-    #[error("The event log {} exists already. Set spark.eventLog.overwrite to replace it.", .0.display())]
-    EventLogExists(PathBuf),
+    #[error("The event log cannot be written to {path}: {cause}. See spark.eventLog.dir.")]
+    EventLog { path: String, cause: io::Error },
+    #[error("The event log {0} exists already. Set spark.eventLog.overwrite to replace it.")]
+    EventLogExists(String),
     #[error("The web UI cannot listen on {address}: {cause}. See spark.ui.port and spark.port.maxRetries.")]
     Port { address: SocketAddr, cause: io::Error },
     #[error("A listener's thread cannot start: {0}")]

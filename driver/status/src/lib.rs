@@ -21,6 +21,7 @@ mod web;
 
 pub use error::StatusError;
 pub use event::{DRIVER_EXECUTOR, Event, ExecutorGauges, ExecutorInfo, JobInfo, Operator, StageInfo};
+pub use event_log::Remote;
 pub use redaction::Redactor;
 pub use status::Status;
 pub use task::{TaskEnd, TaskFailure, TaskInfo, TaskMetrics};

@@ -4,31 +4,21 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use ferro_conf::settings::status::{REDACTION, SQL_STRING_REDACTION, STRING_REDACTION};
-use ferro_conf::{Conf, Setting};
+use ferro_conf::{Conf, REDACTED, Setting, is_secret};
 use regex::Regex;
 use serde_json::Value;
 
 use crate::StatusError;
 
-const REDACTED: &str = "*********(redacted)";
-
-/// Spark's default, then the secrets that it misses.
-static SECRET_SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    built_in(concat!(
-        r"(?i-u)secret|password|token|access[._-]?key",
-        r"|passwd|passphrase|credential|authorization|jaas\.config|(api|account|private|encryption)[._-]?key",
-        r"|^spark\.metrics\.conf\.(?u:.*)\.producer\.|^spark\.ferro\.metrics\.properties$",
-    ))
-});
-
 /// Each keeps its first and second group, and hides what lies between them.
-static SECRETS_IN_TEXT: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-    let name = r"(?i-u:(?:secret|passw(?:or)?d|\bpwd|token|(?:access|api|account)[._-]?key|\bsig(?:nature)?\b)[\w.-]*)";
+static SECRETS_IN_TEXT: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+    let name = r"(?i-u:(?:secret|passw(?:or)?d|\bpwd|token|(?:access|api|account|encryption)[._-]?key|\bsig(?:nature)?\b)[\w.-]*)";
     let quoted = r#"(?:'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?)"#;
     [
         built_in(r"(://[^/:@\s]*:)[^/\s]+(@)"),
         built_in(&format!(r#"({name}['"`]?\s*[=:]\s*){quoted}"#)),
         built_in(&format!(r#"((?i-u:password|secret)['"`]?\s+){quoted}"#)),
+        built_in(&format!(r#"((?i-u:fs\.s3a\.)[\w.-]*{name}['"`]?\s+){quoted}"#)),
         built_in(&format!(r"((?i-u:\bset\s+[\w.`-]*){name}`?\s*=\s*).+")),
         built_in(&format!(r"({name}=)[^\s&;,)*][^\s&;,)]*")),
     ]
@@ -60,11 +50,8 @@ impl Redactor {
     /// The settings that were set, with secret values hidden whole. They still have to go through [`Self::scrub`].
     pub fn settings<'a>(&'a self, conf: &'a Conf) -> impl Iterator<Item = (&'a str, &'a str)> {
         conf.iter().map(|(key, value)| {
-            let mut patterns = self.setting.iter().chain([&*SECRET_SETTING]);
-            (
-                key,
-                if patterns.any(|pattern| pattern.is_match(key) || pattern.is_match(value)) { REDACTED } else { value },
-            )
+            let is_chosen = self.setting.as_ref().is_some_and(|chosen| chosen.is_match(key) || chosen.is_match(value));
+            (key, if is_chosen || is_secret(key, value) { REDACTED } else { value })
         })
     }
 

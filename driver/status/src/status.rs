@@ -13,7 +13,7 @@ use ferro_metrics::Registry;
 use parking_lot::Mutex;
 
 use crate::bus::{Bus, Queue};
-use crate::event_log::{self, EventLog};
+use crate::event_log::{self, EventLog, Remote};
 use crate::progress::ProgressBar;
 use crate::redaction::Redactor;
 use crate::store::{SharedStore, Store};
@@ -29,12 +29,18 @@ struct Inner {
     event_log_queue: Arc<Queue>,
     progress_bar: ProgressBar,
     conf: Mutex<Arc<Conf>>,
+    remote: Option<Arc<dyn Remote>>,
     work_has_begun: AtomicBool,
 }
 
 impl Status {
     /// `conf` holds the application's id and name.
     pub fn start(conf: &Conf, registry: &Registry) -> Result<Self, StatusError> {
+        Self::start_with(conf, registry, None)
+    }
+
+    /// With a `remote`, the event log may be on S3.
+    pub fn start_with(conf: &Conf, registry: &Registry, remote: Option<Arc<dyn Remote>>) -> Result<Self, StatusError> {
         Redactor::new(conf)?;
         event_log::check(conf)?;
         let conf = Arc::new(conf.clone());
@@ -49,12 +55,13 @@ impl Status {
             event_log_queue: bus.listen(
                 "eventLog",
                 capacity(&conf, &EVENT_LOG_QUEUE_CAPACITY),
-                EventLog::new(empty),
+                EventLog::new(empty, remote.clone()),
             )?,
             progress_bar: ProgressBar::start(&store).map_err(StatusError::Thread)?,
             bus,
             store,
             conf: Mutex::new(conf),
+            remote,
             work_has_begun: AtomicBool::new(false),
         })))
     }
@@ -71,6 +78,15 @@ impl Status {
         *self.0.conf.lock() = conf.clone();
         self.post(Event::Configured(conf));
         Ok(())
+    }
+
+    /// Due before the first job. It blocks while it finds out whether an event log on S3 can be written.
+    pub fn settle(&self) -> Result<(), StatusError> {
+        let conf = self.0.conf.lock().clone();
+        match self.0.work_has_begun.load(Ordering::Relaxed) {
+            true => Ok(()),
+            false => event_log::check_remote(&conf, self.0.remote.as_ref()),
+        }
     }
 
     /// Never waits for a listener.

@@ -3,15 +3,19 @@
 //! A [`Conf`] holds settings as users typed them. A [`Setting`] names one, with its type, default and description.
 
 mod conf;
+pub mod core_site;
 mod page;
 mod pool;
 pub mod properties;
+mod secrets;
 mod setting;
 pub mod settings;
+pub mod text;
 mod value;
 
 pub use conf::{Conf, ConfError};
 pub use page::settings_page;
 pub use pool::{Pool, SchedulingMode};
+pub use secrets::{REDACTED, is_secret};
 pub use setting::{Entry, Setting};
 pub use value::{ByteSize, Memory, Seconds, Value};

@@ -2,9 +2,10 @@
 
 use std::num::NonZeroU32;
 
-use roxmltree::{Document, Node};
+use roxmltree::Node;
 
 use crate::Value;
+use crate::text::{child_text, parse_xml};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SchedulingMode {
@@ -44,7 +45,7 @@ impl Pool {
 
     /// The file's pools, among which there is always the default one, and a warning for each thing that was ignored.
     pub fn parse_all(xml: &str) -> Result<(Vec<Self>, Vec<String>), String> {
-        let document = Document::parse(xml).map_err(|error| format!("The XML is malformed: {error}"))?;
+        let document = parse_xml(xml)?;
         let (mut pools, mut warnings) = (Vec::<Self>::new(), Vec::new());
         for element in document.descendants().filter(|node| node.has_tag_name("pool")) {
             let Some(name) = element.attribute("name") else {
@@ -74,8 +75,7 @@ impl Pool {
 
 /// Leaves `value` as it is if the field is absent or invalid.
 fn read_field<T: Value>(pool: Node, field: &str, value: &mut T) -> Result<(), String> {
-    let Some(element) = pool.children().find(|child| child.has_tag_name(field)) else { return Ok(()) };
-    let text: String = element.children().filter(Node::is_text).filter_map(|node| node.text()).collect();
+    let Some(text) = child_text(pool, field) else { return Ok(()) };
     *value = T::parse(&text)
         .map_err(|expected| format!("{field} is '{}' but should be {expected}. The default is used.", text.trim()))?;
     Ok(())

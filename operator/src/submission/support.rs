@@ -74,8 +74,6 @@ fn unhonoured(config: &Config, spec: &SparkApplicationSpec) -> Vec<(String, Why)
     let (no_url, no_ingress) = (config.ingress.url_format.is_empty(), Idle("the chart sets no uiIngress.urlFormat"));
     check(no_url && !ui.ingress_annotations.is_empty(), "sparkUIOptions.ingressAnnotations", no_ingress);
     check(no_url && !ui.ingress_tls.is_empty(), "sparkUIOptions.ingressTLS", no_ingress);
-    let unread = Idle("it is mounted for the program, but Ferro takes Hadoop's settings only from hadoopConf");
-    check(spec.hadoop_config_map.is_some(), "hadoopConfigMap", unread);
 
     if let Some(exporter) = spec.monitoring.as_ref().and_then(|monitoring| monitoring.prometheus.as_ref()) {
         check(exporter.jmx_exporter_jar.is_some(), "monitoring.prometheus.jmxExporterJar", OnlyTunesJvm);

@@ -13,7 +13,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.serializers import AutoBatchedSerializer, BatchedSerializer, CPickleSerializer
 from pyspark.traceback_utils import CallSite
 
-from ferro_spark.gateway import driver, files, jobs, lineage, sessions
+from ferro_spark.gateway import driver, files, hadoop, jobs, lineage, sessions
 from ferro_spark.gateway.broadcasts import Broadcasts
 from ferro_spark.gateway.parallelize import distribute
 from ferro_spark.gateway.patching import refuse, replaces
@@ -58,6 +58,9 @@ class Backend:
         for resource in [*lineage.definitions, *self.broadcasts.all]:
             resource.release()  # type: ignore[attr-defined]
         driver.release_unused()
+
+    def hadoopConfiguration(self) -> hadoop.Configuration:
+        return hadoop.Configuration(self.settings)
 
     def version(self) -> str:
         return pyspark.__version__

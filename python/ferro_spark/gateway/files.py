@@ -18,9 +18,10 @@ from pyspark.errors import IllegalArgumentException
 
 from ferro_spark import download
 from ferro_spark.gateway import driver
-from ferro_spark.gateway.paths import SCHEME, local_path
+from ferro_spark.gateway.paths import SCHEME, is_on_s3, local_path
 
 IMPORTABLE_ARCHIVES = (".zip", ".egg", ".whl")
+NOT_RECURSIVE = "Added file {} is a directory and recursive mode is not turned on."
 
 # Where each name in `root()` came from.
 origins: dict[str, str] = {}
@@ -115,7 +116,7 @@ def locate(path: str) -> tuple[str, Path]:
     """Where a file is, and where its copy goes. `#name` at the end names the copy."""
     path, _, name = os.fspath(path).partition("#")
     scheme = SCHEME.match(path)
-    if scheme and scheme[1].lower() in download.SCHEMES:
+    if is_on_s3(path) or (scheme and scheme[1].lower() in download.SCHEMES):
         origin = path
     else:
         origin = f"file:{local_path(urllib.parse.unquote(path) if scheme else path)}"
@@ -125,7 +126,8 @@ def locate(path: str) -> tuple[str, Path]:
 
 
 def name_of(origin: str) -> str:
-    return os.path.basename(origin) if origin.startswith("file:") else download.name_of(origin)
+    is_plain = origin.startswith("file:") or is_on_s3(origin)
+    return os.path.basename(origin.rstrip("/")) if is_plain else download.name_of(origin)
 
 
 def shown(origin: str) -> str:
@@ -141,14 +143,27 @@ def is_new(origin: str, copy: Path) -> bool:
 
 def fetch(origin: str, copy: Path, recursive: bool) -> None:
     path = origin.removeprefix("file:")
-    if path == origin:
+    if is_on_s3(origin):
+        fetch_through_driver(origin, copy, recursive)
+    elif path == origin:
         download.download(origin, copy)
     elif not os.path.isdir(path):
         shutil.copy(path, copy)
     elif recursive:
         shutil.copytree(path, copy)
     else:
-        raise IllegalArgumentException(f"Added file {origin} is a directory and recursive mode is not turned on.")
+        raise IllegalArgumentException(NOT_RECURSIVE.format(origin))
+
+
+def fetch_through_driver(origin: str, copy: Path, recursive: bool) -> None:
+    within = driver.call("contents", path=origin)[0]["files"]
+    if within is not None and not recursive:
+        raise IllegalArgumentException(NOT_RECURSIVE.format(origin))
+    for name in [""] if within is None else within:
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        with (copy / name).open("wb") as file:
+            for _, pieces in driver.stream({"call": "fetch", "path": f"{origin}/{name}"}):
+                file.writelines(pieces)
 
 
 def unpack(archive: Path, folder: Path) -> None:

@@ -55,6 +55,7 @@ def execute(client: SparkConnectClient, request: Any, *rest: Any, **options: Any
 def install() -> None:
     hooks: list[tuple[object, str, object]] = [
         (SparkSession, "sparkContext", property(lazily("sessions", "context_of"))),
+        (SparkSession, "_jsc", property(lambda session: session.sparkContext._jsc)),
         (SparkConnectClient, "_execute_and_fetch_as_iterator", execute),
         (DataFrame, "rdd", property(lazily("dataframes", "rows_of"))),
     ]

@@ -11,6 +11,10 @@ SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):(?=/)(//[^/]*)?")
 ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
 
+def is_on_s3(path: str) -> bool:
+    return path.lower().startswith(("s3:/", "s3a:/"))
+
+
 def local_path(path: "str | os.PathLike[str]") -> str:
     """An absolute path, since executors have a working folder of their own."""
     path = os.fspath(path)

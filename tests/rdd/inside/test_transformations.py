@@ -100,7 +100,7 @@ def test_data_and_functions_may_be_larger_than_a_request(sc):
         (lambda sc: sc.range(1).saveAsNewAPIHadoopFile("x", "Format"), "Hadoop formats"),
         (lambda sc: sc.textFile("hdfs://bucket/x"), "hdfs://"),
         (lambda sc: sc._jvm.org.apache.log4j, "JVM"),
-        (lambda sc: sc._jsc.hadoopConfiguration(), "JVM"),
+        (lambda sc: sc._jsc.getPersistentRDDs(), "JVM"),
     ],
 )
 def test_what_needs_more_says_so(sc, use, message):

@@ -27,7 +27,8 @@ pub(super) fn invalid(cause: impl ToString) -> SparkError {
 }
 
 fn read_pools(path: &str) -> Result<Vec<Pool>, String> {
-    let xml = std::fs::read_to_string(path.strip_prefix("file:").unwrap_or(path)).map_err(|error| error.to_string())?;
+    let bytes = std::fs::read(path.strip_prefix("file:").unwrap_or(path));
+    let xml = bytes.and_then(|bytes| ferro_conf::text::decode(&bytes)).map_err(|error| error.to_string())?;
     let (pools, warnings) = Pool::parse_all(&xml)?;
     warnings.iter().for_each(|warning| tracing::warn!("{path}: {warning}"));
     Ok(pools)

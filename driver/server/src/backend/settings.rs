@@ -46,6 +46,11 @@ impl Backend {
         Ok(())
     }
 
+    /// What the program's sessions have set, all together.
+    pub fn conf(&self) -> Conf {
+        self.settings.lock().conf.clone()
+    }
+
     /// Due before each job. A sink's options may come one at a time, so the metrics system takes them only now.
     pub fn settle(&self) -> Result<()> {
         let mut settings = self.settings.lock();
@@ -54,6 +59,9 @@ impl Backend {
             ferro_metrics::load_properties(&mut conf).map_err(invalid)?;
             self.monitoring.metrics.reconfigure(&conf).map_err(invalid)?;
             self.state.lock().roster.reconfigure(conf.iter().filter(|(key, _)| is_seen_by_sinks(key)));
+        }
+        if settings.unsettled.is_some() {
+            self.monitoring.status.settle().map_err(invalid)?;
         }
         settings.unsettled = None;
         Ok(())

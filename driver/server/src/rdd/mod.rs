@@ -2,6 +2,7 @@
 //!
 //! A call is a packet: frames with 32-bit big-endian lengths, the first of them JSON. So are its answers.
 
+mod downloads;
 mod lineage;
 mod node;
 mod packet;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use bytes::{Bytes, BytesMut};
 use datafusion::catalog::TableProvider;
+use ferro_engine::storage::Storage;
 use ferro_engine::{frames, source};
 use ferro_functions::{Result, SparkError, StructField};
 use ferro_planner::Stage;
@@ -38,6 +40,8 @@ enum Call {
     Configure { settings: BTreeMap<String, String> },
     Share { name: String, more: bool },
     Unshare { name: String },
+    Contents { path: String },
+    Fetch { path: String },
     Define { id: u64, name: String, node: Definition },
     Persist { id: u64, on: bool },
     Release { ids: Vec<u64> },
@@ -67,8 +71,10 @@ impl Rdds {
         let (call, frames) = packet::decode(packet)?;
         let answer = match call {
             Call::Run { id, partitions, properties } => {
-                return self.run(&session.run(&Caller::with(properties), None)?, id, partitions);
+                return self.run(&self.job(session, properties)?, id, partitions);
             }
+            Call::Contents { path } => downloads::contents(&self.storage(), &path).await?,
+            Call::Fetch { path } => return downloads::fetch(&self.storage(), &path).await,
             Call::Accumulators => return Ok(self.accumulators()),
             Call::Info => {
                 self.backend.warm_python();
@@ -113,6 +119,15 @@ impl Rdds {
             Call::Status => self.backend.monitoring.status.tracker().await,
         };
         Ok(stream::iter([packet::encode(&answer, &[])]).boxed())
+    }
+
+    /// RDDs belong to no session of the program, so they reach files with what any of those has set.
+    fn storage(&self) -> Storage {
+        Storage::new(&self.backend.conf())
+    }
+
+    fn job(&self, session: &Session, properties: Properties) -> Result<Run> {
+        session.run(&Caller { storage: self.storage(), ..Caller::with(properties) }, None)
     }
 
     /// The Arrow RDD with this decimal id, as a table.

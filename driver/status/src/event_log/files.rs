@@ -1,9 +1,8 @@
 //! The event log's files, named as Spark names them.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
 
 use ferro_conf::Conf;
 use ferro_conf::settings::application::APP_ID;
@@ -12,16 +11,18 @@ use ferro_conf::settings::status::{
 };
 use url::Url;
 
+use super::output::{BUFFER, Output, share_with_group};
+use super::remote::{Mirror, Remote};
 use crate::StatusError;
 
 const SMALLEST_FILE_SIZE: u64 = 2 << 20;
-const BUFFER: usize = 64 << 10;
 
 pub(super) struct LogFiles {
     output: Output,
     /// The one file, or the rolling log's empty marker, under the name that it gets when the log is complete.
     complete: PathBuf,
     rolling: Option<Rolling>,
+    mirror: Option<Mirror>,
 }
 
 struct Rolling {
@@ -38,13 +39,21 @@ struct Rolling {
 impl Rolling {
     fn next_file(&mut self) -> io::Result<Output> {
         self.index += 1;
-        Output::create(&self.folder.join(format!("events_{}_{}", self.index, self.suffix)), self.compressed)
+        Output::create(&self.current(), self.compressed)
+    }
+
+    fn current(&self) -> PathBuf {
+        self.folder.join(format!("events_{}_{}", self.index, self.suffix))
     }
 }
 
 impl LogFiles {
-    pub fn create(conf: &Conf) -> Result<Self, StatusError> {
-        let (folder, compressed, id) = (folder(conf)?, is_compressed(conf)?, file_name(conf));
+    pub fn create(conf: &Conf, remote: Option<&Arc<dyn Remote>>) -> Result<Self, StatusError> {
+        let (given, compressed, id) = (conf.get(&EVENT_LOG_DIR), is_compressed(conf)?, file_name(conf));
+        let failed = |cause| StatusError::EventLog { path: given.clone(), cause };
+        let mirror = remote.filter(|_| is_remote(conf)).map(|remote| Mirror::new(remote.clone(), conf, &given));
+        let mirror = mirror.transpose().map_err(failed)?;
+        let folder = mirror.as_ref().map_or_else(|| folder(conf), |mirror| Ok(mirror.folder.path().to_owned()))?;
         let suffix = if compressed { format!("{id}.zstd") } else { id.clone() };
         let size = conf.get(&EVENT_LOG_FILE_SIZE).0;
         let rolls = conf.get(&EVENT_LOG_ROLLING);
@@ -53,19 +62,29 @@ impl LogFiles {
             return Err(StatusError::setting(key, conf.effective(key).unwrap_or_default(), "at least 2m"));
         }
         let path = folder.join(if rolls { format!("eventlog_v2_{id}") } else { suffix.clone() });
-        let failed = |cause| StatusError::EventLog { path: folder.clone(), cause };
-        for old in [path.clone(), in_progress(&path)].into_iter().filter(|old| old.exists()) {
-            if !conf.get(&EVENT_LOG_OVERWRITE) {
-                return Err(StatusError::EventLogExists(old));
+        for old in [path.clone(), in_progress(&path)] {
+            if !mirror.as_ref().map_or_else(|| Ok(old.exists()), |mirror| mirror.exists(&old)).map_err(failed)? {
+                continue;
             }
-            if rolls { fs::remove_dir_all(old) } else { fs::remove_file(old) }.map_err(failed)?;
+            if !conf.get(&EVENT_LOG_OVERWRITE) {
+                let shown = mirror.as_ref().map_or_else(|| old.display().to_string(), |mirror| mirror.url_of(&old));
+                return Err(StatusError::EventLogExists(shown));
+            }
+            remove(&old, mirror.as_ref()).map_err(failed)?;
         }
         let created = if rolls {
             Self::create_folder(Rolling { folder: path, suffix, compressed, index: 0, size, unmeasured: 0 }, &id)
         } else {
-            Output::create(&in_progress(&path), compressed).map(|output| Self { output, complete: path, rolling: None })
+            Output::create(&in_progress(&path), compressed).map(|output| Self {
+                output,
+                complete: path,
+                rolling: None,
+                mirror: None,
+            })
         };
-        created.map_err(failed)
+        let files = Self { mirror, ..created.map_err(failed)? };
+        files.mirror.iter().try_for_each(|mirror| mirror.copy(&in_progress(&files.complete))).map_err(failed)?;
+        Ok(files)
     }
 
     fn create_folder(mut rolling: Rolling, id: &str) -> io::Result<Self> {
@@ -73,7 +92,7 @@ impl LogFiles {
         share_with_group(&rolling.folder, 0o770);
         let complete = rolling.folder.join(format!("appstatus_{id}"));
         Output::create(&in_progress(&complete), false)?;
-        Ok(Self { output: rolling.next_file()?, complete, rolling: Some(rolling) })
+        Ok(Self { output: rolling.next_file()?, complete, rolling: Some(rolling), mirror: None })
     }
 
     /// Takes whole lines, so that none is split between two files.
@@ -84,6 +103,7 @@ impl LogFiles {
                 rolling.unmeasured = 0;
                 if self.output.file().metadata()?.len() >= rolling.size {
                     self.output.finish()?;
+                    self.mirror.iter().try_for_each(|mirror| mirror.hand_over(&rolling.current()))?;
                     self.output = rolling.next_file()?;
                 }
             }
@@ -98,61 +118,31 @@ impl LogFiles {
 
     pub fn finish(mut self) -> io::Result<()> {
         self.output.finish()?;
-        fs::rename(in_progress(&self.complete), &self.complete)
+        fs::rename(in_progress(&self.complete), &self.complete)?;
+        let Some(mirror) = &self.mirror else { return Ok(()) };
+        let mut files = self.rolling.iter().map(Rolling::current).chain([self.complete.clone()]);
+        files.try_for_each(|file| mirror.hand_over(&file))?;
+        mirror.delete(&in_progress(&self.complete))
     }
 
     pub fn discard(self) -> Result<(), StatusError> {
-        let Self { output, complete, rolling } = self;
+        let Self { output, complete, rolling, mirror } = self;
         drop(output);
-        let removed =
-            rolling.map_or_else(|| fs::remove_file(in_progress(&complete)), |it| fs::remove_dir_all(it.folder));
-        removed.map_err(|cause| StatusError::EventLog { path: complete, cause })
+        let log = rolling.map_or_else(|| in_progress(&complete), |rolling| rolling.folder);
+        remove(&log, mirror.as_ref()).map_err(|cause| StatusError::EventLog { path: log.display().to_string(), cause })
     }
 }
 
-enum Output {
-    Plain(BufWriter<File>),
-    Zstd(zstd::Encoder<'static, File>),
-}
-
-impl Output {
-    fn create(path: &Path, compressed: bool) -> io::Result<Self> {
-        let file = File::options().write(true).create_new(true).mode(0o660).open(path)?;
-        share_with_group(path, 0o660);
-        Ok(if compressed {
-            Self::Zstd(zstd::Encoder::new(file, 1)?)
-        } else {
-            Self::Plain(BufWriter::with_capacity(BUFFER, file))
-        })
-    }
-
-    fn writer(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(writer) => writer,
-            Self::Zstd(writer) => writer,
-        }
-    }
-
-    fn file(&self) -> &File {
-        match self {
-            Self::Plain(writer) => writer.get_ref(),
-            Self::Zstd(writer) => writer.get_ref(),
-        }
-    }
-
-    fn finish(&mut self) -> io::Result<()> {
-        match self {
-            Self::Plain(writer) => writer.flush(),
-            Self::Zstd(writer) => writer.do_finish(),
-        }
+fn remove(log: &Path, mirror: Option<&Mirror>) -> io::Result<()> {
+    match mirror {
+        Some(mirror) => mirror.delete(log),
+        None if log.is_dir() => fs::remove_dir_all(log),
+        None => fs::remove_file(log),
     }
 }
 
-/// The History Server reads and cleans up as a member of the group. Mounted buckets have no modes, and refuse this.
-fn share_with_group(path: &Path, mode: u32) {
-    const SET_GROUP_ID: u32 = 0o2000;
-    let inherited = fs::metadata(path).map_or(0, |metadata| metadata.permissions().mode() & SET_GROUP_ID);
-    let _ = fs::set_permissions(path, Permissions::from_mode(mode | inherited));
+pub(super) fn is_remote(conf: &Conf) -> bool {
+    Url::parse(&conf.get(&EVENT_LOG_DIR)).is_ok_and(|url| matches!(url.scheme(), "s3" | "s3a"))
 }
 
 fn in_progress(path: &Path) -> PathBuf {
@@ -168,7 +158,7 @@ fn folder(conf: &Conf) -> Result<PathBuf, StatusError> {
     let text = conf.get(&EVENT_LOG_DIR);
     let Ok(url) = Url::parse(&text) else { return Ok(text.into()) };
     url.to_file_path().ok().filter(|_| url.scheme() == "file").ok_or_else(|| {
-        let expected = "a path or a file: URL, since other file systems are not supported; mount a volume instead";
+        let expected = "a path or a file:, s3: or s3a: URL, since other file systems are not supported";
         StatusError::setting(EVENT_LOG_DIR.key(), &text, expected)
     })
 }

@@ -1,7 +1,9 @@
 //! The event log, in the format that Spark's History Server reads.
 
 mod files;
+mod output;
 mod records;
+mod remote;
 mod sql;
 mod tasks;
 
@@ -13,7 +15,8 @@ use ferro_conf::Conf;
 use ferro_conf::settings::status::EVENT_LOG;
 use serde_json::{Value, json};
 
-use self::files::LogFiles;
+use self::files::{LogFiles, is_remote};
+pub use self::remote::Remote;
 use crate::bus::{Listener, Posted};
 use crate::store::{StageState, Store};
 use crate::{Event, StatusError, Timestamp};
@@ -23,7 +26,12 @@ type Record = (&'static str, Value);
 
 /// Finds out at once, rather than at the first job, whether the log can be written.
 pub(crate) fn check(conf: &Conf) -> Result<(), StatusError> {
-    if conf.get(&EVENT_LOG) { LogFiles::create(conf)?.discard() } else { Ok(()) }
+    if conf.get(&EVENT_LOG) && !is_remote(conf) { LogFiles::create(conf, None)?.discard() } else { Ok(()) }
+}
+
+/// The same for an object store. That must wait for the first job, since the program may yet give the credentials.
+pub(crate) fn check_remote(conf: &Conf, remote: Option<&Arc<dyn Remote>>) -> Result<(), StatusError> {
+    if conf.get(&EVENT_LOG) && is_remote(conf) { LogFiles::create(conf, remote)?.discard() } else { Ok(()) }
 }
 
 /// Until the first job or query the program may still rename the application, or turn the log on. So the log begins
@@ -32,20 +40,21 @@ pub(crate) struct EventLog {
     /// Its own, since the UI's may be ahead or behind.
     store: Store,
     files: Option<LogFiles>,
+    remote: Option<Arc<dyn Remote>>,
     line: Vec<u8>,
 }
 
 impl EventLog {
-    pub fn new(mut store: Store) -> Self {
+    pub fn new(mut store: Store, remote: Option<Arc<dyn Remote>>) -> Self {
         store.keeps_tasks = false;
-        Self { store, files: None, line: Vec::new() }
+        Self { store, files: None, remote, line: Vec::new() }
     }
 
     fn begin(&mut self) -> ControlFlow<()> {
         if !self.store.conf.get(&EVENT_LOG) {
             return ControlFlow::Break(());
         }
-        match LogFiles::create(&self.store.conf) {
+        match LogFiles::create(&self.store.conf, self.remote.as_ref()) {
             Ok(files) => self.files = Some(files),
             Err(error) => {
                 tracing::error!("{error}");

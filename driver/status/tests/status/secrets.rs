@@ -20,7 +20,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("spark.redaction.string.regex", "card-[a-z0-9]+"),
 ];
 
-const TEXT: &str = "OPTIONS (password 'hunter2', 'secret.key' = \"a hunter2\", \
+const TEXT: &str = "OPTIONS (password 'hunter2', 'fs.s3a.access.key' 'hunter2', fs.s3a.encryption.key='hunter2', \
+    'secret.key' = \"a hunter2\", \
     url 'jdbc:x://ann:p@hunter2@db?pwd=hunter2&a=1') card-hunter2\nSET my.token = hunter2";
 
 #[test]

@@ -43,7 +43,7 @@ settings! {
     EVENT_LOG_QUEUE_CAPACITY: Option<NonZeroUsize> = "spark.scheduler.listenerbus.eventqueue.eventLog.capacity", "";
     /// Whether the driver writes an event log for Spark's History Server.
     EVENT_LOG: bool = "spark.eventLog.enabled", "false";
-    /// The folder for event logs, as a path or a `file:` URL. It must exist.
+    /// The folder for event logs, as a path or a `file:`, `s3:` or `s3a:` URL. A local one must exist.
     EVENT_LOG_DIR: String = "spark.eventLog.dir", "/tmp/spark-events";
     /// Whether an event log with the same application id is replaced.
     EVENT_LOG_OVERWRITE: bool = "spark.eventLog.overwrite", "false";

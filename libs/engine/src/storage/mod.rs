@@ -7,20 +7,20 @@ mod listing;
 mod local;
 mod location;
 mod s3;
+mod transfer;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use ferro_conf::Conf;
 use ferro_conf::settings::storage::{PART_SIZE, S3_PREFIX};
 use ferro_functions::{ErrorKind, Result, SparkError};
 use itertools::Itertools;
+use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
 use object_store::multipart::MultipartStore;
 use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt};
 use serde::{Deserialize, Serialize};
 
 pub use listing::Entry;
@@ -49,6 +49,11 @@ impl Storage {
     /// These settings, and over them those of `other`.
     pub fn with(&self, other: &Self) -> Self {
         if other.0.is_empty() { self.clone() } else { self.with_settings(other.settings()) }
+    }
+
+    /// The same settings, for clients that share no connections with others. A connection needs the runtime that made it.
+    pub fn apart(&self, purpose: &str) -> Self {
+        self.with_settings(std::iter::once(("purpose", purpose)))
     }
 
     fn with_settings<'a>(&self, added: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
@@ -87,17 +92,6 @@ impl Storage {
 
     fn bucket(&self, location: &Location) -> Result<Arc<Bucket>> {
         Bucket::open(self, location)
-    }
-
-    pub async fn read(&self, file: &Location) -> Result<Bytes> {
-        let (store, key) = self.store(file)?;
-        async { store.get(&key).await?.bytes().await }.await.map_err(|error| failed("read", file, error))
-    }
-
-    /// The file appears whole or not at all.
-    pub async fn write(&self, file: &Location, contents: Bytes) -> Result<()> {
-        let (store, key) = self.store(file)?;
-        store.put(&key, contents.into()).await.map(drop).map_err(|error| failed("write", file, error))
     }
 
     /// A file that is not there is no error.

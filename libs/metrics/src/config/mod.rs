@@ -10,6 +10,7 @@ use ferro_conf::settings::metrics;
 use ferro_conf::{Conf, properties};
 use parking_lot::Mutex;
 
+pub(crate) use ferro_conf::text::expand;
 pub(crate) use keys::{Instance, sinks_of};
 pub(crate) use options::Options;
 
@@ -47,17 +48,4 @@ pub fn load_properties(conf: &mut Conf) -> Result<(), MetricsError> {
         tracing::warn!("The metrics class {class} is ignored, because Ferro has no JVM");
     }
     Ok(())
-}
-
-/// Replaces each `${name}` that `look_up` knows. As in Spark, the others stay.
-pub(crate) fn expand(text: &str, look_up: impl Fn(&str) -> Option<String>) -> String {
-    let mut pieces = text.split("${");
-    let mut expanded = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.split_once('}').and_then(|(name, rest)| Some((look_up(name)?, rest))) {
-            Some((value, rest)) => expanded.extend([value.as_str(), rest]),
-            None => expanded.extend(["${", piece]),
-        }
-    }
-    expanded
 }

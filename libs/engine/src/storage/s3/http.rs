@@ -3,6 +3,8 @@
 //! S3 answers a refused request with the access key, the session token and every signed header in it, and
 //! `object_store` quotes that answer. So it is cut down here, before anything else sees it.
 
+use std::error::Error;
+
 use async_trait::async_trait;
 use ferro_conf::settings::storage::REGION;
 use object_store::ClientOptions;
@@ -27,7 +29,7 @@ struct Service(HttpClient);
 #[async_trait]
 impl HttpService for Service {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let response = self.0.execute(request).await?;
+        let response = self.0.execute(request).await.map_err(with_cause)?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -41,6 +43,12 @@ impl HttpService for Service {
         }
         Ok(HttpResponse::from_parts(head, summary.into()))
     }
+}
+
+/// The library says only "error sending request", and keeps the reason for those who ask.
+fn with_cause(error: HttpError) -> HttpError {
+    let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
+    HttpError::new_boxed(error.kind(), cause.unwrap_or(&error).to_string().into())
 }
 
 fn summary(body: &str) -> Option<String> {

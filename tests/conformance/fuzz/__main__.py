@@ -37,6 +37,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m conformance.fuzz", description=__doc__)
     parser.add_argument("--cases", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--skip", type=int, default=0, metavar="N", help="pass over the first cases, to resume a run")
     parser.add_argument("--only", default="", metavar="REGEX", help="draw from the forms that match")
     parser.add_argument("--record", type=Path, metavar="FILE", help="write Spark's answers to the cases that agree")
     options = parser.parse_args()
@@ -50,6 +51,8 @@ def main() -> int:
         use_utc(server.spark)
         for number, start in enumerate(range(0, options.cases, ROUND), options.seed):
             cases = list(itertools.islice(draw, min(ROUND, options.cases - start)))
+            if start + len(cases) <= options.skip:
+                continue
             comparison = Comparison(spark, server.spark, Grammar(number), SETTINGS[number % len(SETTINGS)])
             found = comparison.differences(cases)
             misses += len(found)

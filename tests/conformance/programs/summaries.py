@@ -57,7 +57,7 @@ def observations(spark):
     report_error(lambda: people(spark).observe("plain", F.col("id")))
 
 
-def quantiles_of_many_rows(spark: SparkSession) -> None:
+def quantiles_of_many_rows(spark):
     df = spark.range(0, 60_000, 1, 1).selectExpr("xxhash64(id) % 10000 AS x")
     print(df.approxQuantile("x", [0.1, 0.5, 0.9], 0.03), df.approxQuantile("x", [0.3], 0))
     report(df.summary("25%", "75%"))

@@ -156,7 +156,7 @@ fn every_function_can_be_called_shipped_and_evaluated() {
         }
     }
     for (name, args) in sketch_calls() {
-        assert_functions_round_trip(&call(name, args, &ANSI).expr);
+        assert_functions_round_trip(&lookup(name).unwrap().call(args, CallOptions::default(), &ANSI).unwrap().expr);
         calls.remove(name);
     }
     calls.retain(|_, count| *count == 0);

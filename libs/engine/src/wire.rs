@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, RecordBatch, make_array};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, make_array};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Field, Fields, Schema};
-use ferro_functions::{Result, SparkError, SparkType, StructField};
+use arrow::datatypes::{DataType, Field, Fields, IntervalMonthDayNano, IntervalMonthDayNanoType, IntervalUnit, Schema};
+use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
 
 use crate::batch::{assemble, positional};
 
@@ -15,21 +15,51 @@ pub fn client_schema(columns: &[StructField]) -> Arc<Schema> {
 }
 
 pub fn to_client(batch: &RecordBatch, columns: &[StructField]) -> Result<RecordBatch> {
-    convert_batch(batch, &client_schema(columns))
+    convert_batch(batch, &client_schema(columns), |micros| micros.checked_mul(1000))
 }
 
 pub fn from_client(batch: &RecordBatch, columns: &[StructField]) -> Result<RecordBatch> {
-    convert_batch(batch, &positional(columns.iter().map(|column| column.data_type.to_arrow())))
+    convert_batch(batch, &positional(columns.iter().map(|column| column.data_type.to_arrow())), |nanos| {
+        Some(nanos / 1000)
+    })
 }
 
-fn convert_batch(batch: &RecordBatch, schema: &Arc<Schema>) -> Result<RecordBatch> {
+fn convert_batch(batch: &RecordBatch, schema: &Arc<Schema>, time: fn(i64) -> Option<i64>) -> Result<RecordBatch> {
     if batch.num_columns() != schema.fields().len() {
         let (given, expected) = (batch.num_columns(), schema.fields().len());
         let message = format!("The data has {given} columns, but its schema has {expected}.");
         return Err(SparkError::analysis("ASSIGNMENT_ARITY_MISMATCH", message));
     }
     let columns = batch.columns().iter().zip(schema.fields()).map(|(array, field)| convert(array, field.data_type()));
+    let columns = columns.map(|array| array.and_then(|array| retimed(array, time)));
     Ok(assemble(schema, columns.collect::<Result<_>>()?, batch.num_rows())?)
+}
+
+/// Changes the unit of time in calendar intervals, which is the microsecond in the engine and the nanosecond outside.
+fn retimed(array: ArrayRef, time: fn(i64) -> Option<i64>) -> Result<ArrayRef> {
+    if let Some(spans) = array.as_primitive_opt::<IntervalMonthDayNanoType>() {
+        let too_long =
+            || SparkError::new(ErrorKind::Arithmetic, "ARITHMETIC_OVERFLOW", "An interval is too long for Arrow.");
+        let retime = |span: IntervalMonthDayNano| {
+            time(span.nanoseconds).map(|nanoseconds| IntervalMonthDayNano { nanoseconds, ..span }).ok_or_else(too_long)
+        };
+        return Ok(Arc::new(spans.try_unary::<_, IntervalMonthDayNanoType, _>(retime)?));
+    }
+    if !has_spans(array.data_type()) {
+        return Ok(array);
+    }
+    let data = array.to_data();
+    let children = data.child_data().iter().map(|child| Ok(retimed(make_array(child.clone()), time)?.to_data()));
+    let children = children.collect::<Result<_>>()?;
+    Ok(make_array(data.into_builder().child_data(children).build()?))
+}
+
+fn has_spans(data_type: &DataType) -> bool {
+    match data_type {
+        DataType::List(child) | DataType::Map(child, _) => has_spans(child.data_type()),
+        DataType::Struct(fields) => fields.iter().any(|field| has_spans(field.data_type())),
+        other => *other == DataType::Interval(IntervalUnit::MonthDayNano),
+    }
 }
 
 /// Changes how values are laid out, never what they are. Struct fields match by position.

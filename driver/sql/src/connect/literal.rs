@@ -40,7 +40,7 @@ pub fn literal(message: &Literal) -> Result<Expr> {
             (ScalarValue::DurationMicrosecond(Some(*micros)), SparkType::DAY_TO_SECOND)
         }
         &LiteralType::CalendarInterval(CalendarInterval { months, days, microseconds: micros }) => (
-            ScalarValue::IntervalMonthDayNano(Some(Span { months, days, micros }.to_arrow()?)),
+            ScalarValue::IntervalMonthDayNano(Some(Span { months, days, micros }.to_arrow())),
             SparkType::CalendarInterval,
         ),
         LiteralType::Time(_) => return Err(time_type_is_off()),

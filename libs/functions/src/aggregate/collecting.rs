@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::summary::Summary;
 use super::{collect_into, complete_rows, misordered, only_where, pack, within_group};
-use crate::operators::canonical_nan;
 use crate::table::param::{BOOLEAN, INT, Param, STRING};
 use crate::table::{Call, Function, aggregate};
 use crate::window::order_name;
@@ -83,7 +82,7 @@ fn mode(call: &mut Call) -> Result<Typed> {
         call.require_orderable(&value.data_type)?;
     }
     let result = value.data_type.clone();
-    collect_into(call, Summary::Mode { largest }, canonical_nan(value)?, result)
+    collect_into(call, Summary::Mode { largest }, normalize_key(value)?, result)
 }
 
 fn join(call: &mut Call) -> Result<Typed> {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::{MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, add_months, join_day, split_day};
 use crate::kernel::{Input, Output, primitive_array, values};
-use crate::{IntervalField, Result, SparkError, SparkType, Zone, decimal};
+use crate::{IntervalField, Result, SparkType, Zone, decimal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Span {
@@ -66,10 +66,9 @@ impl Span {
         }
     }
 
-    /// Arrow counts nanoseconds, and so runs out before Spark does.
-    pub fn to_arrow(self) -> Result<IntervalMonthDayNano> {
-        let too_long = || SparkError::unsupported("calendar intervals whose hours come to more than 292 years");
-        Ok(IntervalMonthDayNano::new(self.months, self.days, self.micros.checked_mul(1000).ok_or_else(too_long)?))
+    /// Nanoseconds would run out at 292 years, so that field holds microseconds until the value leaves the engine.
+    pub fn to_arrow(self) -> IntervalMonthDayNano {
+        IntervalMonthDayNano::new(self.months, self.days, self.micros)
     }
 }
 
@@ -100,7 +99,7 @@ impl Input<'_> for Span {
 
     fn value(column: &Self::Column, index: usize) -> Self {
         let IntervalMonthDayNano { months, days, nanoseconds } = column[index];
-        Self { months, days, micros: nanoseconds / 1000 }
+        Self { months, days, micros: nanoseconds }
     }
 }
 
@@ -112,7 +111,7 @@ impl Output for Span {
     }
 
     fn push(self, (values, nulls): &mut Self::Builder) -> Result<()> {
-        values.push(self.to_arrow()?);
+        values.push(self.to_arrow());
         nulls.append_non_null();
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::charset::Charset;
 use crate::SparkType::{self, Binary, Boolean};
 use crate::kernel::{Batch, Compiled, Nulls};
 use crate::table::param::{BINARY, LONG, STRING};
-use crate::table::{Call, Function, VARIADIC, custom, internal, scalar};
+use crate::table::{Call, Function, Resolve, VARIADIC, custom, internal, scalar};
 use crate::{ErrorKind, Result, SparkError, Typed};
 
 pub(crate) const LOWER_DIGITS: &[u8; 16] = b"0123456789abcdef";
@@ -26,8 +26,17 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
+/// Takes bytes as they are, and anything else as its text.
+fn on_bytes(call: &mut Call, result: SparkType) -> Result<Typed> {
+    let [value] = call.take([if call.types[0] == Binary { BINARY } else { STRING }])?;
+    call.apply([call.coerce(value, &Binary)?], result)
+}
+
 pub(super) fn functions() -> Vec<Function> {
-    let checking = |name, result, run| scalar(name, [BINARY], result, run).nulls(Nulls::Adds);
+    let checking = |name, result: SparkType, run| {
+        let resolve: Resolve = if result == Boolean { |call| on_bytes(call, Boolean) } else { |call| on_bytes(call, SparkType::String) };
+        custom(name, 1..=1, resolve).kernel(run).nulls(Nulls::Adds)
+    };
     vec![
         custom("hex", 1..=1, |call| {
             let is_number = call.types[0].is_numeric() || call.types[0] == SparkType::Null;

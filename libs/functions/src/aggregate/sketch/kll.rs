@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use arrow::array::{ArrayRef, AsArray};
 use arrow::buffer::ScalarBuffer;
-use arrow::datatypes::ArrowNativeType;
+use arrow::datatypes::ArrowNativeTypeOp;
 use datasketches::codec::Value;
 use datasketches::common::NonNanFloat;
 use datasketches::kll::KllSketch;
@@ -17,7 +17,7 @@ use crate::{Result, SparkError, SparkType};
 pub(super) const DEFAULT_K: u16 = 200;
 
 pub(super) trait Item: Value + Copy + Ord + Send + 'static {
-    type Number: ArrowNativeType;
+    type Number: ArrowNativeTypeOp;
     const TYPE: SparkType;
     /// `None` for NaN.
     fn of(number: Self::Number) -> Option<Self>;
@@ -62,6 +62,22 @@ pub(super) fn read<T: Item>(bytes: &[u8]) -> Result<KllSketch<T>> {
     let sketch = KllSketch::<T>::deserialize(bytes).map_err(|_| invalid_buffer("KLL"))?;
     let seed = sketch.total_weight();
     Ok(sketch.with_random_seed(seed))
+}
+
+/// The library keeps as an extreme whichever zero came first, where Java takes -0.0 as the lesser.
+pub(super) fn write<T: Item>(sketch: &KllSketch<T>) -> Vec<u8> {
+    let (mut bytes, width) = (sketch.serialize(), size_of::<T>());
+    if sketch.total_weight() > 1 {
+        let header = 20 + 4 * usize::from(bytes[18]);
+        let (extremes, items) = bytes[header..].split_at_mut(2 * width);
+        for (extreme, sign) in extremes.chunks_exact_mut(width).zip([0x80, 0]) {
+            let is_zero = |number: &[u8], sign: u8| matches!(number, [rest @ .., last] if *last == sign && rest.iter().all(|&byte| byte == 0));
+            if is_zero(extreme, sign ^ 0x80) && items.chunks_exact(width).any(|item| is_zero(item, sign)) {
+                extreme[width - 1] = sign;
+            }
+        }
+    }
+    bytes
 }
 
 fn new_sketch<T: Item>(k: u16, seed: u64) -> Result<KllSketch<T>> {
@@ -145,6 +161,6 @@ impl<T: Item> Sketcher for Klls<T> {
         let k = self.0.k().or(state.as_ref().map(KllSketch::k)).unwrap_or(DEFAULT_K);
         let mut result = new_sketch::<T>(k, 1)?;
         state.iter().try_for_each(|sketch| merge(&mut result, sketch))?;
-        Ok(result.serialize())
+        Ok(write(&result))
     }
 }

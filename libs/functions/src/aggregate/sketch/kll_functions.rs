@@ -2,11 +2,11 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::ArrowNativeType;
+use arrow::datatypes::{ArrowNativeType, ArrowNativeTypeOp};
 use datasketches::common::{NonNanFloat, SearchCriteria};
 use datasketches::kll::{KllSketch, SortedView};
 
-use super::kll::{DEFAULT_K, Item, Kll, merge, read};
+use super::kll::{DEFAULT_K, Item, Kll, merge, read, write};
 use super::{Sketch, failure, invalid_buffer, one_of};
 use crate::casts::{format_floating, list_array};
 use crate::kernel::{Batch, primitive_array, values};
@@ -75,7 +75,7 @@ fn merge_all<T: Item>(call: &mut Call) -> Result<Typed> {
 fn merge_two<T: Item>(b: &Batch) -> Result<ArrayRef> {
     b.map(|(left, right): (&[u8], &[u8])| {
         let mut both = read::<T>(left)?;
-        merge(&mut both, &read(right)?).map(|()| both.serialize())
+        merge(&mut both, &read(right)?).map(|()| write(&both))
     })
 }
 
@@ -84,7 +84,7 @@ fn resolve_query(call: &mut Call, parameter: &str, asked: SparkType, result: Spa
     let [sketch, points] = call.take([BINARY, Param::Any])?;
     // Elements are cast only if none is null or can become so.
     let converts = |element: &SparkType| match call.context.ansi {
-        true => element.is_numeric() || matches!(element, SparkType::String | SparkType::Null),
+        true => element.is_numeric() || *element == SparkType::Null,
         false => element.is_integral() || element.is_numeric() && asked.is_floating() || *element == SparkType::Null,
     };
     let (points, result) = match &points.data_type {
@@ -120,7 +120,14 @@ fn query<T: Item, Asked: ArrowNativeType, Answer: ArrowNativeType>(
 
 fn quantile<T: Item>(view: &SortedView<T>, rank: f64) -> Result<T::Number> {
     let out_of_range = |_| failure("KLL_SKETCH_INVALID_QUANTILE_RANGE", "The rank must be between 0.0 and 1.0.");
-    view.quantile(rank, SearchCriteria::Inclusive).map_err(out_of_range)?.map(T::number).ok_or_else(no_answer)
+    let found = view.quantile(rank, SearchCriteria::Inclusive).map_err(out_of_range)?.ok_or_else(no_answer)?.number();
+    if !found.is_zero() {
+        return Ok(found);
+    }
+    // The library takes the two zeros as equal, where Java puts -0.0 first.
+    let zero = T::Number::ZERO;
+    let below: u64 = view.iter().filter(|(item, _)| item.number().is_lt(zero)).map(|(_, weight)| weight).sum();
+    Ok(if (rank * view.total_weight() as f64).ceil().max(1.0) <= below as f64 { zero.neg_wrapping() } else { zero })
 }
 
 fn rank<T: Item>(view: &SortedView<T>, number: T::Number) -> Result<f64> {

@@ -93,7 +93,9 @@ fn count<N: Number>(call: &mut Call) -> Result<Typed> {
     let [key, number, bits, mode] = call.take([Param::Any, Param::Is(N::TYPE), INT, STRING])?;
     let key = match (one_of(call, 0, key.clone(), &key_types()), &key.data_type) {
         (Ok(key), _) => key,
-        (_, SparkType::Array { element, .. }) if element.is_numeric() || **element == SparkType::String => {
+        (_, SparkType::Array { element, .. })
+            if element.is_numeric() || !call.context.ansi && **element == SparkType::String =>
+        {
             call.coerce(key, &SparkType::array(SparkType::Int, true))?
         }
         (_, given) if given.is_numeric() => call.coerce(key, &SparkType::Double)?,

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, RecordBatch, new_null_array};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{FieldRef, Schema, SchemaRef};
-use datafusion::common::{Result, ScalarValue};
 use datafusion::common::tree_node::Transformed;
+use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::{ColumnarValue, Operator};
 use datafusion::physical_expr::expressions::{BinaryExpr, Column, Literal};
 use datafusion::physical_expr::{PhysicalExpr, PhysicalExprRef, ScalarFunctionExpr};
@@ -25,7 +25,8 @@ pub fn short_circuit(expr: PhysicalExprRef, input: &Schema) -> Result<Transforme
     let is_strict = call.is_some_and(|call| call.fun().is_strict())
         || binary.is_some_and(|binary| !matches!(binary.op(), And | Or | IsDistinctFrom | IsNotDistinctFrom));
     let mut operands = expr.children().into_iter().cloned().collect_vec();
-    let is_null = |operand: &PhysicalExprRef| operand.downcast_ref::<Literal>().is_some_and(|known| known.value().is_null());
+    let is_null =
+        |operand: &PhysicalExprRef| operand.downcast_ref::<Literal>().is_some_and(|known| known.value().is_null());
     if is_strict && operands.iter().any(is_null) {
         return Ok(Transformed::yes(Arc::new(Literal::new(ScalarValue::try_new_null(&expr.data_type(input)?)?))));
     }

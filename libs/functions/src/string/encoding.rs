@@ -34,7 +34,8 @@ fn on_bytes(call: &mut Call, result: SparkType) -> Result<Typed> {
 
 pub(super) fn functions() -> Vec<Function> {
     let checking = |name, result: SparkType, run| {
-        let resolve: Resolve = if result == Boolean { |call| on_bytes(call, Boolean) } else { |call| on_bytes(call, SparkType::String) };
+        let resolve: Resolve =
+            if result == Boolean { |call| on_bytes(call, Boolean) } else { |call| on_bytes(call, SparkType::String) };
         custom(name, 1..=1, resolve).kernel(run).nulls(Nulls::Adds)
     };
     vec![

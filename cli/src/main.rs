@@ -29,9 +29,6 @@ use arguments::Command;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Freed memory is kept this long, since the next stage would have the system clear it again.
-const PURGE_DELAY_MILLIS: std::ffi::c_long = 5000;
-
 /// Plans are trees that users can make very deep. Only the pages that are touched take memory.
 const DEEP_STACK_BYTES: usize = 256 << 20;
 
@@ -55,7 +52,6 @@ enum Ending {
 }
 
 fn main() -> ExitCode {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLIS);
     let command = Command::parse();
     let filter = EnvFilter::try_from_env("FERRO_LOG").unwrap_or_else(|_| command.default_log_filter().into());
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);

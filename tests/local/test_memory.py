@@ -83,6 +83,15 @@ def test_a_window_partition_that_does_not_fit_is_computed_in_pieces(sessions, ca
     assert digest(tight, query) == digest(roomy, query)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sort_is_right_and_stable_in_memory_and_on_disk(sessions, seed):
+    text = f"IF(id % 17 = 0, NULL, concat(repeat('same start ', id % 4), left(md5(string(id % 5000 + {seed})), id % 3)))"
+    for spark in sessions:
+        rows = spark.range(0, 150_000, 1, 1).selectExpr("id", f"{text} AS text", f"hash(id, {seed}) % 9 AS number")
+        order = [("text", "descending"), ("number", "ascending")]
+        assert rows.orderBy(rows.text.desc(), "number").toArrow() == rows.toArrow().sort_by(order)
+
+
 def test_a_window_that_needs_a_whole_partition_says_when_it_does_not_fit(sessions):
     with pytest.raises(Exception, match="UNABLE_TO_ACQUIRE_MEMORY"):
         digest(sessions[0], "SELECT median(id) OVER () FROM range(1000000)")

@@ -2,9 +2,8 @@
 
 use datafusion::error::Result;
 use ferro_engine::logical::Arrangement;
-use ferro_engine::plan::{Direction, Expressions, Kind, Operator, Partitioning, SortOrder, Split};
+use ferro_engine::plan::{Direction, Expressions, Kind, Operator, Partitioning, SortOrder};
 use ferro_functions::{ErrorKind, SparkError};
-use itertools::Itertools;
 
 use crate::fragment::Fragment;
 use crate::planner::Planner;
@@ -24,7 +23,9 @@ impl Planner<'_> {
     pub async fn arrange(&self, input: Fragment, how: &Arrangement) -> Result<Fragment> {
         let (partitions, keys) = match how {
             Arrangement::SortWithinPartitions { order } => return self.sort_each_task(input, order, None),
-            &Arrangement::Coalesce { partitions } => return Ok(coalesce(input, partitions)),
+            &Arrangement::Coalesce { partitions } => {
+                return Ok(input.in_tasks(partitions, format!("Coalesce {partitions}")));
+            }
             Arrangement::JoinHint(_) => return Ok(input),
             Arrangement::Ranges { partitions, order } => return self.ranges(input, order, *partitions).await,
             Arrangement::Repartition { partitions, keys } => (*partitions, keys),
@@ -43,22 +44,6 @@ impl Planner<'_> {
             None => self.read(&stored, names),
         };
         Ok(Fragment { clustered_by: clustered_by.filter(|columns| !columns.is_empty()), ..fragment })
-    }
-}
-
-/// Fewer tasks, each of which runs neighbouring ones in turn.
-fn coalesce(mut input: Fragment, tasks: usize) -> Fragment {
-    let before = input.splits.len();
-    if tasks >= before {
-        return input;
-    }
-    let pieces = std::mem::take(&mut input.splits).into_iter().enumerate();
-    let groups = pieces.chunk_by(|(partition, _)| partition * tasks / before);
-    let split =
-        |(_, group)| Split::Pieces(Iterator::map(group, |(partition, split)| (0, partition as u32, split)).collect());
-    Fragment {
-        splits: groups.into_iter().map(split).collect(),
-        ..input.pipe(Kind::Concat, format!("Coalesce {tasks}"))
     }
 }
 

@@ -127,12 +127,16 @@ impl Planner<'_> {
 
     /// Groups neighbouring partitions into tasks of about equal size. The shuffles are partitioned alike.
     pub fn task_ranges(&self, shuffles: &[&Stored]) -> Vec<Range<u32>> {
+        self.ranges_within(shuffles, self.limits.partition_bytes)
+    }
+
+    pub fn ranges_within(&self, shuffles: &[&Stored], most_bytes: u64) -> Vec<Range<u32>> {
         let partitions = shuffles.iter().map(|stored| stored.sizes.len()).max().unwrap_or(0);
         let size = |index| {
             shuffles.iter().filter_map(|stored| stored.sizes.get(index)).map(|size: &Size| size.bytes).sum::<u64>()
         };
         let total: u64 = shuffles.iter().map(|stored| stored.bytes).sum();
-        let share = total.div_ceil(self.tasks_for(total, self.limits.partition_bytes)).max(1);
+        let share = total.div_ceil(self.tasks_for(total, most_bytes)).max(1);
         let (mut ranges, mut start, mut before, mut task) = (Vec::new(), 0, 0, 0);
         for index in 0..partitions {
             // A partition goes to the task whose share holds its middle.

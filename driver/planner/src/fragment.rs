@@ -54,6 +54,20 @@ impl Fragment {
         Self { splits: pieces.map(Split::Pieces).collect(), ..self.clone().pipe(Kind::Concat, String::new()) }
     }
 
+    /// Fewer tasks, each of which runs neighbouring ones in turn.
+    pub fn in_tasks(mut self, tasks: usize, label: String) -> Self {
+        let before = self.splits.len();
+        if tasks >= before {
+            return self;
+        }
+        let pieces = std::mem::take(&mut self.splits).into_iter().enumerate();
+        let groups = pieces.chunk_by(|(partition, _)| partition * tasks / before);
+        let split = |(_, group)| {
+            Split::Pieces(Iterator::map(group, |(partition, split)| (0, partition as u32, split)).collect())
+        };
+        Self { splits: groups.into_iter().map(split).collect(), ..self.pipe(Kind::Concat, label) }
+    }
+
     pub fn named(self, schema: DFSchemaRef) -> Self {
         Self { schema, ..self }
     }

@@ -11,8 +11,11 @@ use datafusion::error::Result;
 
 /// A range of up to this many values always gets an exact bitmap, which still fits a core's cache.
 const SMALL_RANGE: u64 = 1 << 23;
-/// So does a range in which at least one value in this many is a key.
-const SPARSEST_BITMAP: u64 = 64;
+/// Past this many keys a Bloom filter misses the cache too. A bitmap then wins unless it is far larger: it is exact,
+/// and sorted rows walk through it in order.
+const MOST_CACHED_KEYS: usize = 1 << 15;
+const SPARSEST_BITMAP: u64 = 512;
+const LARGEST_BITMAP: u64 = 1 << 29;
 const BLOOM_BITS_PER_KEY: usize = 16;
 
 /// Holds every key that it was given, and perhaps a few more.
@@ -32,7 +35,8 @@ impl KeySet {
         let least = columns.iter().filter_map(|column| min(column)).min().unwrap_or(1);
         let greatest = columns.iter().filter_map(|column| max(column)).max().unwrap_or(0);
         let span = greatest.abs_diff(least);
-        let exact = span <= SMALL_RANGE.max(count as u64 * SPARSEST_BITMAP);
+        let exact = span <= SMALL_RANGE
+            || count > MOST_CACHED_KEYS && span <= LARGEST_BITMAP.min(count as u64 * SPARSEST_BITMAP);
         let words = if exact { span as usize / 64 + 1 } else { (count * BLOOM_BITS_PER_KEY / 64).next_power_of_two() };
         let mut set = Self { range: least..=greatest, exact, words: vec![0; words] };
         for key in columns.into_iter().flatten().flatten() {

@@ -25,6 +25,7 @@ pub mod storage;
 mod text;
 pub mod wire;
 pub mod write;
+mod words;
 
 use ferro_functions::{ErrorKind, SparkError};
 

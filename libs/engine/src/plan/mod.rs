@@ -15,6 +15,7 @@ use std::ops::Deref;
 
 use arrow::compute::SortOptions;
 use arrow::datatypes::SchemaRef;
+use arrow::row::{RowConverter, SortField};
 use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr};
 use serde::{Deserialize, Serialize};
 
@@ -187,6 +188,12 @@ impl Operator {
 impl SortOrder {
     pub(crate) fn options(&self) -> impl Iterator<Item = SortOptions> {
         self.directions.iter().map(|direction| SortOptions::new(direction.descending, direction.nulls_first))
+    }
+
+    /// Encodes keys as bytes that sort the same way.
+    pub(crate) fn converter(&self) -> datafusion::error::Result<RowConverter> {
+        let fields = self.keys.types()?.into_iter().zip(self.options());
+        Ok(RowConverter::new(fields.map(|(key, way)| SortField::new_with_options(key, way)).collect())?)
     }
 
     pub(crate) fn ordering(&self, keys: &[PhysicalExprRef]) -> Option<LexOrdering> {

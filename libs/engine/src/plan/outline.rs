@@ -43,7 +43,7 @@ impl Operator {
     fn name(&self) -> Option<&'static str> {
         Some(match &self.kind {
             // These only drop or reorder columns.
-            Kind::Project(_) if self.label.is_empty() => return None,
+            Kind::Project(_) | Kind::Concat if self.label.is_empty() && self.inputs.len() == 1 => return None,
             Kind::Address => return None,
             Kind::Scan(_) | Kind::Text => "FileScan",
             Kind::Range => "Range",

@@ -6,18 +6,20 @@ use arrow::compute::SortOptions;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::{JoinSide, NullEquality, internal_datafusion_err, internal_err};
 use datafusion::error::Result;
-use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr};
+
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::joins::utils::{ColumnIndex, JoinFilter};
 use datafusion::physical_plan::joins::{
     HashJoinExec, HashJoinExecBuilder, NestedLoopJoinExec, PartitionMode, SortMergeJoinExec,
 };
-use datafusion::physical_plan::sorts::sort::SortExec;
 
-use super::{Batches, Task, as_held_plan, as_plan, execute};
-use crate::plan::{Blocks, Join, Meeting, Operator, Residual, Split};
+use super::{Batches, Task, as_plan, execute, map, sort, streams};
+use crate::batch::detach;
+use crate::plan::{Blocks, Direction, Expressions, Join, Meeting, Operator, Residual, SortOrder, Split};
 
 type Plan = Arc<dyn ExecutionPlan>;
+
+const MERGE_DIRECTION: Direction = Direction { descending: false, nulls_first: true };
 
 pub(super) fn open(
     join: &Join,
@@ -31,11 +33,17 @@ pub(super) fn open(
         (_, Split::Pair(pair)) => (&pair[0], &pair[1]),
         _ => return internal_err!("a shuffled join needs a split for each side"),
     };
-    let build = as_held_plan(build, build_split, task)?;
     if join.meeting == Meeting::Merged {
-        return execute(&merge_join(join, build, as_held_plan(probe, probe_split, task)?, task)?, schema, task);
+        let sorted = |side: &Operator, split, keys: &Expressions| {
+            let order = SortOrder { keys: keys.clone(), directions: vec![MERGE_DIRECTION; keys.len()] };
+            streams::as_plan(side.schema.0.clone(), sort::open(&order, super::open(side, split, task)?, task)?)
+        };
+        let (build, probe) =
+            (sorted(build, build_split, &join.build_keys)?, sorted(probe, probe_split, &join.probe_keys)?);
+        return execute(&merge_join(join, build, probe, task)?, schema, task);
     }
-    let probe = as_plan(probe, probe_split, task)?;
+    let held = map(super::open(build, build_split, task)?, |batch| detach(&batch));
+    let (build, probe) = (streams::as_plan(build.schema.0.clone(), held)?, as_plan(probe, probe_split, task)?);
     if join.build_keys.is_empty() {
         let (filter, output) = (residual(join, task)?, Some(join.output.clone()));
         return execute(&NestedLoopJoinExec::try_new(build, probe, filter, &join.join_type, output)?, schema, task);
@@ -62,13 +70,9 @@ fn hash_join(join: &Join, build: Plan, probe: Plan, task: &Task) -> Result<HashJ
 }
 
 fn merge_join(join: &Join, build: Plan, probe: Plan, task: &Task) -> Result<SortMergeJoinExec> {
-    let sorted = |input: Plan, keys: &[PhysicalExprRef]| -> Result<Plan> {
-        let order = LexOrdering::new(keys.iter().cloned().map(PhysicalSortExpr::new_default));
-        Ok(Arc::new(SortExec::new(order.ok_or_else(|| internal_datafusion_err!("a merge has no keys"))?, input)))
-    };
     let (build_keys, probe_keys) = (join.build_keys.bind(task.partition)?, join.probe_keys.bind(task.partition)?);
-    let (build, probe) = (sorted(build, &build_keys)?, sorted(probe, &probe_keys)?);
-    let directions = vec![SortOptions::default(); build_keys.len()];
+
+    let directions = vec![SortOptions::new(MERGE_DIRECTION.descending, MERGE_DIRECTION.nulls_first); build_keys.len()];
     let (keys, filter) = (build_keys.into_iter().zip(probe_keys).collect(), residual(join, task)?);
     SortMergeJoinExec::try_new(build, probe, keys, filter, join.join_type, directions, null_equality(join))?
         .with_projection(Some(join.output.clone()))

@@ -5,6 +5,8 @@ mod join;
 mod meter;
 mod python;
 mod resample;
+mod sort;
+mod spill;
 mod streams;
 mod window;
 mod write;
@@ -16,7 +18,7 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::{internal_datafusion_err, internal_err};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::MemoryLimit;
+
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::limit::GlobalLimitExec;
@@ -26,7 +28,7 @@ use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-use crate::batch::{BATCH_ROWS, assemble, detach, relabel};
+use crate::batch::{BATCH_ROWS, assemble, relabel};
 use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
 use crate::storage::Storage;
@@ -73,11 +75,6 @@ pub struct Task {
 /// The context for all tasks of an executor.
 pub fn context(runtime: Arc<RuntimeEnv>) -> Arc<TaskContext> {
     let mut config = SessionConfig::new().with_batch_size(BATCH_ROWS).with_target_partitions(1);
-    if let MemoryLimit::Finite(budget) = runtime.memory_pool.memory_limit() {
-        // Each sort sets this much aside for merging.
-        let aside = &mut config.options_mut().execution.sort_spill_reservation_bytes;
-        *aside = (*aside).min(budget / 64);
-    }
     // Nothing would receive these filters: each operator here is a DataFusion plan of its own.
     let optimizer = &mut config.options_mut().optimizer;
     optimizer.enable_join_dynamic_filter_pushdown = false;
@@ -135,11 +132,11 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
         }
         (Kind::Window(window), [input], _) => coalesce(window::open(window, open(input, split, task)?, schema, task)?),
         (Kind::Join(join), [build, probe], _) => join::open(join, [build, probe], schema, split, task)?,
+        (Kind::Sort { order, fetch: None }, [input], _) => sort::open(order, open(input, split, task)?, task)?,
         (Kind::Sort { order, fetch }, [input], _) => {
             let ordering = order.ordering(&order.keys.bind(task.partition)?);
             let ordering = ordering.ok_or_else(|| internal_datafusion_err!("a sort has no keys"))?;
-            let input = if fetch.is_some() { as_plan(input, split, task)? } else { as_held_plan(input, split, task)? };
-            execute(&SortExec::new(ordering, input).with_fetch(*fetch), schema, task)?
+            execute(&SortExec::new(ordering, as_plan(input, split, task)?).with_fetch(*fetch), schema, task)?
         }
         (&Kind::Limit { skip, fetch }, [input], _) => {
             execute(&GlobalLimitExec::new(as_plan(input, split, task)?, skip, fetch), schema, task)?
@@ -152,11 +149,13 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
         }
         (&Kind::EveryNth { stride }, [input], _) => coalesce(streams::every_nth(open(input, split, task)?, stride)),
         (Kind::Concat, inputs, Split::Pieces(pieces)) => {
-            let open_piece = |(input, partition, split): &(usize, u32, Split)| {
+            // Each is opened in its turn, so that only one at a time has a share of the memory.
+            let piece = |(input, partition, split): &(usize, u32, Split)| {
                 let input = inputs.get(*input).ok_or_else(|| internal_datafusion_err!("a split names no input"))?;
-                open(input, split, &Task { partition: *partition, ..task.clone() })
+                Ok((input.clone(), split.clone(), Task { partition: *partition, ..task.clone() }))
             };
-            stream::iter(pieces.iter().map(open_piece).collect::<Result<Vec<_>>>()?).flatten().boxed()
+            let pieces = stream::iter(pieces.iter().map(piece).collect::<Result<Vec<_>>>()?);
+            pieces.map(|(input, split, task)| open(&input, &split, &task)).try_flatten().boxed()
         }
         (Kind::Python(call), [input], _) => python::open(call, open(input, split, task)?, &input.schema, schema, task)?,
         (Kind::Write(job), [input], _) => write::open(job.as_deref(), open(input, split, task)?, schema, task),
@@ -172,11 +171,6 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
 /// `operator`'s output, as the input of a DataFusion operator.
 fn as_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
     streams::as_plan(operator.schema.0.clone(), open(operator, split, task)?)
-}
-
-/// The same, for an operator that holds on to all of it.
-fn as_held_plan(operator: &Operator, split: &Split, task: &Task) -> Result<Arc<dyn ExecutionPlan>> {
-    streams::as_plan(operator.schema.0.clone(), map(open(operator, split, task)?, |batch| detach(&batch)))
 }
 
 fn execute(plan: &dyn ExecutionPlan, schema: SchemaRef, task: &Task) -> Result<Batches> {

@@ -1,7 +1,7 @@
 //! Decides each row's reduce partition.
 
 use arrow::array::RecordBatch;
-use arrow::row::{OwnedRow, RowConverter, SortField};
+use arrow::row::{OwnedRow, RowConverter};
 use datafusion::common::cast::as_int64_array;
 use datafusion::common::hash_utils::{RandomState, with_hashes};
 use datafusion::error::Result;
@@ -33,9 +33,7 @@ impl Router {
                 Self::RoundRobin { next: partition, partitions: (*partitions).max(1) }
             }
             Partitioning::Range { order, bounds: encoded } => {
-                let fields = order.keys.types()?.into_iter().zip(order.options());
-                let converter =
-                    RowConverter::new(fields.map(|(key, way)| SortField::new_with_options(key, way)).collect())?;
+                let converter = order.converter()?;
                 let mut bounds = Vec::new();
                 for batch in ipc::decode(encoded.clone().into())? {
                     bounds.extend(converter.convert_columns(batch.columns())?.iter().map(|row| row.owned()));

@@ -7,9 +7,7 @@ use arrow::compute::concat_batches;
 use datafusion::common::internal_datafusion_err;
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
-use datafusion::physical_plan::SpillManager;
-use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, SpillMetrics};
-use datafusion::physical_plan::spill::spill_pool::{SpillPoolSink, spsc_channel};
+
 use ferro_functions::window::{Piece, Piecewise};
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -17,16 +15,13 @@ use super::{Bound, runs, working_bytes};
 use crate::batch::{BATCH_ROWS, assemble, compact};
 use crate::plan::evaluate;
 
+use crate::run::spill::Spill;
 use crate::run::{Batches, Task};
-
-/// A file is deleted once it has been read.
-const FILE_BYTES: usize = 128 << 20;
 
 pub(super) struct LongPartition {
     window: Arc<Bound>,
     calls: Vec<Piecewise>,
-    spill: SpillPoolSink,
-    spilled: Batches,
+    spill: Spill,
     rows: usize,
 }
 
@@ -34,11 +29,7 @@ impl LongPartition {
     /// Unless a call needs all the rows at once.
     pub fn new(window: &Arc<Bound>, task: &Task) -> Option<Self> {
         let calls = window.calls.iter().map(|(call, _)| call.piecewise()).collect::<Option<_>>()?;
-        let metrics = ExecutionPlanMetricsSet::new();
-        let files = SpillManager::new(task.context.runtime_env(), SpillMetrics::new(&metrics, 0), window.input.clone());
-        task.meter.adopt(metrics.clone_inner());
-        let (spill, spilled) = spsc_channel(FILE_BYTES, Arc::new(files));
-        Some(Self { window: window.clone(), calls, spill, spilled: spilled.boxed(), rows: 0 })
+        Some(Self { window: window.clone(), calls, spill: Spill::new(&window.input, task), rows: 0 })
     }
 
     pub fn push(&mut self, batch: &RecordBatch) -> Result<()> {
@@ -46,13 +37,14 @@ impl LongPartition {
             call.preview(|| Ok(evaluate(args, batch)?), batch.num_rows())?;
         }
         self.rows += batch.num_rows();
-        self.spill.push_batch(&compact(batch)?)
+        self.spill.push(batch)
     }
 
     pub fn finish(self, task: &Task) -> Batches {
-        let Self { window, calls, spilled, rows, .. } = self;
+        let Self { window, calls, spill, rows } = self;
         let memory = MemoryConsumer::new("WindowPiece").register(task.context.memory_pool());
-        let sweep = Sweep { window, calls, input: spilled, rows, held: Vec::new(), skipped: 0, done: 0, memory };
+        let sweep =
+            Sweep { window, calls, input: spill.read().boxed(), rows, held: Vec::new(), skipped: 0, done: 0, memory };
         stream::try_unfold(sweep, |mut sweep| async { Ok(sweep.next().await?.map(|batch| (batch, sweep))) }).boxed()
     }
 }

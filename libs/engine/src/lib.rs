@@ -24,8 +24,8 @@ pub mod source;
 pub mod storage;
 mod text;
 pub mod wire;
-pub mod write;
 mod words;
+pub mod write;
 
 use ferro_functions::{ErrorKind, SparkError};
 

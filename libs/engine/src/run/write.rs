@@ -6,22 +6,20 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BinaryArray, RecordBatch, UInt32Array, UInt64Array};
+use arrow::array::{ArrayRef, AsArray, BinaryArray, RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use arrow::datatypes::{DataType, SchemaRef, UInt32Type};
-use datafusion::common::internal_datafusion_err;
+
 use datafusion::error::Result;
-use datafusion::physical_expr::expressions::Column;
-use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
-use datafusion::physical_plan::sorts::sort::SortExec;
+
 use ferro_functions::StructField;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::{Batches, Task, execute, streams};
-use crate::batch::{assemble, column_name, detach, positional};
-use crate::plan::encode;
+use super::{Batches, Task, sort, streams};
+use crate::batch::{assemble, positional};
+use crate::plan::{Direction, Expressions, SortOrder, encode};
 use crate::write::{Files, Folders, Job};
 
 /// Without a job, the rows are computed and dropped.
@@ -94,24 +92,20 @@ async fn write_sorted(job: &Job, input: Batches, folders: Folders, files: &mut F
     Ok(())
 }
 
-/// Gives the data columns, and after them the sort's keys: each row's folder, and its place in the input.
+/// Gives the data columns, and after them each row's folder.
 fn sort_by_folder(
     input: Batches,
     columns: &[StructField],
     folders: Arc<Mutex<Folders>>,
     task: &Task,
 ) -> Result<Batches> {
-    let types = columns.iter().map(|column| column.data_type.to_arrow()).chain([DataType::UInt32, DataType::UInt64]);
-    let (width, schema, mut seen) = (columns.len(), positional(types), 0);
-    let keyed_schema = schema.clone();
+    let types = columns.iter().map(|column| column.data_type.to_arrow()).chain([DataType::UInt32]);
+    let (width, schema) = (columns.len(), positional(types));
+    let order = SortOrder { keys: Expressions::columns(&schema, [width]), directions: vec![Direction::default()] };
     let keyed = streams::map(input, move |batch| {
         let ((data, keys), rows) = (batch.columns().split_at(width), batch.num_rows());
         let numbers: ArrayRef = Arc::new(UInt32Array::from(folders.lock().assign(keys)?));
-        let places: ArrayRef = Arc::new(UInt64Array::from_iter_values(seen..seen + rows as u64));
-        seen += rows as u64;
-        detach(&assemble(&keyed_schema, [data, &[numbers, places]].concat(), rows)?)
+        assemble(&schema, [data, &[numbers]].concat(), rows)
     });
-    let key = |index| PhysicalSortExpr::new_default(Arc::new(Column::new(&column_name(index), index)));
-    let order = LexOrdering::new([key(width), key(width + 1)]).ok_or_else(|| internal_datafusion_err!("no keys"))?;
-    execute(&SortExec::new(order, streams::as_plan(schema.clone(), keyed)?), schema, task)
+    sort::open(&order, keyed, task)
 }

@@ -104,7 +104,6 @@ def test_a_file_that_changed_or_went_is_an_error_until_it_is_read_again(spark, t
 
 def test_unreadable_input_is_refused_by_name(spark, tmp_path):
     path = write(tmp_path / "t", {"n": [1]})
-    write(tmp_path / "parts" / "day=1" / "t", {"n": [1]})
     (tmp_path / "text").write_text("n\n1\n")
     (tmp_path / "nothing").mkdir()
     with pytest.raises(AnalysisException, match="UNABLE_TO_INFER_SCHEMA"):
@@ -112,10 +111,8 @@ def test_unreadable_input_is_refused_by_name(spark, tmp_path):
     for frame, message in [
         (spark.read.parquet(str(tmp_path / "text")), "CANNOT_READ_FILE_FOOTER.*/text"),
         (spark.read.schema("n INT").parquet(path), "`n` should be int, but the file has bigint"),
-        (spark.read.parquet(str(tmp_path / "parts")), "does not support partitioned folders"),
-        (spark.read.option("mergeSchema", True).parquet(path), "does not support the read option `mergeSchema`"),
-        (spark.read.parquet("hdfs://bucket/t"), "does not support paths on hdfs://"),
-        (spark.read.csv(path), "does not support the data source `csv`"),
+        (spark.read.orc(path), "does not support the data source `orc`"),
+        (spark.read.option("locale", "de-DE").csv(path), "does not support the option locale=de-DE"),
     ]:
         with pytest.raises(Exception, match=message):
             frame.collect()

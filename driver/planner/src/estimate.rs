@@ -8,6 +8,7 @@ use datafusion::common::{Column, JoinType, ScalarValue, Statistics};
 use datafusion::logical_expr::utils::{conjunction, split_conjunction};
 use datafusion::logical_expr::{Expr, FetchType, Join, LogicalPlan, TableScan};
 use ferro_engine::nodes::{Generate, as_node};
+use ferro_engine::plan::Origin;
 use ferro_engine::source::{Contents, Table};
 use itertools::Itertools;
 
@@ -89,10 +90,14 @@ impl Estimate {
         let rows = table_rows(&table);
         let values = |column: &Column| {
             let (index, field) = table.schema.fields().find(&column.name)?;
-            let range = match &table.contents {
-                Contents::Parquet(set) => range_of(&set.samples, index),
-                _ => None,
-            };
+            if let Some(set) = table.files().filter(|set| matches!(set.origins.get(index), Some(Origin::Partition(_))))
+            {
+                return Some((
+                    column.clone(),
+                    Values { domain: set.partitions.folders.len() as f64, range: None, share: 1.0 },
+                ));
+            }
+            let range = table.files().and_then(|set| range_of(&set.samples, index));
             let discrete = field.data_type().is_integer() || *field.data_type() == DataType::Date32;
             let span = range.filter(|_| discrete).map_or(rows, |(least, greatest)| greatest - least + 1.0);
             Some((column.clone(), Values { domain: span.min(rows), range, share: 1.0 }))
@@ -186,8 +191,10 @@ pub(crate) fn joined_rows(left: f64, right: f64, domains: impl Iterator<Item = f
 
 pub(crate) fn table_rows(table: &Table) -> f64 {
     match &table.contents {
-        Contents::Text(files) => files.iter().map(|file| file.size as f64 / BYTES_PER_LINE).sum(),
-        Contents::Parquet(set) => {
+        Contents::Files { set, .. } if set.samples.is_empty() => {
+            set.files.iter().map(|file| file.size as f64 / BYTES_PER_LINE).sum()
+        }
+        Contents::Files { set, .. } => {
             set.samples.iter().filter_map(|sample| sample.num_rows.get_value()).sum::<usize>() as f64 * set.scale
         }
         Contents::Range { count, .. } => *count as f64,

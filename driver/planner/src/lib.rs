@@ -16,6 +16,7 @@ mod eager;
 mod estimate;
 mod exchange;
 mod explain;
+mod files;
 mod fragment;
 mod join;
 mod key_filter;

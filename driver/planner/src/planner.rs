@@ -149,6 +149,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn filter(&self, mut input: Fragment, predicate: &Expr) -> Result<Fragment> {
+        let Some(predicate) = &self.prune(&mut input, predicate)? else { return Ok(input) };
         let label = format!("Filter {predicate}");
         let predicate = self.compile(std::slice::from_ref(predicate), &input.schema)?;
         input.stored = None;

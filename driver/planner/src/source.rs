@@ -9,7 +9,7 @@ use datafusion::error::Result;
 use datafusion::logical_expr::{EmptyRelation, TableScan, Values};
 use ferro_engine::batch::{BATCH_ROWS, assemble, positional, select, types};
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::plan::{Dataset, FileRange, KeyFilter, Kind, Operator, Scan, Shape, Split};
+use ferro_engine::plan::{Dataset, Kind, Operator, Split};
 use ferro_engine::source::{Contents, Table};
 use itertools::Itertools;
 
@@ -19,34 +19,13 @@ use crate::fragment::Fragment;
 use crate::key_filter::Pushed;
 use crate::planner::Planner;
 
-/// Row groups differ in cost, so files get a few tasks for each slot, which evens out when they end.
-const SCAN_WAVES: u64 = 2;
-const MIN_WAVE_BYTES: u64 = 8 << 20;
-
 impl Planner<'_> {
     pub async fn scan(&self, scan: &TableScan, pushed: &[Pushed]) -> Result<Fragment> {
         let table = Table::of(scan)?;
         let columns = scan.projection.clone().unwrap_or_else(|| (0..table.schema.fields().len()).collect());
         let (schema, rows) = (positional(types(scan.projected_schema.as_arrow())), table_rows(&table));
         match &table.contents {
-            Contents::Text(files) => {
-                let label = format!("FileScan text {}", describe(files));
-                Ok(Fragment::leaf(Kind::Text, schema, label, self.split_files(files)?, rows))
-            }
-            Contents::Parquet(set) => {
-                let mut read = Scan::new(Shape(Arc::new(table.schema.project(&columns)?)));
-                let filter = |pushed: &Pushed| {
-                    let column = scan.projected_schema.maybe_index_of_column(&pushed.column)?;
-                    Some(KeyFilter { column, shuffle: pushed.shuffle, key: pushed.key })
-                };
-                let strongest_first = pushed.iter().sorted_by(|a, b| a.share.total_cmp(&b.share));
-                read.key_filters = strongest_first.filter_map(filter).collect();
-                let used = pushed.iter().filter(|pushed| filter(pushed).is_some());
-                let parents = used.map(|pushed| (pushed.shuffle, pushed.lease.clone())).collect();
-                let label = scan_label(&read, &set.files, self.cluster.is_none());
-                let splits = self.split_files(&set.files)?;
-                Ok(Fragment { parents, ..Fragment::leaf(Kind::Scan(Box::new(read)), schema, label, splits, rows) })
-            }
+            Contents::Files { set, facts } => self.scan_files(scan, set, facts, pushed),
             &Contents::Range { start, step, count, partitions } => {
                 let tasks = u128::from(checked_task_count(partitions.unwrap_or(self.slots))?);
                 let first = |task: u128| (u128::from(count) * task / tasks) as u64;
@@ -109,49 +88,4 @@ impl Planner<'_> {
         let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
         Ok(Fragment::leaf(Kind::Rows, schema, format!("LocalTableScan of {rows}"), splits, rows as f64))
     }
-
-    /// Lays the files end to end and cuts them into equal parts.
-    fn split_files(&self, files: &[FileRange]) -> Result<Vec<Split>> {
-        let total: u64 = files.iter().map(|file| file.size).sum();
-        let per_wave = (total / self.slots as u64 / SCAN_WAVES + 1).max(MIN_WAVE_BYTES);
-        let tasks = checked_task_count(self.tasks_for(total, per_wave.min(self.limits.file_bytes)) as usize)?;
-        let share = total.div_ceil(tasks.into());
-        let (mut splits, mut room) = (vec![Vec::new()], share);
-        for file in files {
-            let mut start = 0;
-            while start < file.size {
-                if room == 0 {
-                    splits.push(Vec::new());
-                    room = share;
-                }
-                let end = file.size.min(start + room);
-                splits
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|split| split.push(FileRange { bytes: start..end, ..file.clone() }));
-                (room, start) = (room - (end - start), end);
-            }
-        }
-        Ok(splits.into_iter().map(Split::Files).collect())
-    }
-}
-
-fn describe(files: &[FileRange]) -> String {
-    match files {
-        [] => "of no files".to_owned(),
-        [file] => file.path.to_string(),
-        [file, others @ ..] => format!("{} and {} more", file.path, others.len()),
-    }
-}
-
-/// Only under `explain` is a shuffle's id the number of its stage.
-fn scan_label(scan: &Scan, files: &[FileRange], explains: bool) -> String {
-    let name = |column: usize| scan.columns.field(column).name();
-    let columns = scan.output.iter().map(|&column| name(column)).join(", ");
-    let mut label = format!("FileScan parquet {} [{columns}]", describe(files));
-    for filter in &scan.key_filters {
-        let stage = if explains { format!("stage {}", filter.shuffle) } else { "another stage".into() };
-        label += &format!(", {} among the keys of {stage}", name(filter.column));
-    }
-    label
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ferro_conf::Conf;
 use ferro_conf::settings::application;
-use ferro_engine::source::Files;
 use ferro_metrics::Registry;
 use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, Token};
 use futures::Stream;
@@ -42,7 +41,6 @@ pub enum Deployment {
 pub struct Driver {
     conf: Arc<Conf>,
     backend: Backend,
-    files: Arc<Files>,
     global_views: ferro_sql::GlobalViews,
     rdds: Arc<Rdds>,
 }
@@ -62,7 +60,6 @@ impl Driver {
             rdds: Arc::new(Rdds::new(backend.clone())),
             backend,
             conf: Arc::new(conf),
-            files: Arc::default(),
             global_views: Default::default(),
         })
     }
@@ -78,8 +75,7 @@ impl Driver {
     }
 
     pub fn session(&self, clients: Clients) -> Session {
-        let sql = ferro_sql::Session::new(Conf::clone(&self.conf), self.files.clone())
-            .with_global_views(self.global_views.clone());
+        let sql = ferro_sql::Session::new(Conf::clone(&self.conf)).with_global_views(self.global_views.clone());
         Session::new(sql, self.backend.clone(), (clients == Clients::OneProgram).then(|| self.rdds.clone()))
     }
 

@@ -14,6 +14,7 @@ mod catalog;
 mod command;
 mod connect;
 mod error;
+mod files;
 mod name;
 mod output;
 mod resolve;

@@ -73,8 +73,7 @@ fn add_files(plan: &LogicalPlan, paths: &mut BTreeSet<String>) -> datafusion::er
         let LogicalPlan::TableScan(scan) = node else { return Ok(TreeNodeRecursion::Continue) };
         let table = Table::of(scan)?;
         let files = match &table.contents {
-            Contents::Parquet(set) => &set.files[..],
-            Contents::Text(files) => files,
+            Contents::Files { set, .. } => &set.files[..],
             Contents::Cached(cached) => return add_files(&cached.plan, paths),
             Contents::Range { .. } | Contents::Rows(_) | Contents::Computed(_) => &[],
         };

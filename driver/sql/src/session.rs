@@ -9,8 +9,6 @@ use bytes::Bytes;
 use ferro_conf::Conf;
 use ferro_conf::settings::execution::{PIVOT_MAX_VALUES, TRANSPOSE_MAX_VALUES};
 use ferro_engine::batch::{positional, types};
-use ferro_engine::source::Files;
-use ferro_engine::storage::Storage;
 use ferro_functions::python::Role;
 use ferro_functions::{CastMode, Context, Result, SparkError, SparkType, cast, to_pretty_string};
 use parking_lot::RwLock;
@@ -19,6 +17,7 @@ use spark_connect_proto as proto;
 
 use crate::cache::Caches;
 use crate::connect::{Conversion, Extensions, Known, python, required};
+use crate::files::Listings;
 use crate::output::{Output, Query};
 use crate::resolve::resolve;
 use crate::settings;
@@ -34,7 +33,7 @@ pub struct Session {
     pub(crate) views: RwLock<Arc<Views>>,
     pub(crate) known: RwLock<Known>,
     pub(crate) caches: RwLock<Arc<Caches>>,
-    files: Arc<Files>,
+    pub(crate) listings: Listings,
     runner: Option<Runner>,
     pub(crate) writer: Option<Writer>,
 }
@@ -53,7 +52,7 @@ pub enum SqlOutcome {
 }
 
 impl Session {
-    pub fn new(mut conf: Conf, files: Arc<Files>) -> Self {
+    pub fn new(mut conf: Conf) -> Self {
         settings::default_time_zone(&mut conf);
         Self {
             initial_conf: conf.clone(),
@@ -61,7 +60,7 @@ impl Session {
             views: RwLock::default(),
             known: RwLock::default(),
             caches: RwLock::default(),
-            files,
+            listings: Listings::default(),
             runner: None,
             writer: None,
         }
@@ -201,10 +200,7 @@ impl Session {
     /// Lists the files that a tree reads, and runs the queries that decide its columns.
     async fn open(&self, conversion: Conversion<'_>) -> Result<()> {
         for files in conversion.files.0 {
-            let storage = Storage::new(&self.conf.read());
-            let provider =
-                self.files.open(&storage, &files.format, &files.paths, files.schema.clone(), &files.options).await?;
-            files.opened.get_or_init(|| provider);
+            self.open_source(&files).await?;
         }
         for discovery in conversion.discoveries {
             self.discover(&discovery).await?;

@@ -10,7 +10,7 @@ use spark_connect_proto as proto;
 
 use super::literal::literal;
 use super::{Conversion, required, variant_name};
-use crate::error::{invalid_plan, refuse};
+use crate::error::invalid_plan;
 use crate::name::split;
 use crate::text::data_type::parse_cast_type;
 use crate::tree::{Call, ColumnRef, Direction, Expr, Lambda, Star, SubqueryKind};
@@ -40,7 +40,6 @@ impl<'a> Conversion<'a> {
             ExprType::Literal(value) => return literal(value),
             ExprType::ExpressionString(text) => return self.lowering().expression(&text.expression),
             ExprType::UnresolvedAttribute(column) => {
-                refuse([(column.is_metadata_column(), "metadata columns")])?;
                 return Ok(Expr::Column(ColumnRef {
                     parts: split(&column.unparsed_identifier)?,
                     frame: column.plan_id,

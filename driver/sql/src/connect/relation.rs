@@ -52,7 +52,11 @@ impl<'a> Conversion<'a> {
                 None => self.step(kind)?,
                 found => found,
             };
-            let Some((input, step)) = step else { break self.source(kind)? };
+            let Some((input, step)) = step else {
+                let (first, source) = (self.files.0.len(), self.source(kind)?);
+                self.files.claim(first, plan_id(relation));
+                break source;
+            };
             steps.push(step);
             match input {
                 Some(input) => relation = input,

@@ -130,6 +130,9 @@ impl Names<'_> {
             let name = "SPARK_PARTITION_ID()".to_owned();
             return Ok(Typed { expr: logical::partition_id(), data_type: SparkType::Int, nullable: false, name });
         }
+        if let Some(value) = self.resolver.file_call(call) {
+            return Ok(value);
+        }
         if same(&call.name, GROUPING) || same(&call.name, GROUPING_ID) {
             return self.grouping_call(call);
         }

@@ -3,6 +3,7 @@
 use ferro_functions::{Result, SparkError, SparkType};
 use itertools::Itertools;
 
+use super::files::METADATA;
 use super::scope::{Column, Scope};
 use crate::name::{quoted, same};
 use crate::tree::ColumnRef;
@@ -54,7 +55,11 @@ impl Scope {
                 return Ok(Some(found));
             }
         }
-        Ok(None)
+        if name.parts.first().is_some_and(|first| same(first, METADATA)) {
+            find(&self.hidden, &name.parts)
+        } else {
+            Ok(None)
+        }
     }
 
     /// What `df["*"]` stands for.

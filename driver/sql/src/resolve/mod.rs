@@ -13,6 +13,7 @@ mod conform;
 mod correlation;
 mod domain;
 mod expr;
+mod files;
 mod generate;
 mod generator;
 mod grouping_sets;
@@ -66,7 +67,7 @@ struct Relation {
 pub fn resolve(plan: &Plan, views: &Views, caches: &Caches, context: Context) -> Result<(Query, Views)> {
     let shared = Shared::default();
     let resolver = Resolver { shared: &shared, context, views, caches, view_depth: 0, tables: None, outer: None };
-    let relation = match resolver.plan(plan) {
+    let relation = match resolver.plan(plan).or_else(|error| resolver.again_with_metadata(plan, error)) {
         // A filter or sort may use a column that a cached DataFrame dropped.
         Err(_) if shared.read_cache.get() => return resolve(plan, views, &Caches::default(), context),
         resolved => resolved?,
@@ -87,6 +88,8 @@ struct Shared {
     read_cache: Cell<bool>,
     has_subquery: Cell<bool>,
     has_recursion: Cell<bool>,
+    has_metadata: Cell<bool>,
+    has_file_call: Cell<bool>,
     observations: RefCell<Vec<Observation>>,
 }
 
@@ -169,6 +172,7 @@ impl Resolver<'_> {
 
     fn finish(&self, Relation { plan, scope }: Relation) -> Result<Query> {
         let plan = self.arrange(plan, scope.columns.iter().map(|column| column.field.expr()).collect())?;
+        let plan = self.bind_file_calls(plan)?;
         let plan = if self.shared.has_subquery.get() { self.unnest(plan)? } else { plan };
         let field = |c: &scope::Column| StructField {
             metadata: c.metadata.clone(),

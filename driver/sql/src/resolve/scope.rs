@@ -8,6 +8,7 @@ use ferro_functions::{Metadata, SparkType, Typed};
 
 use super::Resolver;
 use super::aggregate::Grouping;
+use super::files::METADATA;
 use crate::name::{quoted, same};
 use crate::tree::Expr;
 
@@ -114,7 +115,8 @@ impl Scope {
     pub fn aliased(self, name: Option<&str>) -> Self {
         let qualifier: Option<Rc<str>> = name.map(Rc::from);
         let qualify = |column: &Column| Column { qualifier: qualifier.clone(), ..column.clone() };
-        Self::new(self.columns.iter().map(qualify), self.frames)
+        let hidden = self.hidden.iter().filter(|column| &*column.name == METADATA).map(qualify).collect();
+        Self { hidden, ..Self::new(self.columns.iter().map(qualify), self.frames) }
     }
 
     /// The scope above a projection to `columns`.

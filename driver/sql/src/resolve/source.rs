@@ -1,4 +1,4 @@
-//! The leaves of a plan: files, `VALUES` and `range`.
+//! The leaves of a plan: `VALUES` and `range`.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use super::rows::partition_count;
 use super::scope::{Column, Scope};
 use super::{Relation, Resolver, build};
 use crate::name::{quoted, same};
-use crate::tree::{Expr, FileSource};
+use crate::tree::Expr;
 
 impl Resolver<'_> {
     /// `columns` describe the provider's fields, by position.
@@ -40,14 +40,6 @@ impl Resolver<'_> {
             ..self.new_column(&Typed { expr: DfExpr::default(), data_type, nullable, name })
         };
         columns.into_iter().map(column).collect()
-    }
-
-    pub(super) fn files(&self, files: &FileSource) -> Result<Relation> {
-        let provider = files.opened.get().ok_or_else(|| SparkError::internal("files were read before being listed"))?;
-        // Spark trusts no file to be free of nulls.
-        let column = |field| StructField::from_arrow(field).map(|column| StructField { nullable: true, ..column });
-        let columns = provider.schema().fields().iter().map(|field| column(field)).try_collect()?;
-        self.scan(&files.format, provider.clone(), columns)
     }
 
     pub(super) fn values(&self, rows: &[Vec<Expr>], names: Option<&[String]>) -> Result<Relation> {

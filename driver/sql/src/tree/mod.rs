@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use datafusion::catalog::TableProvider;
+use ferro_engine::source::{Read, Table};
 use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
 
@@ -141,12 +142,10 @@ pub struct Grouped {
 
 /// Files to read. Listing them is the only I/O that a query needs before it resolves, so it is done beforehand.
 pub struct FileSource {
-    pub format: String,
-    pub paths: Vec<String>,
-    pub schema: Option<Vec<StructField>>,
-    /// Keys are in lower case.
-    pub options: BTreeMap<String, String>,
-    pub opened: OnceLock<Arc<dyn TableProvider>>,
+    pub read: Read,
+    /// The plan id of the DataFrame that reads them, which keeps its listing.
+    pub frame: OnceLock<i64>,
+    pub opened: OnceLock<Arc<Table>>,
 }
 
 /// The file sources met while a tree was built.
@@ -163,10 +162,17 @@ impl FileSources {
     ) -> Plan {
         let mut options: BTreeMap<_, _> = options.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect();
         paths.extend(options.remove("path"));
-        let files =
-            Arc::new(FileSource { format: format.to_lowercase(), paths, schema, options, opened: OnceLock::new() });
+        let read = Read { format: format.to_lowercase(), paths, schema, options, ..Read::default() };
+        let files = Arc::new(FileSource { read, frame: OnceLock::new(), opened: OnceLock::new() });
         self.0.push(files.clone());
         Source::Files(files).into()
+    }
+
+    /// Gives the sources from the `first` on to a DataFrame, unless one inside it has them.
+    pub fn claim(&self, first: usize, frame: Option<i64>) {
+        for (files, frame) in self.0[first..].iter().zip(frame.into_iter().cycle()) {
+            files.frame.get_or_init(|| frame);
+        }
     }
 }
 

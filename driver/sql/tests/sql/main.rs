@@ -9,14 +9,12 @@ mod session;
 mod text;
 mod types;
 
-use std::sync::Arc;
-
 use ferro_conf::Conf;
 use ferro_functions::{Result, SparkError};
 use ferro_sql::{Output, Query, Session};
 
 fn session() -> Session {
-    Session::new(Conf::from_pairs([("spark.sql.session.timeZone", "UTC")]).unwrap(), Arc::default())
+    Session::new(Conf::from_pairs([("spark.sql.session.timeZone", "UTC")]).unwrap())
 }
 
 fn rows(output: Output) -> Query {

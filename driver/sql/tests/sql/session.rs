@@ -1,7 +1,5 @@
 //! A session's state.
 
-use std::sync::Arc;
-
 use ferro_conf::Conf;
 use ferro_sql::{Output, Session};
 
@@ -19,7 +17,7 @@ async fn a_setting_that_would_change_answers_stops_queries_until_it_is_reset() {
 
 #[test]
 fn the_time_zone_always_has_a_value() {
-    let session = Session::new(Conf::default(), Arc::default());
+    let session = Session::new(Conf::default());
     session.unset_conf("spark.sql.session.timeZone");
     assert!(session.conf().effective("spark.sql.session.timeZone").is_some());
 }

@@ -5,6 +5,7 @@ pub mod connect;
 pub mod execution;
 pub mod kubernetes;
 pub mod metrics;
+pub mod reading;
 pub mod scheduling;
 pub mod sql;
 pub mod status;
@@ -20,6 +21,7 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("SQL", sql::ALL),
     ("Query execution", execution::ALL),
     ("S3", storage::ALL),
+    ("Reading files", reading::ALL),
     ("Writing files", writing::ALL),
     ("Metrics", metrics::ALL),
     ("Kubernetes", kubernetes::ALL),

@@ -1,55 +1,31 @@
 //! One Parquet file.
 
 use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::Arc;
 
-use arrow::datatypes::{Schema, TimeUnit};
-use bytes::Bytes;
-use datafusion::datasource::physical_plan::parquet::Int96Coercer;
-use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
-use datafusion::error::Result;
-
-use datafusion::execution::runtime_env::RuntimeEnv;
-use datafusion::parquet::arrow::ArrowStringType;
-use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use arrow::datatypes::Schema;
+use datafusion::error::{DataFusionError, Result};
+use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
+use datafusion::parquet::arrow::async_reader::AsyncFileReader;
+use datafusion::parquet::basic::{ConvertedType, Type};
 use datafusion::parquet::errors::ParquetError;
-use datafusion::parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, RowGroupMetaData};
-
-use ferro_functions::SparkType;
-
+use datafusion::parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use ferro_functions::formats::Options;
+use ferro_functions::{SparkType, StructField};
 use itertools::Itertools;
 
-use object_store::{ObjectMeta, ObjectStore};
-
 use super::decode::{Chunks, ColumnReader};
-use crate::plan::FileRange;
-use crate::run::Meter;
-use crate::source::listed::{self, unreadable};
-use crate::storage::{Location, Storage};
+use super::footer;
+use crate::read::survey::Finding;
+use crate::read::{FileColumns, Input, Rebase, corrupt};
 
 pub(crate) struct ParquetFile {
-    pub path: Location,
-    store: Arc<dyn ObjectStore>,
-    object: ObjectMeta,
+    input: Input,
     metadata: ArrowReaderMetadata,
 }
 
 impl ParquetFile {
-    /// Reads the footer, or takes it from the runtime's cache.
-    pub async fn open(listed: &FileRange, storage: &Storage, runtime: &RuntimeEnv) -> Result<Self> {
-        let path = listed.path.clone();
-        let (store, object) = listed::open(listed, storage).await?;
-        let footer = DFParquetMetadata::new(store.as_ref(), &object)
-            .with_metadata_size_hint(Some(64 << 10))
-            .with_page_index_policy(Some(PageIndexPolicy::Skip))
-            .with_file_metadata_cache(Some(runtime.cache_manager.get_file_metadata_cache()))
-            .fetch_metadata()
-            .await;
-        let metadata = footer.and_then(as_spark_reads).map_err(|error| {
-            unreadable(&path, "CANNOT_READ_FILE_FOOTER", format!("It is not a whole Parquet file: {error}"))
-        })?;
-        Ok(Self { path, store, object, metadata })
+    pub async fn open(input: Input) -> Result<Self> {
+        Ok(Self { metadata: footer::load(&input).await?, input })
     }
 
     pub fn footer(&self) -> &ParquetMetaData {
@@ -60,14 +36,51 @@ impl ParquetFile {
         self.metadata.schema()
     }
 
-    pub fn columns(&self) -> impl Iterator<Item = ferro_functions::Result<(String, SparkType)>> {
-        self.schema().fields().iter().map(|field| Ok((field.name().clone(), SparkType::from_arrow(field.data_type())?)))
+    fn noted(&self, key: &str) -> Option<String> {
+        let pair = self.footer().file_metadata().key_value_metadata()?.iter().find(|pair| pair.key == key)?;
+        Some(pair.value.clone().unwrap_or_default())
     }
 
-    /// The row groups whose middle is in `bytes`.
-    pub fn row_groups(&self, bytes: &Range<u64>) -> Vec<usize> {
-        let inside = |group: &RowGroupMetaData| bytes.contains(&middle(group).min(self.object.size.saturating_sub(1)));
+    /// The file's columns.
+    pub fn finding(&self, options: &Options) -> Result<Finding> {
+        let leaves = self.metadata.parquet_schema().columns().iter();
+        let is_text = options.flag("binaryAsString", false)?;
+        let mut are_text = leaves.map(|leaf| {
+            leaf.converted_type() == ConvertedType::ENUM || is_text && leaf.physical_type() == Type::BYTE_ARRAY
+        });
+        let has_ntz = options.flag("inferTimestampNTZ", true)?;
+        let mut columns: Vec<_> =
+            self.schema().fields().iter().map(|field| StructField::from_arrow(field)).try_collect()?;
+        for column in &mut columns {
+            each_leaf(&mut column.data_type, &mut |leaf| match (&*leaf, are_text.next()) {
+                (SparkType::Binary, Some(true)) => *leaf = SparkType::String,
+                (SparkType::TimestampNtz, _) if !has_ntz => *leaf = SparkType::Timestamp,
+                _ => {}
+            });
+        }
+        Ok(Finding { columns, noted: self.noted("org.apache.spark.sql.parquet.row.metadata") })
+    }
+
+    /// Finds a scan's data columns in this file.
+    pub fn locate(&self, columns: FileColumns, options: &Options) -> Result<FileColumns> {
+        let rebase = |is_int96| Rebase::of_file(|key| self.noted(key), is_int96, options);
+        let (usual, int96, leaves) = (rebase(false)?, rebase(true)?, self.metadata.parquet_schema());
+        let old = leaves.columns().iter().positions(|leaf| leaf.physical_type() == Type::INT96);
+        let old = old.map(|leaf| leaves.get_column_root_idx(leaf)).collect_vec();
+        columns.in_file(self.schema(), self.input.path(), |root| if old.contains(&root) { int96 } else { usual })
+    }
+
+    /// The row groups whose middle is in the task's range.
+    pub fn row_groups(&self) -> Vec<usize> {
+        let listed = &self.input.listed;
+        let inside =
+            |group: &RowGroupMetaData| listed.bytes.contains(&middle(group).min(listed.size.saturating_sub(1)));
         self.footer().row_groups().iter().positions(inside).collect()
+    }
+
+    /// How many rows come before a row group.
+    pub fn first_row(&self, row_group: usize) -> i64 {
+        self.footer().row_groups()[..row_group].iter().map(RowGroupMetaData::num_rows).sum()
     }
 
     /// Fetches these columns of a row group. Gives a reader for each, and the number of rows.
@@ -75,26 +88,18 @@ impl ParquetFile {
         &self,
         row_group: usize,
         roots: &[usize],
-        meter: &Meter,
     ) -> Result<(HashMap<usize, ColumnReader>, u32), ParquetError> {
         let (group, schema) = (self.footer().row_group(row_group), self.metadata.parquet_schema());
         let leaves = (0..group.num_columns()).into_group_map_by(|&leaf| schema.get_column_root_idx(leaf));
         let leaves = |root: &usize| leaves.get(root).map_or(&[][..], Vec::as_slice);
         let place = |&leaf: &usize| {
             let chunk = group.column(leaf);
-
             let start = u64::try_from(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset())).ok()?;
-            Some(
-                start
-                    ..start
-                        .checked_add(chunk.compressed_size().try_into().ok()?)
-                        .filter(|&end| end <= self.object.size)?,
-            )
+            Some(start..start.checked_add(chunk.compressed_size().try_into().ok()?)?)
         };
         let places: Option<Vec<_>> = roots.iter().flat_map(leaves).map(place).collect();
         let places = places.ok_or_else(|| ParquetError::EOF("a column lies outside the file".into()))?;
-        let fetched = self.store.get_ranges(&self.object.location, &places).await?;
-        meter.text_bytes.add(fetched.iter().map(Bytes::len).sum());
+        let fetched = self.input.clone().get_byte_ranges(places.clone()).await?;
         let mut chunks = places.iter().map(|place| place.start).zip(fetched);
         let reader = |root: &usize| {
             let own = Chunks(chunks.by_ref().take(leaves(root).len()).collect());
@@ -102,18 +107,20 @@ impl ParquetFile {
         };
         Ok((roots.iter().map(reader).collect::<Result<_, ParquetError>>()?, group.num_rows().try_into()?))
     }
+
+    pub(super) fn damaged(&self, error: &ParquetError) -> DataFusionError {
+        corrupt(self.input.path(), "NO_HINT", error)
+    }
 }
 
-/// Spark goes by Parquet's own types, not by the Arrow schema that some writers add. INT96 is an instant.
-fn as_spark_reads(footer: Arc<ParquetMetaData>) -> Result<ArrowReaderMetadata> {
-    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let strings = Some(ArrowStringType::Utf8View);
-    let metadata = ArrowReaderMetadata::try_new(footer.clone(), options.clone().with_arrow_string_type(strings))?;
-    let coercer = Int96Coercer::new(metadata.parquet_schema(), metadata.schema(), &TimeUnit::Microsecond);
-    Ok(match coercer.with_timezone(Some("UTC".into())).coerce() {
-        Some(schema) => ArrowReaderMetadata::try_new(footer, options.with_schema(Arc::new(schema)))?,
-        None => metadata,
-    })
+/// In the order of Parquet's columns.
+fn each_leaf(data_type: &mut SparkType, visit: &mut dyn FnMut(&mut SparkType)) {
+    match data_type {
+        SparkType::Array { element, .. } => each_leaf(element, visit),
+        SparkType::Map { key, value, .. } => [key, value].into_iter().for_each(|side| each_leaf(side, visit)),
+        SparkType::Struct(fields) => fields.iter_mut().for_each(|field| each_leaf(&mut field.data_type, visit)),
+        leaf => visit(leaf),
+    }
 }
 
 fn middle(group: &RowGroupMetaData) -> u64 {

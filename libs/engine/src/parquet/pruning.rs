@@ -14,10 +14,10 @@ use datafusion::physical_expr::{PhysicalExprRef, conjunction_opt};
 use datafusion::physical_optimizer::pruning::{PruningPredicate, PruningPredicateBuilder};
 
 use super::ParquetFile;
-use super::columns::FileColumns;
+use crate::read::FileColumns;
 
 #[derive(Debug)]
-pub(super) struct Pruning(Option<Arc<PruningPredicate>>);
+pub(crate) struct Pruning(Option<Arc<PruningPredicate>>);
 
 impl Pruning {
     /// Every row that is wanted satisfies all `conditions`, which are over the scan's positional `schema`.
@@ -59,7 +59,9 @@ impl Statistics<'_> {
             bytes && group.column(leaf).statistics().is_some_and(|statistics| statistics.is_min_max_deprecated())
         };
         // Statistics leave NaN out, and Spark sorts it above every number.
-        let usable = stored.data_type() == wanted.data_type() && !stored.data_type().is_floating();
+        let usable = stored.data_type() == wanted.data_type()
+            && !stored.data_type().is_floating()
+            && !self.columns.is_rebased(index, stored.data_type());
         (usable && !self.groups.iter().any(misordered)).then(|| converter.with_missing_null_counts_as_zero(false))
     }
 }

@@ -94,6 +94,23 @@ pub(super) mod aggregate_function {
     }
 }
 
+pub(crate) mod sent_batch {
+    use arrow::array::RecordBatch;
+
+    use super::*;
+    use crate::ipc::{self, Compression};
+
+    pub fn serialize<S: Serializer>(batch: &RecordBatch, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer
+            .serialize_bytes(&ipc::encode(batch, Compression::None).map_err(|error| S::Error::custom(noted(error)))?)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RecordBatch, D::Error> {
+        let batches = ipc::decode(Bytes::copy_from_slice(Deserialize::deserialize(deserializer)?));
+        batches.map_err(|error| D::Error::custom(noted(error)))?.pop().ok_or_else(|| D::Error::custom("no batch"))
+    }
+}
+
 pub(super) mod join_type {
     use datafusion::common::JoinType;
 

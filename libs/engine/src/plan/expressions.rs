@@ -73,6 +73,11 @@ impl Expressions {
         evaluate(&self.bind(0)?, &one_row)?.iter().map(|array| ScalarValue::try_from_array(array, 0)).collect()
     }
 
+    /// The values of expressions that do not depend on their task.
+    pub fn over(&self, batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
+        evaluate(&self.list, batch)
+    }
+
     /// The expressions as the task of this partition evaluates them.
     pub(crate) fn bind(&self, partition: u32) -> Result<Vec<PhysicalExprRef>> {
         let bind = |expr: PhysicalExprRef| {

@@ -4,6 +4,7 @@ mod aggregation;
 mod codec;
 mod dataset;
 mod expressions;
+mod fact;
 mod join;
 mod outline;
 mod python;
@@ -20,14 +21,16 @@ use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr};
 use serde::{Deserialize, Serialize};
 
 pub use aggregation::{AggregateCall, Aggregation, Phase};
+pub(crate) use codec::sent_batch;
 pub use codec::{decode, encode};
 pub use dataset::{Dataset, Lease, Leases};
 pub use expressions::Expressions;
 pub(crate) use expressions::{evaluate, renumber};
+pub use fact::Fact;
 pub use join::{Join, Meeting, Residual};
 pub use outline::OutlineNode;
 pub use python::{Format, Python};
-pub use scan::{KeyFilter, Scan};
+pub use scan::{KeyFilter, Origin, Scan};
 pub use split::{Blocks, FileRange, Split};
 pub use window::Window;
 
@@ -55,8 +58,6 @@ pub struct Operator {
 pub enum Kind {
     /// Takes a [`Split::Files`].
     Scan(Box<Scan>),
-    /// The lines of files. Takes a [`Split::Files`].
-    Text,
     /// Takes a [`Split::Range`].
     Range,
     /// Takes a [`Split::Rows`].

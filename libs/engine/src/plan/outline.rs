@@ -45,7 +45,7 @@ impl Operator {
             // These only drop or reorder columns.
             Kind::Project(_) | Kind::Concat if self.label.is_empty() && self.inputs.len() == 1 => return None,
             Kind::Address => return None,
-            Kind::Scan(_) | Kind::Text => "FileScan",
+            Kind::Scan(_) => "FileScan",
             Kind::Range => "Range",
             Kind::Rows => "LocalRows",
             Kind::ShuffleRead { .. } => "ShuffleRead",

@@ -6,13 +6,17 @@ use arrow::datatypes::DataType;
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
-use super::{Expressions, Shape};
-use crate::parquet::RowTests;
+use super::{Expressions, Fact, Shape};
+use crate::read::RowTests;
+use crate::source::Reading;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scan {
     /// The columns that are read, under their names in the files.
     pub columns: Shape,
+    /// For each of them.
+    pub origins: Vec<Origin>,
+    pub reading: Arc<Reading>,
     /// Over `columns`, applied in order.
     pub predicates: Expressions,
     pub key_filters: Vec<KeyFilter>,
@@ -23,12 +27,22 @@ pub struct Scan {
     pub(crate) tests: Arc<OnceCell<Arc<RowTests>>>,
 }
 
+/// Where a column's values come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Origin {
+    /// By position in [`Reading::data`].
+    Data(usize),
+    /// By position in [`Reading::partitions`].
+    Partition(usize),
+    Fact(Fact),
+}
+
 impl Scan {
     /// A scan of every row.
-    pub fn new(columns: Shape) -> Self {
+    pub fn new(columns: Shape, origins: Vec<Origin>, reading: Arc<Reading>) -> Self {
         let predicates = Expressions::none(&crate::batch::positional(crate::batch::types(&columns)));
         let output = (0..columns.fields().len()).collect();
-        Self { columns, predicates, key_filters: Vec::new(), output, tests: Arc::default() }
+        Self { columns, origins, reading, predicates, key_filters: Vec::new(), output, tests: Arc::default() }
     }
 }
 

@@ -41,7 +41,7 @@ impl Blocks {
 }
 
 /// The rows of a file that are stored around these bytes. Ranges that tile a file read each row once.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileRange {
     pub path: Location,
     /// With `modified` and `e_tag`, the file as it was listed.
@@ -49,10 +49,12 @@ pub struct FileRange {
     pub modified: SystemTime,
     pub e_tag: Option<String>,
     pub bytes: Range<u64>,
+    /// In a partitioned table, the row of its partition values.
+    pub folder: usize,
 }
 
 impl FileRange {
     pub fn whole(Entry { location, size, modified, e_tag, .. }: Entry) -> Self {
-        Self { path: location, size, modified, e_tag, bytes: 0..size }
+        Self { path: location, size, modified, e_tag, bytes: 0..size, folder: 0 }
     }
 }

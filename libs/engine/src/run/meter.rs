@@ -28,7 +28,7 @@ impl Counter {
 #[derive(Default)]
 pub struct Meter {
     pub input_rows: Counter,
-    pub(crate) text_bytes: Counter,
+    pub(crate) input_bytes: Counter,
     pub output_rows: Counter,
     pub output_bytes: Counter,
     pub shuffle_rows: Counter,
@@ -39,7 +39,7 @@ pub struct Meter {
     pub fetch_wait_nanos: Counter,
     /// Rows out and nanoseconds, by [`Operator::number`].
     operators: Vec<(Counter, AtomicI64)>,
-    /// What DataFusion's operators and readers count for themselves.
+    /// What DataFusion's operators count for themselves.
     adopted: Mutex<Vec<MetricsSet>>,
 }
 
@@ -52,7 +52,7 @@ impl Meter {
     }
 
     pub fn input_bytes(&self) -> u64 {
-        self.text_bytes.get() + self.total("bytes_scanned")
+        self.input_bytes.get()
     }
 
     /// Of the operators that hold rows.

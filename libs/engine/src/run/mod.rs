@@ -32,7 +32,7 @@ use crate::batch::{BATCH_ROWS, assemble, relabel};
 use crate::frames::{self, Frames};
 use crate::plan::{Blocks, Kind, Operator, Python, Split, evaluate};
 use crate::storage::Storage;
-use crate::{ipc, parquet, text};
+use crate::{ipc, read};
 
 pub use meter::Meter;
 pub use streams::coalesce;
@@ -86,7 +86,7 @@ pub fn context(runtime: Arc<RuntimeEnv>) -> Arc<TaskContext> {
 pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> {
     let Some(number) = operator.number else { return open_unmetered(operator, split, task) };
     let mut batches = open_unmetered(operator, split, &Task { consumer: Some(number), ..task.clone() })?;
-    if matches!(operator.kind, Kind::Scan(_) | Kind::Text | Kind::Range) {
+    if matches!(operator.kind, Kind::Scan(_) | Kind::Range) {
         let meter = task.meter.clone();
         batches = batches.inspect_ok(move |batch| meter.input_rows.add(batch.num_rows())).boxed();
     }
@@ -96,8 +96,7 @@ pub fn open(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> 
 fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Batches> {
     let schema = operator.schema.0.clone();
     Ok(match (&operator.kind, operator.inputs.as_slice(), split) {
-        (Kind::Scan(scan), [], Split::Files(files)) => streams::yielding(parquet::scan(scan, schema, files, task)),
-        (Kind::Text, [], Split::Files(files)) => streams::yielding(coalesce(text::scan(schema, files, task))),
+        (Kind::Scan(scan), [], Split::Files(files)) => streams::yielding(read::scan(scan, schema, files, task)),
         (Kind::Range, [], &Split::Range { start, step, count }) => {
             streams::yielding(streams::range(schema, start, step, count))
         }

@@ -1,8 +1,12 @@
 //! The tables that queries start from.
 
+mod cut;
 mod files;
-pub(crate) mod listed;
+mod format;
+mod inference;
 mod listing;
+mod partitions;
+mod request;
 
 use std::sync::Arc;
 
@@ -20,8 +24,13 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::batch::{positional, types};
-use crate::plan::{Dataset, FileRange, Lease};
-pub use files::{FileSet, Files};
+use crate::plan::{Dataset, Fact, Lease};
+pub use cut::Load;
+pub use files::{FileSet, open, reopen};
+pub use format::{Format, Reading};
+pub use inference::Analyst;
+pub use partitions::{Partitions, partition_of};
+pub use request::Read;
 
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -31,8 +40,11 @@ pub struct Table {
 
 #[derive(Clone, Debug)]
 pub enum Contents {
-    Parquet(Arc<FileSet>),
-    Text(Arc<[FileRange]>),
+    /// The columns of the set, and then one for each fact.
+    Files {
+        set: Arc<FileSet>,
+        facts: Vec<Fact>,
+    },
     Range {
         start: i64,
         step: i64,
@@ -90,6 +102,20 @@ impl Table {
     /// Whether reading it again runs no code of the user's, and so gives the same rows.
     pub fn is_repeatable(&self) -> bool {
         !matches!(self.contents, Contents::Computed(_) | Contents::Cached(_))
+    }
+
+    pub fn files(&self) -> Option<&FileSet> {
+        if let Contents::Files { set, .. } = &self.contents { Some(set) } else { None }
+    }
+
+    /// Files with one more column. Another table stays as it is.
+    pub fn with_fact(mut self, fact: Fact) -> Self {
+        if let Contents::Files { facts, .. } = &mut self.contents {
+            let field = Arc::new(Field::new(format!("{fact:?}#{}", facts.len()), fact.data_type().to_arrow(), true));
+            self.schema = Arc::new(Schema::new([&self.schema.fields()[..], &[field]].concat()));
+            facts.push(fact);
+        }
+        self
     }
 
     pub fn of(scan: &TableScan) -> Result<Self> {

@@ -53,6 +53,13 @@ impl Storage {
     }
 }
 
+/// Tells whether one name matches.
+pub(crate) fn name_test(pattern: &str) -> Result<impl Fn(&str) -> bool + use<>> {
+    let matchers = alternatives(pattern).and_then(|patterns| patterns.iter().map(|name| matcher(name)).collect());
+    let matchers: Vec<Regex> = matchers.map_err(|cause| illegal(pattern, cause))?;
+    Ok(move |name: &str| matchers.iter().any(|matcher| matcher.is_match(name)))
+}
+
 /// The patterns with no braces that together match what this one does.
 fn alternatives(pattern: &str) -> Result<Vec<String>, &'static str> {
     let (mut done, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
@@ -116,6 +123,6 @@ fn matcher(name: &str) -> Result<Regex, &'static str> {
     Regex::new(&(expression + "$")).map_err(|_| "a [ is not closed, or its range is backwards")
 }
 
-fn illegal(pattern: &Location, cause: &str) -> SparkError {
+fn illegal(pattern: impl std::fmt::Display, cause: &str) -> SparkError {
     SparkError::plain(ErrorKind::IllegalArgument, format!("Illegal file pattern: {pattern}: {cause}."))
 }

@@ -23,6 +23,7 @@ use object_store::multipart::MultipartStore;
 use object_store::path::Path;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use glob::name_test;
 pub use listing::Entry;
 pub use location::Location;
 use s3::Bucket;

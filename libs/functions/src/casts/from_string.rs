@@ -85,6 +85,11 @@ pub(crate) fn parse_floating(text: &str, to: &SparkType) -> Option<f64> {
     if *to == Float { number.parse::<f32>().ok().map(f64::from) } else { number.parse().ok() }
 }
 
+/// The unscaled value of a number, rounded to `scale`.
+pub(crate) fn parse_decimal(text: &str, scale: i32) -> Option<i128> {
+    Numeral::parse(text).filter(|numeral| numeral.whole_digits() <= MAX_PRECISION.into())?.rounded(scale)
+}
+
 /// `1.8p1`, which is 3.
 fn parse_hexadecimal(text: &str) -> Option<f64> {
     let (mantissa, exponent) = text.split_once(['p', 'P']).filter(|_| !text.starts_with('+'))?;

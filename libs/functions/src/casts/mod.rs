@@ -4,7 +4,7 @@ mod from_string;
 mod interval_text;
 mod nested;
 mod numeric;
-mod parse_datetime;
+pub(crate) mod parse_datetime;
 pub(crate) mod rules;
 mod temporal;
 mod to_string;
@@ -12,7 +12,7 @@ mod to_string;
 use arrow::array::{ArrayRef, new_null_array};
 use datafusion::logical_expr::{Cast, Expr};
 
-pub(crate) use from_string::parse_floating;
+pub(crate) use from_string::{parse_decimal, parse_floating};
 pub(crate) use nested::{entries, list_array, map_array, struct_children};
 pub(crate) use parse_datetime::at_instant;
 pub(crate) use to_string::{format_date, format_floating, format_scientific, format_wall_clock, literal_name};

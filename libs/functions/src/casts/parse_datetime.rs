@@ -10,14 +10,14 @@ use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECO
 use crate::{Context, SparkType, Typed, Zone};
 
 /// `[+-]yyyy[-m[m][-d[d]]]`. After a whole date, a space or a `T` may be followed by anything.
-pub(super) fn date(text: &str) -> Option<i32> {
+pub(crate) fn date(text: &str) -> Option<i32> {
     let mut cursor = Cursor(text);
     let days = cursor.date(7)?;
     (cursor.0.is_empty() || cursor.skip([' ', 'T'])).then_some(days)
 }
 
 /// An instant. Text with no zone is read in `session_zone`, and a time with no date is today's.
-pub(super) fn timestamp(text: &str, session_zone: Zone) -> Option<i64> {
+pub(crate) fn timestamp(text: &str, session_zone: Zone) -> Option<i64> {
     let Parts { date, time, zone } = Parts::parse(text)?;
     let zone = zone.unwrap_or(session_zone);
     let date = date.unwrap_or_else(|| zone.date_at(chrono::Utc::now().timestamp_micros()));
@@ -25,7 +25,7 @@ pub(super) fn timestamp(text: &str, session_zone: Zone) -> Option<i64> {
 }
 
 /// A timestamp without a zone. A zone in the text is ignored.
-pub(super) fn wall_clock(text: &str) -> Option<i64> {
+pub(crate) fn wall_clock(text: &str) -> Option<i64> {
     let parts = Parts::parse(text)?;
     join_day(parts.date?, parts.time)
 }

@@ -1,17 +1,26 @@
 //! The options of a format. Their names may be in any case, and unknown ones are ignored, as in Spark.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{ErrorKind, Result, SparkError, Zone};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Options(BTreeMap<String, String>);
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options(Arc<BTreeMap<String, String>>);
+
+/// What becomes of a malformed record.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Permissive,
+    DropMalformed,
+    FailFast,
+}
 
 impl<'a> FromIterator<(&'a str, &'a str)> for Options {
     fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect())
+        Self(Arc::new(pairs.into_iter().map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect()))
     }
 }
 
@@ -33,6 +42,20 @@ impl Options {
 
     pub fn zone(&self, session: Zone) -> Result<Zone> {
         self.get("timeZone").map_or(Ok(session), str::parse)
+    }
+
+    /// Spark takes a mode that it does not know for the default.
+    pub fn mode(&self) -> Mode {
+        match self.get("mode").unwrap_or_default().to_uppercase().as_str() {
+            "DROPMALFORMED" => Mode::DropMalformed,
+            "FAILFAST" => Mode::FailFast,
+            _ => Mode::Permissive,
+        }
+    }
+
+    /// The name of the column that holds the text of a malformed record.
+    pub fn corrupt_column(&self) -> &str {
+        self.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record")
     }
 
     /// Refuses each of the options that is set to anything but the value beside it.

@@ -46,9 +46,10 @@ pub(super) fn fields(schema: &SparkType) -> Result<&[StructField]> {
 }
 
 fn schema_of(call: &mut Call) -> Result<Typed> {
-    let types = Reader::new(&options(call, 1)?, call.context.time_zone)?.infer(&sample(call)?)?;
-    let field = |(index, found)| {
-        StructField::new(format!("_c{index}"), if found == SparkType::Null { SparkType::String } else { found }, true)
-    };
-    Ok(SparkType::Struct(types.into_iter().enumerate().map(field).collect()).sql().as_str().into())
+    let (reader, record) = (Reader::new(&options(call, 1)?, call.context.time_zone)?, sample(call)?);
+    let mut columns = reader.named_columns(&record)?;
+    columns.iter_mut().enumerate().for_each(|(index, column)| column.name = format!("_c{index}"));
+    reader.widen(&mut columns, &[&record])?;
+    Reader::settle(&mut columns);
+    Ok(SparkType::Struct(columns).sql().as_str().into())
 }

@@ -11,7 +11,7 @@ pub(super) fn functions() -> Vec<Function> {
     vec![
         custom("from_json", 2..=3, from_json)
             .display(first_alone)
-            .kernel(|b| parse(b, |texts, options| Reader::new(b.result, options, b.zone)?.read(texts)))
+            .kernel(|b| parse(b, |texts, options| Reader::new(options, b.zone)?.read(texts, b.result)))
             .nulls(Nulls::Adds),
         custom("to_json", 1..=2, |call| {
             if !call.types[0].is_nested() && !matches!(call.types[0], SparkType::Null | SparkType::Variant) {

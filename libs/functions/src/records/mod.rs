@@ -8,7 +8,7 @@ mod xml;
 use arrow::array::{ArrayRef, AsArray, StringViewArray};
 use datafusion::common::ScalarValue;
 
-use crate::formats::{Options, Records};
+use crate::formats::{Mode, Options, Records};
 use crate::kernel::Batch;
 use crate::table::{Call, Function};
 use crate::{Result, SparkError, SparkType, Typed};
@@ -72,14 +72,14 @@ fn sample(call: &Call) -> Result<String> {
 fn parse(b: &Batch, read: impl Fn(&StringViewArray, &Options) -> Result<Records>) -> Result<ArrayRef> {
     let (texts, options) = (b.args[0].array.as_string_view(), options_of(b)?);
     let records = read(texts, &options)?;
-    match options.get("mode").unwrap_or_default().to_uppercase().as_str() {
-        "FAILFAST" => records.require_sound(texts)?,
-        "DROPMALFORMED" => {
+    match options.mode() {
+        Mode::FailFast => records.require_sound(texts)?,
+        Mode::DropMalformed => {
             let message =
                 "The function doesn't support the DROPMALFORMED mode. Acceptable modes are PERMISSIVE and FAILFAST.";
             return Err(SparkError::analysis("PARSE_MODE_UNSUPPORTED", message));
         }
-        _ => {}
+        Mode::Permissive => {}
     }
     Ok(records.values)
 }

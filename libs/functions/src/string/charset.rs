@@ -3,7 +3,7 @@
 use crate::{ErrorKind, Result, SparkError};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Charset {
+pub enum Charset {
     Utf8,
     /// One byte for each character, up to this one.
     Bytes(u8),

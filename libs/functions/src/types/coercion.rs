@@ -126,7 +126,7 @@ pub(crate) fn same_but_for_names(left: &SparkType, right: &SparkType) -> bool {
     }
 }
 
-pub(crate) fn nullable_inside(data_type: &SparkType) -> SparkType {
+pub fn nullable_inside(data_type: &SparkType) -> SparkType {
     match data_type {
         SparkType::Struct(fields) => {
             let relax = |field: &StructField| StructField::new(&field.name, nullable_inside(&field.data_type), true);

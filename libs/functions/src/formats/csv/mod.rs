@@ -1,6 +1,8 @@
-//! CSV, a record at a time. Where a record ends is its caller's business.
+//! CSV, a record at a time.
 
+mod infer;
 mod read;
+mod records;
 mod split;
 mod write;
 

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use arrow::array::Array;
-
-use super::{Tape, Token};
-use crate::formats::Options;
-use crate::formats::leaves::Leaves;
+use super::read::without_mark;
+use super::{Syntax, Tape, Token};
+use crate::formats::scalars::Scalars;
+use crate::formats::{Mode, Options, malformed_record};
 use crate::types::coercion::{Strings, wider};
-use crate::{MAX_PRECISION, Result, SparkType, StructField, Zone};
+use crate::{ErrorKind, MAX_PRECISION, Result, SparkError, SparkType, StructField, Zone};
 
 pub struct Inference {
-    leaves: Leaves,
+    options: Options,
+    scalars: Scalars,
     all_strings: bool,
     prefers_decimal: bool,
     finds_timestamps: bool,
@@ -21,12 +21,73 @@ pub struct Inference {
 impl Inference {
     pub fn new(options: &Options, zone: Zone) -> Result<Self> {
         Ok(Self {
-            leaves: Leaves::new(options, zone)?,
+            options: options.clone(),
+            scalars: Scalars::new(options, zone)?,
             all_strings: options.flag("primitivesAsString", false)?,
             prefers_decimal: options.flag("prefersDecimal", false)?,
             finds_timestamps: options.flag("inferTimestamp", false)?,
             drops_nulls: options.flag("dropFieldIfAllNull", false)?,
         })
+    }
+
+    /// Widens `known`, a struct, to hold the rows of a file's records too. `miscoded` lists those that were not text.
+    pub fn widen(&self, mut known: SparkType, records: &[&str], miscoded: &[usize]) -> Result<SparkType> {
+        let (syntax, mode, mut tape) = (Syntax::new(&self.options)?, self.options.mode(), Tape::default());
+        for (index, record) in records.iter().enumerate() {
+            let text = without_mark(record);
+            tape.clear();
+            let mut found = match syntax.scan(text, &mut tape).filter(|_| miscoded.binary_search(&index).is_err()) {
+                Some(root) if self.holds(&known, &tape, root)? => continue,
+                Some(root) => self.type_of(&tape, root)?,
+                None if syntax.is_blank(text) => continue,
+                None if mode == Mode::FailFast => return Err(malformed_record(record)),
+                None => SparkType::String,
+            };
+            while let SparkType::Array { element, .. } = found {
+                found = *element;
+            }
+            let corrupt = || vec![StructField::new(self.options.corrupt_column(), SparkType::String, true)];
+            known = match (&found, mode) {
+                (SparkType::Null | SparkType::Struct(_), _) => Self::merge(known, found),
+                (_, Mode::Permissive) => Self::merge(known, SparkType::Struct(corrupt())),
+                (_, Mode::DropMalformed) => known,
+                (_, Mode::FailFast) => {
+                    let message = format!("A JSON record must be an object, but one is \"{}\".", found.sql());
+                    return Err(SparkError::new(ErrorKind::Spark, "INVALID_JSON_RECORD_TYPE", message));
+                }
+            };
+        }
+        Ok(known)
+    }
+
+    /// Whether a value would leave `known` as it is. Nearly all do, and this allocates nothing.
+    fn holds(&self, known: &SparkType, tape: &Tape, at: usize) -> Result<bool> {
+        match (tape.token(at), known) {
+            (Token::Null, _) | (_, SparkType::String) => {}
+            (Token::Object { .. }, SparkType::Struct(fields)) => {
+                for (name, value) in tape.members(at) {
+                    match fields.binary_search_by(|field| field.name.as_str().cmp(&name)) {
+                        Ok(index) if self.holds(&fields[index].data_type, tape, value)? => {}
+                        _ => return Ok(false),
+                    }
+                }
+            }
+            (Token::Array { .. }, SparkType::Array { element, .. }) => {
+                for child in tape.children(at) {
+                    if !self.holds(element, tape, child)? {
+                        return Ok(false);
+                    }
+                }
+            }
+            (Token::Object { .. } | Token::Array { .. }, _) => return Ok(false),
+            _ => {
+                let found = self.type_of(tape, at)?;
+                let is_narrower =
+                    matches!((&found, known), (SparkType::Null, _) | (SparkType::Long, SparkType::Double));
+                return Ok(is_narrower || found == *known);
+            }
+        }
+        Ok(true)
     }
 
     /// The type of one value, with `Null` wherever it gives no clue.
@@ -43,15 +104,18 @@ impl Inference {
                 let merge = |so_far, child| self.type_of(tape, child).map(|next| Self::merge(so_far, next));
                 SparkType::array(tape.children(at).try_fold(SparkType::Null, merge)?, true)
             }
-            Token::Text { .. } => match decimal_type(&tape.text(at).replace(',', "")) {
-                Some(decimal) if self.prefers_decimal => decimal,
-                _ if self.finds_timestamps
-                    && self.leaves.parse(&[Some(tape.text(at))], &SparkType::Timestamp)?.is_valid(0) =>
-                {
-                    SparkType::Timestamp
-                }
-                _ => SparkType::String,
-            },
+            Token::Text { .. }
+                if self.prefers_decimal
+                    && let Some(decimal) = decimal_type(&tape.text(at).replace(',', "")) =>
+            {
+                decimal
+            }
+            Token::Text { .. }
+                if self.finds_timestamps && self.scalars.is_moment(&tape.text(at), &SparkType::Timestamp)? =>
+            {
+                SparkType::Timestamp
+            }
+            Token::Text { .. } => SparkType::String,
             _ if self.all_strings => SparkType::String,
             Token::Boolean(_) => SparkType::Boolean,
             Token::Integer(number) if number.parse::<i64>().is_ok() => SparkType::Long,

@@ -1,231 +1,103 @@
 //! JSON text to columns of given types.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, StringViewArray, StructArray};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::datatypes::TimestampMicrosecondType;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use datafusion::common::HashMap;
+use arrow::array::{StringViewArray, StructArray};
 use itertools::Itertools;
 
+use super::convert::{Converter, Outcome};
+use super::members::Members;
 use super::{Syntax, Tape, Token};
-use crate::calendar::MICROS_PER_SECOND;
-use crate::casts::{list_array, map_array};
-use crate::collection::lists::is_valid;
-use crate::formats::leaves::Leaves;
-use crate::formats::{Layout, Options, Records};
-use crate::kernel::array_of;
-use crate::types::arrow_form::struct_fields;
-use crate::variant::Value;
+use crate::formats::scalars::Scalars;
+use crate::formats::{Charset, Layout, Options, Records};
 use crate::{Result, SparkType, StructField, Zone};
 
-pub struct Reader<'a> {
-    schema: &'a SparkType,
-    layout: Option<Layout<'a>>,
+pub struct Reader {
+    options: Options,
     syntax: Syntax,
-    leaves: Leaves,
+    scalars: Scalars,
 }
 
-/// Where a value is on the tape, if it is there.
-type Place = Option<usize>;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    Sound,
-    /// A field of a struct somewhere inside was lost, and the rest stands.
-    Partial,
-    /// The value is lost, and so is an array or map that holds it.
-    Lost,
-}
-
-type Converted = (ArrayRef, Vec<Outcome>);
-
-impl<'a> Reader<'a> {
-    pub fn new(schema: &'a SparkType, options: &Options, zone: Zone) -> Result<Self> {
-        let layout = if let SparkType::Struct(fields) = schema { Some(Layout::new(fields, options)?) } else { None };
-        Ok(Self { schema, layout, syntax: Syntax::new(options)?, leaves: Leaves::new(options, zone)? })
+impl Reader {
+    pub fn new(options: &Options, zone: Zone) -> Result<Self> {
+        Ok(Self { options: options.clone(), syntax: Syntax::new(options)?, scalars: Scalars::new(options, zone)? })
     }
 
     /// One value for each text. A blank text gives null.
-    pub fn read(&self, texts: &StringViewArray) -> Result<Records> {
+    pub fn read(&self, texts: &StringViewArray, schema: &SparkType) -> Result<Records> {
         let mut tape = Tape::default();
         let present = texts.iter().map(|text| text.filter(|text| !self.syntax.is_blank(text))).collect_vec();
-        let roots = present.iter().map(|&text| self.syntax.scan(text?, &mut tape)).collect_vec();
-        let converter = Converter { tape: &tape, leaves: &self.leaves };
+        let sound = present.iter().map(|&text| self.syntax.scan(text?, &mut tape)).collect_vec();
+        let roots = sound.iter().zip(&present);
+        let roots = roots
+            .map(|(root, &text)| root.or_else(|| self.syntax.salvage(text?, schema, false, &mut tape)))
+            .collect_vec();
+        let converter = Converter { tape: &tape, scalars: &self.scalars, is_verbatim: false };
         let malformed = |outcomes: Vec<Outcome>| {
-            let is_sound = |row: usize| roots[row].is_some_and(|at| tape.token(at) != Token::Null);
+            let is_sound = |row: usize| sound[row].is_some_and(|at| tape.token(at) != Token::Null);
             (0..roots.len())
                 .map(|row| present[row].is_some() && !(is_sound(row) && outcomes[row] == Outcome::Sound))
                 .collect()
         };
-        if let Some(layout) = &self.layout {
+        if let SparkType::Struct(fields) = schema {
+            let layout = Layout::new(fields, &self.options)?;
             let (columns, outcomes) = converter.fields(&roots, &layout.parsed())?;
             let nulls = present.iter().map(Option::is_some).collect();
             return layout.assemble(columns, texts, malformed(outcomes), Some(nulls));
         }
-        let (values, outcomes) = converter.convert(&roots, self.schema, true)?;
+        let (values, outcomes) = converter.convert(&roots, schema, true)?;
         Ok(Records { values, malformed: malformed(outcomes) })
     }
-}
 
-struct Converter<'a> {
-    tape: &'a Tape<'a>,
-    leaves: &'a Leaves,
-}
-
-impl<'a> Converter<'a> {
-    fn token(&self, place: Place) -> Token<'a> {
-        place.map_or(Token::Null, |at| self.tape.token(at))
-    }
-
-    fn is_object(&self, place: Place) -> bool {
-        matches!(self.token(place), Token::Object { .. })
-    }
-
-    /// What becomes of a value that may not be of the kind that was wanted.
-    fn outcome(&self, place: Place, suits: bool) -> Outcome {
-        if suits || self.token(place) == Token::Null { Outcome::Sound } else { Outcome::Lost }
-    }
-
-    fn convert(&self, places: &[Place], to: &SparkType, is_root: bool) -> Result<Converted> {
-        match to {
-            SparkType::Struct(fields) => {
-                let (columns, outcomes) = self.fields(places, &fields.iter().collect_vec())?;
-                let nulls = Some(places.iter().map(|&place| self.is_object(place)).collect());
-                Ok((
-                    Arc::new(StructArray::try_new_with_length(struct_fields(fields), columns, nulls, places.len())?),
-                    outcomes,
-                ))
-            }
-            SparkType::Array { element, .. } => {
-                let takes_object = is_root && matches!(**element, SparkType::Struct(_));
-                let (offsets, values, nulls, outcomes) = self.entries(places, element, |at, entries| {
-                    match self.tape.token(at) {
-                        Token::Array { .. } => entries.extend(self.tape.children(at).map(Some)),
-                        Token::Object { .. } if takes_object => entries.push(Some(at)),
-                        _ => return None,
+    /// The rows that a file's records give: one for an object, and one for each object in an array.
+    ///
+    /// `miscoded` lists, in order, the records whose bytes were not text.
+    pub fn rows(&self, records: &[&str], miscoded: &[usize], fields: &[StructField]) -> Result<StructArray> {
+        let layout = Layout::new(fields, &self.options)?;
+        let (parsed, mut tape) = (layout.parsed(), Tape::default());
+        let schema = SparkType::Struct(parsed.iter().copied().cloned().collect());
+        // Spark parses the bytes themselves unless it is given their encoding.
+        let is_verbatim = Charset::of(&self.options)?.is_none();
+        let mut members = Members::new(&parsed, records.len());
+        let (mut sources, mut outcomes) = (Vec::with_capacity(records.len()), Vec::with_capacity(records.len()));
+        for (index, record) in records.iter().enumerate() {
+            let text = miscoded.binary_search(&index).is_err().then(|| without_mark(record));
+            let (rows, outcome) = match text.and_then(|text| self.objects(text, &mut tape, &mut members)) {
+                Some(rows) => (rows, Outcome::Sound),
+                None => {
+                    match text.and_then(|text| self.syntax.salvage(text, &schema, is_verbatim, &mut tape)) {
+                        Some(object) => members.push(&tape, object),
+                        None => members.push_empty(),
                     }
-                    Some(())
-                })?;
-                Ok((list_array(element, offsets, values, Some(nulls))?, outcomes))
-            }
-            SparkType::Map { key, value, .. } => {
-                let mut keys = Vec::new();
-                let (offsets, values, nulls, outcomes) = self.entries(places, value, |at, entries| {
-                    self.is_object(Some(at)).then(|| {
-                        for (name, value) in self.tape.members(at) {
-                            keys.push(name);
-                            entries.push(Some(value));
-                        }
-                    })
-                })?;
-                Ok((map_array(key, value, offsets, [array_of(keys.into_iter(), key)?, values], Some(nulls))?, outcomes))
-            }
-            SparkType::Variant => {
-                let values = places.iter().map(|&place| Value::of_json(self.tape, place?)).collect_vec();
-                let outcomes = places.iter().zip(&values).map(|(&at, value)| self.outcome(at, value.is_some()));
-                let outcomes = outcomes.collect();
-                Ok((array_of(values.into_iter(), to)?, outcomes))
-            }
-            _ => {
-                let values = self.leaf(places, to)?;
-                let nulls = values.logical_nulls();
-                Ok((
-                    values,
-                    places.iter().enumerate().map(|(row, &at)| self.outcome(at, is_valid(&nulls, row))).collect(),
-                ))
-            }
+                    (1, Outcome::Lost)
+                }
+            };
+            sources.resize(sources.len() + rows, index);
+            outcomes.resize(sources.len(), outcome);
         }
+        let converter = Converter { tape: &tape, scalars: &self.scalars, is_verbatim };
+        let columns = converter.columns(&members.places, &parsed, &mut outcomes)?;
+        let mut is_malformed = vec![false; records.len()];
+        sources.iter().zip(outcomes).for_each(|(&record, outcome)| is_malformed[record] |= outcome != Outcome::Sound);
+        let malformed = sources.iter().map(|&record| is_malformed[record]).collect_vec();
+        layout.rows(columns, &malformed, |row| records[sources[row]], self.options.mode())
     }
 
-    fn fields(&self, places: &[Place], fields: &[&StructField]) -> Result<(Vec<ArrayRef>, Vec<Outcome>)> {
-        let positions: HashMap<_, _> = fields.iter().enumerate().map(|(at, field)| (field.name.as_str(), at)).collect();
-        let mut members = vec![vec![None; places.len()]; fields.len()];
-        let mut outcomes = places.iter().map(|&place| self.outcome(place, self.is_object(place))).collect_vec();
-        for (row, object) in places.iter().enumerate().filter(|(_, place)| self.is_object(**place)) {
-            for (name, value) in object.iter().flat_map(|&at| self.tape.members(at)) {
-                positions.get(&*name).into_iter().for_each(|&position| members[position][row] = Some(value));
-            }
+    /// Adds the rows of a record that is sound JSON, and counts them.
+    #[inline]
+    fn objects<'a>(&self, text: &'a str, tape: &mut Tape<'a>, members: &mut Members<'a>) -> Option<usize> {
+        if self.syntax.scan_object(text, tape, members) {
+            return Some(1);
         }
-        let convert = |(field, places): (&&StructField, Vec<Place>)| {
-            let (values, inner) = self.convert(&places, &field.data_type, false)?;
-            outcomes
-                .iter_mut()
-                .zip(inner)
-                .for_each(|(outcome, inner)| *outcome = inner.min(Outcome::Partial).max(*outcome));
-            Ok(values)
-        };
-        Ok((fields.iter().zip(members).map(convert).collect::<Result<_>>()?, outcomes))
+        if self.syntax.is_blank(text) {
+            return Some(0);
+        }
+        let root = self.syntax.scan(text, tape).filter(|&root| matches!(tape.token(root), Token::Array { .. }))?;
+        let are_objects = tape.children(root).all(|child| matches!(tape.token(child), Token::Object { .. }));
+        are_objects.then(|| tape.children(root).map(|object| members.push(tape, object)).fold(0, |rows, ()| rows + 1))
     }
+}
 
-    /// The values in arrays or maps. `list` adds the places of one's values, or refuses it.
-    fn entries(
-        &self,
-        places: &[Place],
-        to: &SparkType,
-        mut list: impl FnMut(usize, &mut Vec<Place>) -> Option<()>,
-    ) -> Result<(OffsetBuffer<i32>, ArrayRef, NullBuffer, Vec<Outcome>)> {
-        let mut entries = Vec::new();
-        let spans = places.iter().map(|&place| {
-            let start = entries.len();
-            list(place?, &mut entries).map(|()| start..entries.len())
-        });
-        let spans = spans.collect_vec();
-        let (values, inner) = self.convert(&entries, to, false)?;
-        let outcomes = places.iter().zip(&spans).map(|(&place, span)| {
-            span.clone()
-                .and_then(|span| inner[span].iter().max().copied())
-                .unwrap_or(self.outcome(place, span.is_some()))
-        });
-        let outcomes = outcomes.collect_vec();
-        let nulls =
-            spans.iter().zip(&outcomes).map(|(span, &outcome)| span.is_some() && outcome != Outcome::Lost).collect();
-        let offsets = OffsetBuffer::from_lengths(spans.into_iter().map(|span| span.map_or(0, |span| span.len())));
-        Ok((offsets, values, nulls, outcomes))
-    }
-
-    fn leaf(&self, places: &[Place], to: &SparkType) -> Result<ArrayRef> {
-        let texts = places.iter().map(|&place| self.spelling(place?, to)).collect_vec();
-        if *to == SparkType::Binary {
-            return array_of(texts.iter().map(|text| BASE64_STANDARD.decode(text.as_ref()?.as_bytes()).ok()), to);
-        }
-        let values = self.leaves.parse(&texts, to)?;
-        if *to != SparkType::Timestamp {
-            return Ok(values);
-        }
-        let instants = values.as_primitive::<TimestampMicrosecondType>().iter().zip(places);
-        let or_seconds = |(instant, &place)| match self.token(place) {
-            Token::Integer(seconds) => {
-                seconds.parse::<i64>().ok().map(|seconds| seconds.wrapping_mul(MICROS_PER_SECOND))
-            }
-            _ => instant,
-        };
-        array_of(instants.map(or_seconds), to)
-    }
-
-    /// The text to parse, if a token of this kind can be a value of the type.
-    fn spelling(&self, at: usize, to: &SparkType) -> Option<Cow<'a, str>> {
-        let infinity = |text: &str| match text {
-            "+INF" | "+Infinity" | "Infinity" => Some("Infinity"),
-            "-INF" | "-Infinity" => Some("-Infinity"),
-            _ => (text == "NaN").then_some("NaN"),
-        };
-        match (self.tape.token(at), to) {
-            (Token::Null, _) => None,
-            (_, SparkType::String) => Some(self.tape.text(at)),
-            (Token::Boolean(value), SparkType::Boolean) => Some(if value { "true" } else { "false" }.into()),
-            // A byte may be written without a sign.
-            (Token::Integer(number), SparkType::Byte) => {
-                Some(number.parse::<u8>().map_or(number.into(), |byte| (byte as i8).to_string().into()))
-            }
-            (Token::Integer("-0"), _) if to.is_numeric() => Some("0".into()),
-            (Token::Integer(number), _) if to.is_numeric() => Some(number.into()),
-            (Token::Fraction(number), _) if to.is_numeric() => Some(infinity(number).unwrap_or(number).into()),
-            (Token::Text { raw, .. }, _) if to.is_floating() => infinity(raw).map(Cow::from),
-            (Token::Text { .. }, _) if !to.is_integral() && *to != SparkType::Boolean => Some(self.tape.text(at)),
-            _ => None,
-        }
-    }
+/// Each record of a file may start with a byte order mark.
+#[inline]
+pub(super) fn without_mark(record: &str) -> &str {
+    record.strip_prefix('\u{feff}').unwrap_or(record)
 }

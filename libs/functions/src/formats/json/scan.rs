@@ -1,74 +1,38 @@
-//! Splits JSON text into tokens, as leniently as its options say.
+//! Splits JSON text into tokens.
 
-use super::{Tape, Token};
-use crate::Result;
-use crate::formats::Options;
+use std::borrow::Cow;
+
+use super::members::Members;
+use super::tape::unescape;
+use super::{Syntax, Token};
+use crate::formats::find;
 
 /// Spark's parser refuses deeper documents too.
-const MAX_DEPTH: usize = 1000;
+pub(super) const MAX_DEPTH: usize = 1000;
 
-/// What is allowed beyond standard JSON.
-#[derive(Clone, Copy, Default)]
-pub struct Syntax {
-    comments: bool,
-    unquoted_names: bool,
-    single_quotes: bool,
-    leading_zeros: bool,
-    non_numbers: bool,
-    any_escape: bool,
-    control_characters: bool,
-}
-
-impl Syntax {
-    pub fn new(options: &Options) -> Result<Self> {
-        Ok(Self {
-            comments: options.flag("allowComments", false)?,
-            unquoted_names: options.flag("allowUnquotedFieldNames", false)?,
-            single_quotes: options.flag("allowSingleQuotes", true)?,
-            leading_zeros: options.flag("allowNumericLeadingZeros", false)?,
-            non_numbers: options.flag("allowNonNumericNumbers", true)?,
-            any_escape: options.flag("allowBackslashEscapingAnyCharacter", false)?,
-            control_characters: options.flag("allowUnquotedControlChars", false)?,
-        })
-    }
-
-    /// The syntax of the functions that take no options.
-    pub fn of_paths() -> Self {
-        Self { single_quotes: true, control_characters: true, ..Self::default() }
-    }
-
-    /// Whether `text` has no token at all.
-    pub fn is_blank(self, text: &str) -> bool {
-        let mut scanner = Scanner { text, at: 0, syntax: self, tokens: &mut Vec::new() };
-        scanner.peek().is_none()
-    }
-
-    /// Adds the first value in `text` to the tape, and gives its position. What follows it is ignored.
-    pub fn scan<'a>(self, text: &'a str, tape: &mut Tape<'a>) -> Option<usize> {
-        let start = tape.tokens.len();
-        let is_sound = Scanner { text, at: 0, syntax: self, tokens: &mut tape.tokens }.value(0).is_some();
-        if !is_sound {
-            tape.tokens.truncate(start);
-        }
-        is_sound.then_some(start)
-    }
-}
-
-struct Scanner<'a, 't> {
-    text: &'a str,
-    at: usize,
-    syntax: Syntax,
-    tokens: &'t mut Vec<Token<'a>>,
+pub(super) struct Scanner<'a, 't> {
+    pub text: &'a str,
+    pub at: usize,
+    pub syntax: Syntax,
+    pub tokens: &'t mut Vec<Token<'a>>,
 }
 
 impl<'a> Scanner<'a, '_> {
-    fn rest(&self) -> &'a [u8] {
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
 
     /// The next byte that is no blank and in no comment.
     #[inline]
-    fn peek(&mut self) -> Option<u8> {
+    pub fn peek(&mut self) -> Option<u8> {
+        match self.rest() {
+            &[byte, ..] if byte > b' ' && byte != b'/' => Some(byte),
+            _ => self.peek_past_blanks(),
+        }
+    }
+
+    fn peek_past_blanks(&mut self) -> Option<u8> {
         loop {
             self.at += match self.rest() {
                 [b' ' | b'\t' | b'\n' | b'\r', ..] => 1,
@@ -86,7 +50,8 @@ impl<'a> Scanner<'a, '_> {
         }
     }
 
-    fn skip(&mut self, byte: u8) -> bool {
+    #[inline]
+    pub fn skip(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
         found
@@ -98,7 +63,8 @@ impl<'a> Scanner<'a, '_> {
         &self.text[start..self.at]
     }
 
-    fn value(&mut self, depth: usize) -> Option<()> {
+    #[inline]
+    pub fn value(&mut self, depth: usize) -> Option<()> {
         let token = match self.peek()? {
             opening @ (b'{' | b'[') => return self.container(opening == b'{', depth + 1),
             b'"' | b'\'' => self.string()?,
@@ -108,8 +74,36 @@ impl<'a> Scanner<'a, '_> {
         Some(())
     }
 
+    /// An object whose members are sorted into `members` as they come.
+    pub fn row(&mut self, members: &mut Members<'a>) -> Option<()> {
+        self.skip(b'{').then_some(())?;
+        let (mut goes_on, mut nth) = (!self.skip(b'}'), 0);
+        while goes_on {
+            self.peek()?;
+            let lead = self.at;
+            let field = if let Some((length, field)) = members.recall(nth, self.rest()) {
+                self.at += length;
+                field
+            } else {
+                let Token::Text { raw, has_escapes } = self.name()? else { return None };
+                self.skip(b':').then_some(())?;
+                let name = if has_escapes { Cow::from(unescape(raw)) } else { raw.into() };
+                members.learn(nth, &self.text[lead..self.at], &name)
+            };
+            let start = self.tokens.len();
+            self.value(1)?;
+            match field {
+                Some(field) => members.set(field, start),
+                None => self.tokens.truncate(start),
+            }
+            (goes_on, nth) = (self.skip(b','), nth + 1);
+            (goes_on || self.skip(b'}')).then_some(())?;
+        }
+        Some(())
+    }
+
     fn container(&mut self, is_object: bool, depth: usize) -> Option<()> {
-        let (start, closing) = (self.tokens.len(), if is_object { b'}' } else { b']' });
+        let (start, opening, closing) = (self.tokens.len(), self.at, if is_object { b'}' } else { b']' });
         self.tokens.push(Token::Null);
         self.at += 1;
         let mut goes_on = !self.skip(closing);
@@ -123,12 +117,12 @@ impl<'a> Scanner<'a, '_> {
             goes_on = self.skip(b',');
             (goes_on || self.skip(closing)).then_some(())?;
         }
-        let end = self.tokens.len();
-        self.tokens[start] = if is_object { Token::Object { end } } else { Token::Array { end } };
+        let (end, raw) = (u32::try_from(self.tokens.len()).ok()?, &self.text[opening..self.at]);
+        self.tokens[start] = if is_object { Token::Object { end, raw } } else { Token::Array { end, raw } };
         (depth <= MAX_DEPTH).then_some(())
     }
 
-    fn name(&mut self) -> Option<Token<'a>> {
+    pub fn name(&mut self) -> Option<Token<'a>> {
         if matches!(self.peek()?, b'"' | b'\'') {
             return self.string();
         }
@@ -137,19 +131,21 @@ impl<'a> Scanner<'a, '_> {
         (self.syntax.unquoted_names && !raw.is_empty()).then_some(Token::Text { raw, has_escapes: false })
     }
 
-    fn string(&mut self) -> Option<Token<'a>> {
+    #[inline]
+    pub fn string(&mut self) -> Option<Token<'a>> {
         let quote = *self.rest().first().filter(|&&quote| quote == b'"' || self.syntax.single_quotes)?;
         self.at += 1;
         let (start, mut has_escapes) = (self.at, false);
         loop {
-            self.at += self.rest().iter().position(|&byte| byte == quote || byte == b'\\' || byte < b' ')?;
+            let marks = |word| find::equal(word, quote) | find::equal(word, b'\\') | find::below(word, b' ');
+            self.at += find::first(self.rest(), marks)?;
             has_escapes |= self.rest()[0] == b'\\';
             self.at += match self.rest() {
+                [closing, ..] if *closing == quote => break,
                 [b'\\', b'u', digits @ ..] => digits.get(..4)?.iter().all(u8::is_ascii_hexdigit).then_some(6)?,
                 [b'\\', b'\'', ..] if self.syntax.single_quotes => 2,
                 [b'\\', escaped, ..] if self.syntax.any_escape || b"\"\\/bfnrt".contains(escaped) => 2,
                 [control, ..] if *control < b' ' && self.syntax.control_characters => 1,
-                [closing, ..] if *closing == quote => break,
                 _ => return None,
             };
         }
@@ -158,34 +154,52 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// A number or a keyword.
+    #[inline]
     fn word(&mut self, depth: usize) -> Option<Token<'a>> {
-        let word = self.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'));
-        Some(match word {
-            "true" | "false" => Token::Boolean(word == "true"),
-            "null" => Token::Null,
-            "NaN" | "Infinity" | "+Infinity" | "-Infinity" | "+INF" | "-INF" if self.syntax.non_numbers => {
-                Token::Fraction(word)
+        let start = self.at;
+        if let Some(number) = self.number() {
+            return (depth > 0 || self.rest().first().is_none_or(u8::is_ascii_whitespace)).then_some(number);
+        }
+        self.at = start;
+        match self.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.')) {
+            word @ ("true" | "false") => Some(Token::Boolean(word == "true")),
+            "null" => Some(Token::Null),
+            word @ ("NaN" | "Infinity" | "+Infinity" | "-Infinity" | "+INF" | "-INF") if self.syntax.non_numbers => {
+                Some(Token::Fraction(word))
             }
-            _ if depth == 0 && self.rest().first().is_some_and(|next| !next.is_ascii_whitespace()) => return None,
-            _ => self.number(word)?,
-        })
+            _ => None,
+        }
     }
 
-    fn number(&self, word: &'a str) -> Option<Token<'a>> {
-        let after_digits = |text: &'a str| {
-            let count = text.bytes().take_while(u8::is_ascii_digit).count();
-            (count > 0).then(|| &text[count..])
-        };
-        let unsigned = word.strip_prefix('-').unwrap_or(word);
-        let rest = after_digits(unsigned)?;
-        if unsigned.starts_with('0') && unsigned.len() - rest.len() > 1 && !self.syntax.leading_zeros {
+    #[inline]
+    pub fn number(&mut self) -> Option<Token<'a>> {
+        let start = self.at;
+        self.take_one(b"-");
+        if matches!(self.rest(), [b'0', b'0'..=b'9', ..]) && !self.syntax.leading_zeros {
             return None;
         }
-        if rest.is_empty() {
-            return Some(Token::Integer(word));
+        self.digits()?;
+        let whole = self.at;
+        if self.take_one(b".") {
+            self.digits()?;
         }
-        let rest = rest.strip_prefix('.').map_or(Some(rest), after_digits)?;
-        let exponent = rest.strip_prefix(['e', 'E']).map(|signed| signed.strip_prefix(['+', '-']).unwrap_or(signed));
-        exponent.map_or(Some(rest), after_digits)?.is_empty().then_some(Token::Fraction(word))
+        if self.take_one(b"eE") {
+            self.take_one(b"+-");
+            self.digits()?;
+        }
+        let number = &self.text[start..self.at];
+        Some(if self.at == whole { Token::Integer(number) } else { Token::Fraction(number) })
+    }
+
+    #[inline]
+    fn take_one<const N: usize>(&mut self, any_of: &[u8; N]) -> bool {
+        let found = self.rest().first().is_some_and(|next| any_of.iter().any(|byte| byte == next));
+        self.at += usize::from(found);
+        found
+    }
+
+    #[inline]
+    fn digits(&mut self) -> Option<()> {
+        (!self.take_while(|byte| byte.is_ascii_digit()).is_empty()).then_some(())
     }
 }

@@ -8,12 +8,14 @@ use crate::casts::format_floating;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token<'a> {
-    /// Names and values follow in turn, up to the position `end`.
+    /// Names and values follow in turn, up to the position `end`. `raw` is the text of it all.
     Object {
-        end: usize,
+        end: u32,
+        raw: &'a str,
     },
     Array {
-        end: usize,
+        end: u32,
+        raw: &'a str,
     },
     /// What stands between the quotes.
     Text {
@@ -27,6 +29,16 @@ pub enum Token<'a> {
     Null,
 }
 
+impl<'a> Token<'a> {
+    /// The text that a number, an object or an array was read from.
+    pub(super) fn spelling(self) -> Option<&'a str> {
+        match self {
+            Self::Object { raw, .. } | Self::Array { raw, .. } | Self::Integer(raw) | Self::Fraction(raw) => Some(raw),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Tape<'a> {
     pub(super) tokens: Vec<Token<'a>>,
@@ -37,6 +49,7 @@ impl<'a> Tape<'a> {
         self.tokens.clear();
     }
 
+    #[inline]
     pub fn token(&self, at: usize) -> Token<'a> {
         self.tokens[at]
     }
@@ -44,7 +57,7 @@ impl<'a> Tape<'a> {
     /// The position after the value at `at`.
     fn after(&self, at: usize) -> usize {
         match self.tokens[at] {
-            Token::Object { end } | Token::Array { end } => end,
+            Token::Object { end, .. } | Token::Array { end, .. } => end as usize,
             _ => at + 1,
         }
     }
@@ -62,6 +75,7 @@ impl<'a> Tape<'a> {
     }
 
     /// A string's characters, or any other value as JSON.
+    #[inline]
     pub fn text(&self, at: usize) -> Cow<'a, str> {
         match self.tokens[at] {
             Token::Text { raw, has_escapes: false } => raw.into(),
@@ -107,7 +121,7 @@ impl<'a> Tape<'a> {
 const ESCAPES: [(char, char); 5] = [('b', '\x08'), ('f', '\x0c'), ('n', '\n'), ('r', '\r'), ('t', '\t')];
 
 /// The scanner has checked the escapes. Half of a surrogate pair becomes `?`, as it does in Spark.
-fn unescape(raw: &str) -> String {
+pub(super) fn unescape(raw: &str) -> String {
     let (mut text, mut rest) = (String::with_capacity(raw.len()), raw);
     while let Some(start) = rest.find('\\') {
         text.push_str(&rest[..start]);

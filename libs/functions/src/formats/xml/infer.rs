@@ -65,7 +65,7 @@ impl Inference<'_> {
         let double = text.ends_with(|c: char| c.is_ascii_digit() || c == '.').then_some(Double);
         let date = (self.has_date_format || text.len() == "yyyy-mm-dd".len()).then_some(Date);
         for candidate in [Some(Long), decimal, double, Some(Boolean), date, Some(Timestamp)].into_iter().flatten() {
-            if self.mapping.leaves.parse(&[Some(text)], &candidate)?.is_valid(0) {
+            if self.mapping.scalars.parse(&[Some(text)], &candidate)?.is_valid(0) {
                 return Ok(candidate);
             }
         }

@@ -12,6 +12,7 @@ pub use write::write;
 
 use super::Options;
 use super::leaves::Leaves;
+use super::scalars::Scalars;
 use crate::{Result, Zone};
 
 /// How elements, attributes and text map to fields.
@@ -23,6 +24,7 @@ struct Mapping<'a> {
     skips_attributes: bool,
     skips_namespaces: bool,
     leaves: Leaves,
+    scalars: Scalars,
 }
 
 impl<'a> Mapping<'a> {
@@ -36,6 +38,7 @@ impl<'a> Mapping<'a> {
             skips_attributes: options.flag("excludeAttribute", false)?,
             skips_namespaces: options.flag("ignoreNamespace", false)?,
             leaves: Leaves::new(options, zone)?,
+            scalars: Scalars::new(options, zone)?,
         })
     }
 

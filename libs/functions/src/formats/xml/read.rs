@@ -109,7 +109,7 @@ impl<'a> Converter<'a> {
             _ if *to == SparkType::Binary || to.is_interval() || to.is_opaque() => {
                 new_null_array(&to.to_arrow(), texts.len())
             }
-            _ => self.mapping.leaves.parse(&texts, to)?,
+            _ => self.mapping.scalars.parse(&texts, to)?,
         };
         let nulls = values.logical_nulls();
         let lost = (0..places.len()).filter(|&row| texts[row].is_some() && !is_valid(&nulls, row));

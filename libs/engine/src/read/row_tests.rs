@@ -17,12 +17,14 @@ use datafusion::logical_expr::Operator;
 use datafusion::physical_expr::expressions::{BinaryExpr, Column, lit};
 use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_expr::{PhysicalExprRef, conjunction, split_conjunction};
+use datafusion::physical_expr_common::physical_expr::is_volatile;
 use futures::TryStreamExt;
 use itertools::Itertools;
 
-use super::pruning::Pruning;
+use super::FileColumns;
 use crate::batch::{BATCH_ROWS, assemble, column_name, positional};
 use crate::key_set::KeySet;
+use crate::parquet::Pruning;
 use crate::plan::{Blocks, KeyFilter, Scan, renumber};
 use crate::run::Task;
 
@@ -35,7 +37,7 @@ const RETRIED_EVERY: usize = 16;
 #[derive(Debug)]
 pub(crate) struct RowTests {
     tests: Vec<RowTest>,
-    pub(super) pruning: Pruning,
+    pub pruning: Pruning,
     _key_sets: MemoryReservation,
 }
 
@@ -126,6 +128,20 @@ impl RowTests {
         batch(&mut known, output, schema, &rows)
     }
 
+    /// Whether a test of values that are the same for a whole file, such as its partition's, drops all of its rows.
+    pub(super) fn rule_out(&self, file: &FileColumns) -> bool {
+        let is_constant = |test: &&RowTest| {
+            !test.columns.is_empty()
+                && test.columns.iter().all(|&column| file.is_constant(column))
+                && !matches!(&test.check, Check::Predicate(predicate) if is_volatile(predicate))
+        };
+        let verdict = |test: &RowTest| {
+            let values = test.columns.iter().map(|&column| file.conform(column, None, &[0], 0)).try_collect()?;
+            test.verdict(&assemble(&test.schema, values, 1)?)
+        };
+        self.tests.iter().filter(is_constant).any(|test| verdict(test).is_ok_and(|verdict| verdict.true_count() == 0))
+    }
+
     /// The scan's columns that the tests read.
     pub(crate) fn columns(&self) -> impl Iterator<Item = usize> {
         self.tests.iter().flat_map(|test| &test.columns).copied()
@@ -139,14 +155,18 @@ impl RowTest {
     }
 
     /// `batch` has just the test's columns. The verdict has no nulls.
-    fn run(&self, batch: &RecordBatch) -> Result<BooleanArray> {
+    fn verdict(&self, batch: &RecordBatch) -> Result<BooleanArray> {
         let verdict = match &self.check {
             Check::Predicate(predicate) => {
                 as_boolean_array(&predicate.evaluate(batch)?.into_array(batch.num_rows())?)?.clone()
             }
             Check::Keys(keys) => keys.may_contain(batch.column(0))?,
         };
-        let verdict = if verdict.null_count() > 0 { prep_null_mask_filter(&verdict) } else { verdict };
+        Ok(if verdict.null_count() > 0 { prep_null_mask_filter(&verdict) } else { verdict })
+    }
+
+    fn run(&self, batch: &RecordBatch) -> Result<BooleanArray> {
+        let verdict = self.verdict(batch)?;
         self.seen.fetch_add(verdict.len() as u64, Relaxed);
         self.kept.fetch_add(verdict.true_count() as u64, Relaxed);
         Ok(verdict)

@@ -67,6 +67,12 @@ class S3:
         with self.fs.open_input_stream(path, compression=None) as file:
             return bytes(file.read())
 
+    def head(self, path: str) -> dict[str, str]:
+        """The object's headers, in lower case. pyarrow shows only a few, so curl asks."""
+        signed = ["--aws-sigv4", f"aws:amz:{REGION}:s3", "--user", f"{self.access_key}:{self.secret_key}"]
+        answer = run("curl", "--silent", "--fail", "--head", "--noproxy", "*", *signed, f"{self.endpoint}/{path}")
+        return {name.lower(): value for name, value in re.findall(r"(\S+): (.*)", answer)}
+
     def files(self, folder: str) -> list[str]:
         """At any depth, relative to the folder."""
         found = self.fs.get_file_info(FileSelector(folder, recursive=True, allow_not_found=True))

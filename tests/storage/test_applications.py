@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import pytest
+from pyarrow.fs import FileSelector
 
 from s3 import PREFIX
 from submitting import CLUSTER
@@ -84,9 +85,13 @@ def classes(contents):
 
 def test_an_event_log_rolls_on_s3(submit, s3, bucket):
     script = submit.write("SELECT sum(id) FROM range(0, 2500, 1, 2500)", "job.sql")
-    assert submit.output(*event_log(s3, bucket, rolling_maxFileSize="2m"), script) == ["3123750"]
+    # What an earlier run has left goes, with its directory markers.
+    s3.fs.create_dir(f"{bucket}/logs/eventlog_v2_app/a b+é")
+    s3.put(f"{bucket}/logs/eventlog_v2_app/events_9_app", b"old")
+    assert submit.output(*event_log(s3, bucket, rolling_maxFileSize="2m", overwrite="true"), script) == ["3123750"]
     marker, *parts = s3.files(folder := f"{bucket}/logs/eventlog_v2_app")
     assert marker == "appstatus_app" and parts[:2] == ["events_1_app", "events_2_app"]
+    assert all(entry.is_file for entry in s3.fs.get_file_info(FileSelector(folder)))
     events = classes(b"".join(s3.get(f"{folder}/{part}") for part in parts))
     assert (events[0], events[-1]) == ("SparkListenerLogStart", "SparkListenerApplicationEnd")
     assert events.count("SparkListenerTaskEnd") == 2501

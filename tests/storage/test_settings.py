@@ -41,6 +41,7 @@ def test_the_more_particular_setting_wins_on_driver_and_executors(spark, s3, buc
     configure(spark, WRONG)
     with pytest.raises(PySparkException, match=f"{file}.*403 Forbidden: SignatureDoesNotMatch"):
         read(spark.read, file)
+    assert read(spark.read.option("fs.s3a.secret.key", s3.secret_key), file) == ["line"]
     configure(spark, {"secret.key": s3.secret_key}, "fs.s3a.")
     assert read(spark.read, file) == ["line"]
     configure(spark, WRONG, f"{PREFIX}bucket.other.")
@@ -48,6 +49,15 @@ def test_the_more_particular_setting_wins_on_driver_and_executors(spark, s3, buc
     configure(spark, WRONG, f"{PREFIX}bucket.{bucket}.")
     with pytest.raises(PySparkException, match="SignatureDoesNotMatch"):
         read(spark.read, file)
+
+
+@pytest.mark.parametrize(("algorithm", "header"), [("AES256", "AES256"), ("SSE-KMS", "aws:kms")])
+def test_the_server_encrypts_what_is_written(spark, s3, bucket, algorithm, header):
+    configure(spark, {"encryption.algorithm": algorithm, "encryption.key": "test-key"})
+    spark.sql("SELECT 'line'").write.text(f"s3a://{bucket}/out")
+    assert read(spark.read, f"s3a://{bucket}/out") == ["line"]
+    found = [s3.head(f"{bucket}/out/{name}")["x-amz-server-side-encryption"] for name in s3.files(f"{bucket}/out")]
+    assert found == [header] * 2
 
 
 def test_a_missing_bucket_is_named(spark):

@@ -12,17 +12,18 @@ from pyspark.serializers import NoOpSerializer
 from ferro_spark.gateway.functions import as_frames, frames_of
 from ferro_spark.gateway.lineage import Node
 from ferro_spark.gateway.patching import replaces
-from ferro_spark.gateway.paths import local_path
+from ferro_spark.gateway.paths import absolute, is_on_s3, list_files
 from ferro_spark.gateway.saving import save
-from ferro_spark.gateway.sources import read_splits
+from ferro_spark.gateway.sources import pack, read_splits
 from ferro_spark.worker.rdd import reading, writing
 
 
 @replaces(SparkContext)
 def setCheckpointDir(self: SparkContext, dirName: str) -> None:
-    folder = os.path.join(local_path(dirName), str(uuid.uuid4()))
-    os.makedirs(folder)
-    self._jsc.checkpoint_folder = f"file:{folder}"
+    folder = f"{absolute(dirName).rstrip('/')}/{uuid.uuid4()}"
+    if not is_on_s3(folder):
+        os.makedirs(folder.removeprefix("file:"))
+    self._jsc.checkpoint_folder = folder
 
 
 @replaces(SparkContext)
@@ -41,9 +42,10 @@ def checkpoint(self: RDD[Any]) -> None:
 
 
 def write_checkpoint(context: SparkContext, path: str, node: Node) -> None:
-    parts = save(frames_of(context, node), path, partial(writing.as_frames, NoOpSerializer()))
-    splits = [[reading.Split(str(part), 0, part.stat().st_size)] for part in parts]
-    node.become(as_frames(read_splits(context, lambda: splits, reading.frames)))
+    save(frames_of(context, node), path, partial(writing.as_frames, NoOpSerializer()))
+    # The numbers in the names have five digits or more.
+    parts = sorted(list_files([path], skip_folders=True), key=lambda part: (len(part.path), part.path))
+    node.become(as_frames(read_splits(context, lambda: pack(parts, 1), "Stored", reading.saved_frames)))
     node.checkpoint_file = path
 
 

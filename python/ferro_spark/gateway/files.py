@@ -18,7 +18,7 @@ from pyspark.errors import IllegalArgumentException
 
 from ferro_spark import download
 from ferro_spark.gateway import driver
-from ferro_spark.gateway.paths import SCHEME, is_on_s3, local_path
+from ferro_spark.gateway.paths import SCHEME, absolute, is_on_s3
 
 IMPORTABLE_ARCHIVES = (".zip", ".egg", ".whl")
 NOT_RECURSIVE = "Added file {} is a directory and recursive mode is not turned on."
@@ -119,7 +119,7 @@ def locate(path: str) -> tuple[str, Path]:
     if is_on_s3(path) or (scheme and scheme[1].lower() in download.SCHEMES):
         origin = path
     else:
-        origin = f"file:{local_path(urllib.parse.unquote(path) if scheme else path)}"
+        origin = absolute(urllib.parse.unquote(path) if scheme else path)
     if (name := os.path.basename(name or name_of(origin))) in ("", ".", ".."):
         raise IllegalArgumentException(f"Cannot add {shown(origin)}: it needs a name. Put #NAME after it.")
     return origin, root() / name

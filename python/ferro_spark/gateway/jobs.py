@@ -43,6 +43,13 @@ def run(node: Node, partitions: Iterable[int]) -> Generator[bytes, None, None]:
                 add_to_accumulators(frames)
 
 
+def save(node: Node, folder: str, codec: str | None) -> None:
+    """Writes each partition's frames to a file, one behind the other."""
+    with action():
+        fields = {"id": node.define().id, "path": folder, "codec": codec, "properties": local_properties.for_job()}
+        add_to_accumulators(driver.call("save", **fields)[1])
+
+
 def cancel(jobs: str | dict[str, str]) -> None:
     """`"all"`, `{"group": name}` or `{"tag": name}`."""
     driver.call("cancel", jobs=jobs)

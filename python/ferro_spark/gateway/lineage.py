@@ -1,6 +1,5 @@
 """The graph of RDDs. A node is what PySpark knows as an RDD's `_jrdd`; the driver learns of it when a job needs it."""
 
-import functools
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +13,7 @@ from ferro_spark.gateway.call_sites import call_site
 # From the parents' ids to the fields and frames that define a node.
 Recipe = Callable[[list[int]], driver.Packet]
 # Where Spark has another name for a kind of node.
-TITLES = {"frames": "ParallelCollection", "shuffle": "Shuffled", "concat": "Union"}
+TITLES = {"frames": "ParallelCollection", "shuffle": "Shuffled", "concat": "Union", "files": "Hadoop"}
 
 definitions: "weakref.WeakSet[Definition]" = weakref.WeakSet()
 defining = threading.RLock()
@@ -156,11 +155,6 @@ def frames_node(partitions: list[list[bytes]]) -> Node:
     """Frames that the program holds. It lets go of them once the driver has them."""
     count = len(partitions)
     return Node("frames", lambda: count, lambda _: frames_recipe(partitions))
-
-
-def lazy_frames_node(make_partitions: Callable[[], list[list[bytes]]]) -> Node:
-    partitions = functools.cache(make_partitions)
-    return Node("frames", lambda: len(partitions()), lambda _: frames_recipe(partitions()))
 
 
 def frames_recipe(partitions: list[list[bytes]]) -> driver.Packet:

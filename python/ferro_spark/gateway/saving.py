@@ -1,26 +1,18 @@
-"""Saves an RDD as a folder of files: all of them, or none."""
+"""Saves an RDD as a folder of files. Its tasks make the bytes, and the engine writes and commits them."""
 
-import os
-import shutil
-import uuid
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from pyspark import RDD
+from pyspark.errors import AnalysisException
 from pyspark.serializers import AutoBatchedSerializer, BatchedSerializer, CPickleSerializer
 
-from ferro_spark.gateway.patching import refuse, refuse_methods, replaces
-from ferro_spark.gateway.paths import local_path
+from ferro_spark.gateway import jobs
+from ferro_spark.gateway.functions import as_frames
+from ferro_spark.gateway.patching import refuse_methods, replaces
+from ferro_spark.gateway.paths import absolute
 from ferro_spark.gateway.sources import HADOOP_FORMATS
 from ferro_spark.worker.rdd import writing
-
-ENDINGS = {
-    None: "",
-    "org.apache.hadoop.io.compress.GzipCodec": ".gz",
-    "org.apache.hadoop.io.compress.BZip2Codec": ".bz2",
-}
-REMOVAL_ATTEMPTS = 10
 
 refuse_methods(
     RDD,
@@ -29,42 +21,19 @@ refuse_methods(
 )
 
 
-def save(rdd: RDD[Any], path: str, encode: writing.Encode, ending: str = "") -> list[Path]:
-    """Every attempt at a task writes a file of its own. Only those that the job's result names are kept."""
-    folder = Path(local_path(path))
+def save(rdd: RDD[Any], path: str, encode: writing.Encode, codec: str | None = None) -> None:
+    folder = absolute(path)
     try:
-        folder.mkdir(parents=True)
-    except FileExistsError:
-        raise FileExistsError(f"Output directory file:{folder} already exists") from None
-    try:
-        staging = folder / f"_temporary-{uuid.uuid4().hex}"
-        staging.mkdir()
-        written = rdd.mapPartitions(partial(writing.write_attempt, str(staging), ending, encode)).collect()
-        if not all(os.path.isfile(file) and os.path.getsize(file) == size for file, size in written):
-            raise OSError(writing.NOT_SHARED.format(folder))
-        parts = [Path(file).rename(folder / f"part-{index:05}{ending}") for index, (file, _) in enumerate(written)]
-        remove(staging)
-        (folder / "_SUCCESS").touch()
-        return parts
-    except BaseException:
-        remove(folder)
-        raise
-
-
-def remove(folder: Path) -> None:
-    """A task that is being killed may still add a file meanwhile."""
-    for _ in range(REMOVAL_ATTEMPTS):
-        shutil.rmtree(folder, ignore_errors=True)
-        if not folder.exists():
-            return
+        jobs.save(as_frames(rdd.mapPartitions(encode)), folder, codec)
+    except AnalysisException as error:
+        if error.getCondition() != "PATH_ALREADY_EXISTS":
+            raise
+        raise FileExistsError(f"Output directory {folder} already exists") from None
 
 
 @replaces(RDD)
 def saveAsTextFile(self: RDD[Any], path: str, compressionCodecClass: str | None = None) -> None:
-    ending = ENDINGS.get(compressionCodecClass or None)
-    if ending is None:
-        refuse(f"the codec {compressionCodecClass}. It has GzipCodec and BZip2Codec")
-    save(self, path, writing.as_lines, ending)
+    save(self, path, writing.as_lines, compressionCodecClass or None)
 
 
 @replaces(RDD)

@@ -3,14 +3,16 @@
 import bz2
 import gzip
 import os
+import random
 import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 from ferro_spark.worker import context
-from pyspark import RDD, SparkFiles, TaskContext
+from pyspark import SparkFiles, TaskContext
 from pyspark.errors import IllegalArgumentException, PythonException
+from pyspark.errors.exceptions.connect import SparkException
 
 MIXED = "\ufeffone\r\n\r\ntwo é\rthree\n\n\r\ufefffour\x0c\u2028five\r\nlast".encode()
 LINES = ["one", "", "two é", "three", "", "", "\ufefffour\x0c\u2028five", "last"]
@@ -67,10 +69,12 @@ def test_damaged_files_fail_the_job(sc, tmp_path):
     assert sc.pickleFile(f"{tmp_path}/pickles").collect() == list(range(99))
     os.truncate(part := tmp_path / "pickles/part-00000", part.stat().st_size - 1)
     assert sc.binaryRecords(f"{tmp_path}/records", 5).collect() == [b"aabbc"]
+    for rows in [sc.textFile(f"{tmp_path}/cut.gz"), sc.wholeTextFiles(f"{tmp_path}/cut.gz")]:
+        with pytest.raises(SparkException, match=r"cut\.gz. It is damaged or cut short"):
+            rows.count()
     for rows, message in [
-        (sc.textFile(f"{tmp_path}/cut.gz"), "Compressed file ended"),
         (sc.binaryRecords(f"{tmp_path}/records", 2), "middle of a record"),
-        (sc.pickleFile(f"{tmp_path}/pickles"), "middle of a batch"),
+        (sc.pickleFile(f"{tmp_path}/pickles"), "part-00000 ends in the middle of a batch"),
         (sc.pickleFile(f"{tmp_path}/records"), "Ferro did not write"),
     ]:
         with pytest.raises(PythonException, match=message):
@@ -97,24 +101,32 @@ def test_a_failed_save_leaves_nothing(sc, tmp_path):
     assert not os.listdir(tmp_path)
 
 
-def test_a_save_fails_where_the_executors_see_another_folder(sc, tmp_path, monkeypatch):
+def test_a_save_fails_where_the_executors_see_another_folder(sc, tmp_path):
     def hide(rows):
-        for staging in Path(tmp_path, "out").iterdir():
-            shutil.rmtree(staging)
+        for staging in list(tmp_path.rglob(".spark-staging-*")):
+            shutil.rmtree(staging, ignore_errors=True)
         return rows
 
-    with pytest.raises(PythonException, match="do not see the same folder"):
+    with pytest.raises(SparkException, match=f"TASK_WRITE_FAILED.*file:{tmp_path}/out"):
         sc.range(1, numSlices=1).mapPartitions(hide).saveAsTextFile(f"{tmp_path}/out")
-
-    def collect_and_lose_a_file(rdd, collect=RDD.collect):
-        written = collect(rdd)
-        os.remove(written[0][0])
-        return written
-
-    monkeypatch.setattr(RDD, "collect", collect_and_lose_a_file)
-    with pytest.raises(OSError, match="do not see the same folder"):
-        sc.range(2, numSlices=2).saveAsTextFile(f"{tmp_path}/out")
     assert not os.listdir(tmp_path)
+
+
+def test_every_partition_gets_a_file_and_no_partition_none(sc, tmp_path):
+    counter = sc.accumulator(0)
+    sc.range(1, numSlices=3).map(lambda n: counter.add(1) or n).saveAsTextFile(f"{tmp_path}/sparse")
+    assert [path.read_text() for path in sorted(tmp_path.glob("sparse/part-0000[012]"))] == ["", "", "0\n"]
+    assert counter.value == 1
+    sc.emptyRDD().saveAsTextFile(f"{tmp_path}/none")
+    assert os.listdir(tmp_path / "none") == ["_SUCCESS"]
+
+
+def test_rows_and_records_span_the_pieces_in_which_files_are_read(sc, tmp_path):
+    (tmp_path / "records").write_bytes(data := random.Random(1).randbytes(999 * 3000))
+    assert b"".join(sc.binaryRecords(f"{tmp_path}/records", 999).collect()) == data
+    assert sc.binaryFiles(f"{tmp_path}/records").values().collect() == [data]
+    sc.parallelize([data, b"", data], 1).saveAsPickleFile(f"{tmp_path}/pickles", 1)
+    assert sc.pickleFile(f"{tmp_path}/pickles").collect() == [data, b"", data]
 
 
 def test_added_files_folders_modules_and_archives_reach_tasks(sc, tmp_path):

@@ -3,6 +3,7 @@
 //! A call is a packet: frames with 32-bit big-endian lengths, the first of them JSON. So are its answers.
 
 mod downloads;
+mod files;
 mod lineage;
 mod node;
 mod packet;
@@ -46,6 +47,8 @@ enum Call {
     Persist { id: u64, on: bool },
     Release { ids: Vec<u64> },
     Run { id: u64, partitions: Vec<u32>, properties: Properties },
+    List { pattern: String },
+    Save { id: u64, path: String, codec: Option<String>, properties: Properties },
     Accumulators,
     Cancel { jobs: Selection },
     Status,
@@ -72,6 +75,13 @@ impl Rdds {
         let answer = match call {
             Call::Run { id, partitions, properties } => {
                 return self.run(&self.job(session, properties)?, id, partitions);
+            }
+            Call::List { pattern } => return Ok(stream::iter([files::list(&self.storage(), &pattern).await]).boxed()),
+            Call::Save { id, path, codec, properties } => {
+                let (write, run) = (files::write(&path, codec.as_deref())?, self.job(session, properties)?);
+                let rows = std::future::ready(Lineage { run: &run }.dataset(&*self.node(id)?));
+                ferro_planner::write(rows, Some(write), &run, &self.backend.conf()).await?;
+                return Ok(self.accumulators());
             }
             Call::Contents { path } => downloads::contents(&self.storage(), &path).await?,
             Call::Fetch { path } => return downloads::fetch(&self.storage(), &path).await,

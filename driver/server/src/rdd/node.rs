@@ -1,11 +1,12 @@
 //! One RDD, checked when it is defined.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use ferro_engine::frames;
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::plan::{Dataset, Format, Kind, Lease, Operator, Python, Split};
+use ferro_engine::plan::{Dataset, FileFrames, Format, Kind, Lease, Operator, Python, Split};
 use ferro_functions::{Result, StructField};
 use ferro_planner::checked_task_count;
 use ferro_sql::Output;
@@ -15,7 +16,7 @@ use parking_lot::Mutex;
 use prost::Message;
 use serde::Deserialize;
 
-use super::invalid;
+use super::{files, invalid};
 use crate::Session;
 
 use crate::caller::{Caller, Properties};
@@ -26,6 +27,7 @@ use crate::query::ShuffleLease;
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Definition {
     Frames { counts: Vec<usize> },
+    Files { form: FileFrames, partitions: Vec<Vec<Range<u64>>> },
     Python { parent: u64, spec: serde_json::Value, schema: Option<String>, barrier: bool },
     Shuffle { parent: u64, partitions: usize },
     Concat { parents: Vec<u64>, partitions: Vec<Vec<(usize, u32)>> },
@@ -74,6 +76,9 @@ impl Node {
     ) -> Result<Self> {
         let (partitions, columns, recipe) = match definition {
             Definition::Frames { counts } => (counts.len(), None, Recipe::Ready(parallelize(&counts, &frames)?)),
+            Definition::Files { form, partitions } => {
+                (partitions.len(), None, Recipe::Ready(files::read(form, partitions, &frames)?))
+            }
             Definition::Python { parent, spec, schema, barrier } => {
                 let (parent, columns) =
                     (find(parent)?, schema.as_deref().map(ferro_sql::types::parse_schema).transpose()?);

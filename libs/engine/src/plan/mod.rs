@@ -29,7 +29,7 @@ pub(crate) use expressions::{evaluate, renumber};
 pub use fact::Fact;
 pub use join::{Join, Meeting, Residual};
 pub use outline::OutlineNode;
-pub use python::{Format, Python};
+pub use python::{FileFrames, Format, Python};
 pub use scan::{KeyFilter, Origin, Scan};
 pub use split::{Blocks, FileRange, Split};
 pub use window::Window;
@@ -58,6 +58,8 @@ pub struct Operator {
 pub enum Kind {
     /// Takes a [`Split::Files`].
     Scan(Box<Scan>),
+    /// The files of an RDD. Takes a [`Split::Files`].
+    FileFrames(FileFrames),
     /// Takes a [`Split::Range`].
     Range,
     /// Takes a [`Split::Rows`].

@@ -45,7 +45,7 @@ impl Operator {
             // These only drop or reorder columns.
             Kind::Project(_) | Kind::Concat if self.label.is_empty() && self.inputs.len() == 1 => return None,
             Kind::Address => return None,
-            Kind::Scan(_) => "FileScan",
+            Kind::Scan(_) | Kind::FileFrames(_) => "FileScan",
             Kind::Range => "Range",
             Kind::Rows => "LocalRows",
             Kind::ShuffleRead { .. } => "ShuffleRead",

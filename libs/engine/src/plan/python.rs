@@ -29,3 +29,14 @@ pub enum Format {
     /// A batch, as Arrow IPC in the types that Connect clients use.
     Arrow,
 }
+
+/// What an RDD's function gets of each range of a file.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum FileFrames {
+    /// Blocks of whole lines.
+    Lines,
+    /// The file's name, the range's bytes in pieces, and an empty frame.
+    Stored,
+    /// The same for a whole file, which is decompressed if its name calls for that.
+    Expanded,
+}

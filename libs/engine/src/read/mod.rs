@@ -12,6 +12,7 @@ mod columns;
 pub(crate) mod csv;
 mod evolve;
 mod failure;
+mod frames;
 mod input;
 mod json;
 mod lines;
@@ -40,6 +41,7 @@ pub(crate) use codec::Codec;
 pub(crate) use columns::FileColumns;
 pub(crate) use evolve::Rebase;
 pub(crate) use failure::{Tolerance, corrupt};
+pub(crate) use frames::frames;
 pub(crate) use input::Input;
 pub(crate) use lines::Framing;
 pub(crate) use row_tests::RowTests;
@@ -59,7 +61,7 @@ pub(crate) fn scan(scan: &Scan, schema: SchemaRef, files: &[FileRange], task: &T
     let task = Task { storage: task.storage.with(&scan.reading.storage), ..task.clone() };
     let (shared, task) = (Arc::new(scan.clone()), Arc::new(task));
     let tolerance = Tolerance::of(&scan.reading.options);
-    let ahead = if files.iter().all(|file| file.path.local_path().is_some()) { 1 } else { FILES_AHEAD };
+    let ahead = files_ahead(files);
     let opened = stream::iter(files.to_vec())
         .map(move |range| open(shared.clone(), schema.clone(), range, task.clone()))
         .buffered(ahead);
@@ -141,4 +143,8 @@ fn as_batch(rows: StructArray) -> Result<RecordBatch> {
     let count = rows.len();
     let (fields, columns, _) = rows.into_parts();
     assemble(&positional(fields.iter().map(|field| field.data_type().clone())), columns, count)
+}
+
+fn files_ahead(files: &[FileRange]) -> usize {
+    if files.iter().all(|file| file.path.local_path().is_some()) { 1 } else { FILES_AHEAD }
 }

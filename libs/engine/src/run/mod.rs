@@ -97,6 +97,7 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
     let schema = operator.schema.0.clone();
     Ok(match (&operator.kind, operator.inputs.as_slice(), split) {
         (Kind::Scan(scan), [], Split::Files(files)) => streams::yielding(read::scan(scan, schema, files, task)),
+        (&Kind::FileFrames(form), [], Split::Files(files)) => streams::yielding(read::frames(form, files, task)),
         (Kind::Range, [], &Split::Range { start, step, count }) => {
             streams::yielding(streams::range(schema, start, step, count))
         }

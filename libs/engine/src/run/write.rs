@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use super::{Batches, Task, sort, streams};
 use crate::batch::{assemble, positional};
 use crate::plan::{Direction, Expressions, SortOrder, encode};
-use crate::write::{Files, Folders, Job};
+use crate::write::{Files, Folders, FormatKind, Job};
 
 /// Without a job, the rows are computed and dropped.
 pub(super) fn open(job: Option<&Job>, input: Batches, schema: SchemaRef, task: &Task) -> Batches {
@@ -39,7 +39,7 @@ async fn write(job: &Job, input: Batches, schema: &SchemaRef, task: &Task) -> Re
     } else {
         let folder = job.write.static_folder();
         // So that even an empty result has a file to tell its columns.
-        if task.partition == 0 {
+        if task.partition == 0 || job.write.format.kind == FormatKind::Frames {
             files.write(&folder, &RecordBatch::new_empty(schema.clone())).await?;
         }
         while let Some(batch) = input.try_next().await? {

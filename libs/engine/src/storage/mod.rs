@@ -86,11 +86,6 @@ impl Storage {
         Ok(self.bucket(location)?.conf.get(&PART_SIZE).0.max(SMALLEST_PART) as usize)
     }
 
-    /// The uploads under a folder on S3 that are neither completed nor aborted, with their ids. Some servers list none.
-    pub async fn pending_uploads(&self, folder: &Location) -> Result<Vec<(Location, String)>> {
-        self.bucket(folder)?.pending_uploads(folder).await
-    }
-
     fn bucket(&self, location: &Location) -> Result<Arc<Bucket>> {
         Bucket::open(self, location)
     }

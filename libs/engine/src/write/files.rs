@@ -7,7 +7,7 @@ use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use ferro_functions::SparkError;
 
-use super::format::{Encoder, Encoders};
+use super::format::{Encoder, Encoders, FormatKind};
 use super::output::{Output, Outputs};
 use super::{Job, StagedFile, task_failed};
 use crate::run::Task;
@@ -114,6 +114,9 @@ impl<'a> Files<'a> {
     }
 
     fn name(&self, number: usize) -> String {
+        if self.job.write.format.kind == FormatKind::Frames {
+            return format!("part-{:05}{}", self.task.partition, self.encoders.extension);
+        }
         let separator = if self.job.write.partitions.is_empty() { '-' } else { '.' };
         format!("part-{:05}-{}{separator}c{number:03}{}", self.task.partition, self.job.id, self.encoders.extension)
     }

@@ -16,13 +16,13 @@ def with_lengths(frames: Iterable[bytes]) -> Iterator[bytes]:
         yield frame
 
 
-def read_frames(file: IO[bytes]) -> Iterator[bytes]:
+def read_frames(file: IO[bytes], name: str = "The data") -> Iterator[bytes]:
     """The inverse of `with_lengths`."""
     while prefix := file.read(LENGTH.size):
-        (length,) = LENGTH.unpack(prefix)
-        frame = file.read(length)
+        (length,) = LENGTH.unpack(prefix.ljust(LENGTH.size))
+        frame = file.read(length) if len(prefix) == LENGTH.size else b""
         if len(frame) < length:
-            raise OSError("The data ends in the middle of a batch of rows.")
+            raise OSError(f"{name} ends in the middle of a batch of rows.")
         yield frame
 
 

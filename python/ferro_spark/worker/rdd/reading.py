@@ -1,98 +1,75 @@
-"""Reads the splits of files that the gateway has planned. Each function takes the splits of one partition."""
+"""Makes rows of what the engine reads from files. Each function takes the frames of one partition."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
-from ferro_spark.worker.rdd.formats import FRAMES_MARK, codec_of, open_file
 from ferro_spark.worker.rdd.frames import read_frames
-
-BLOCK = 1 << 16
-LINE_END = re.compile(rb"\r\n?|\n")
+from ferro_spark.worker.rdd.writing import FRAMES_MARK
 
 
-class Split(NamedTuple):
-    path: str
-    start: int
-    end: int
+def lines(as_text: bool, blocks: Iterable[bytes]) -> Iterator[Any]:
+    found = chain.from_iterable(map(lines_in, filter(None, blocks)))
+    return found if as_text else map(str.encode, found)
 
 
-class Window(io.RawIOBase):
-    """The next `length` bytes of a file."""
+def lines_in(block: bytes) -> list[str]:
+    text = block.decode(errors="replace")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix("\n").split("\n")
 
-    def __init__(self, file: IO[bytes], length: int) -> None:
-        self.file, self.left = file, length
+
+def files(frames: Iterable[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """A file comes as its name, its pieces, and an empty frame. Its pieces must be taken before the next file."""
+    frames = iter(frames)
+    for name in frames:
+        yield name.decode(), iter(frames.__next__, b"")
+
+
+class Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self.pieces, self.piece = pieces, io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
-    def read(self, size: int = -1, /) -> bytes:
-        data = self.file.read(self.left if size < 0 else min(size, self.left))
-        self.left -= len(data)
-        return data
+    def readinto(self, buffer: Any, /) -> int:
+        if not (count := self.piece.readinto(buffer)):
+            self.piece = io.BytesIO(next(self.pieces, b""))
+        return count or self.piece.readinto(buffer)
 
 
-def next_line_start(file: IO[bytes], offset: int) -> int:
-    """Where one split's lines end and the next one's begin. Both find it in the same way."""
-    file.seek(offset)
-    while block := file.read(4096):
-        if block.endswith(b"\r"):
-            block += file.read(1)
-        if end := LINE_END.search(block):
-            return offset + end.end()
-        offset += len(block)
-    return offset
+def opened(frames: Iterable[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    return ((name, io.BufferedReader(Pieces(pieces))) for name, pieces in files(frames))
 
 
-def blocks_of_lines(split: Split) -> Iterator[list[str]]:
-    with open_file(split.path, "rb") as file:
-        source: Any = file
-        if not codec_of(split.path):
-            start, end = split.start and next_line_start(file, split.start), next_line_start(file, split.end)
-            file.seek(start)
-            source = Window(file, end - start)
-        text = io.TextIOWrapper(source, "utf-8" if split.start else "utf-8-sig", errors="replace")
-        while block := text.read(BLOCK) + text.readline():
-            yield block.removesuffix("\n").split("\n")
+def whole_binaries(frames: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
+    return ((name, b"".join(pieces)) for name, pieces in files(frames))
 
 
-def lines(as_text: bool, splits: Iterable[Split]) -> Iterator[Any]:
-    found = chain.from_iterable(block for split in splits for block in blocks_of_lines(split))
-    return found if as_text else map(str.encode, found)
-
-
-def whole_texts(as_text: bool, splits: Iterable[Split]) -> Iterator[tuple[Any, Any]]:
-    for split in splits:
-        with open_file(split.path, "rb") as file:
-            name, text = f"file:{split.path}", file.read().decode(errors="replace")
+def whole_texts(as_text: bool, frames: Iterable[bytes]) -> Iterator[tuple[Any, Any]]:
+    for name, contents in whole_binaries(frames):
+        text = contents.decode(errors="replace")
         yield (name, text) if as_text else (name.encode(), text.encode())
 
 
-def whole_binaries(splits: Iterable[Split]) -> Iterator[tuple[str, bytes]]:
-    for split in splits:
-        with open(split.path, "rb") as file:
-            yield f"file:{split.path}", file.read()
+def records(length: int, frames: Iterable[bytes]) -> Iterator[bytes]:
+    for name, file in opened(frames):
+        for record in iter(partial(file.read, length), b""):
+            if len(record) < length:
+                raise OSError(f"{name} ends in the middle of a record of {length} bytes.")
+            yield record
 
 
-def records(length: int, splits: Iterable[Split]) -> Iterator[bytes]:
-    for split in splits:
-        with open(split.path, "rb") as file:
-            file.seek(split.start)
-            for _ in range(split.start, split.end, length):
-                if len(record := file.read(length)) < length:
-                    raise OSError(f"{split.path} ends in the middle of a record of {length} bytes.")
-                yield record
+def saved_frames(frames: Iterable[bytes]) -> Iterator[bytes]:
+    for name, file in opened(frames):
+        if file.read(len(FRAMES_MARK)) != FRAMES_MARK:
+            raise OSError(f"Ferro did not write {name}. Spark's pickle files are Hadoop sequence files.")
+        yield from read_frames(file, name)
 
 
-def frames(splits: Iterable[Split]) -> Iterator[bytes]:
-    for split in splits:
-        with open(split.path, "rb") as file:
-            if file.read(len(FRAMES_MARK)) != FRAMES_MARK:
-                raise OSError(f"Ferro did not write {split.path}. Spark's pickle files are Hadoop sequence files.")
-            yield from read_frames(file)
-
-
-def pickled_rows(serializer: Any, splits: Iterable[Split]) -> Iterator[Any]:
-    return chain.from_iterable(serializer.loads(frame) for frame in frames(splits))
+def pickled_rows(serializer: Any, frames: Iterable[bytes]) -> Iterator[Any]:
+    return chain.from_iterable(map(serializer.loads, saved_frames(frames)))

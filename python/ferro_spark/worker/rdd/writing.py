@@ -1,28 +1,13 @@
-"""Writes one partition to a file of its own. The gateway gives that file its final name once the job has succeeded."""
+"""Makes the bytes of the file that one partition is saved to."""
 
-import os
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ferro_spark.worker import context
-from ferro_spark.worker.rdd.formats import FRAMES_MARK, open_file
 from ferro_spark.worker.rdd.frames import BatchSizer, dump_rows, with_lengths
 
 Encode = Callable[[Iterable[Any]], Iterable[bytes]]
-NOT_SHARED = "The driver and the executors do not see the same folder at {}. Save to a volume that all of them mount."
-
-
-def write_attempt(staging: str, ending: str, encode: Encode, rows: Iterable[Any]) -> list[tuple[str, int]]:
-    """Returns the file's path and size."""
-    if not os.path.isdir(staging):
-        raise OSError(NOT_SHARED.format(os.path.dirname(staging)))
-    path = os.path.join(staging, uuid.uuid4().hex + ending)
-    with open_file(path, "xb") as file:
-        for data in encode(rows):
-            file.write(data)
-    context.claim_commit()
-    return [(path, os.path.getsize(path))]
+# Starts a pickle file or a checkpoint. Frames follow.
+FRAMES_MARK = b"Ferro frames 1\n"
 
 
 def as_lines(rows: Iterable[Any]) -> Iterator[bytes]:

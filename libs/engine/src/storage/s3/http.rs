@@ -57,6 +57,6 @@ fn summary(body: &str) -> Option<String> {
     Some(format!("{}: {}", text_of(error, "Code")?, text_of(error, "Message").unwrap_or_default()))
 }
 
-pub(super) fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
+fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
     parent.children().find(|child| child.has_tag_name(name))?.text()
 }

@@ -3,8 +3,8 @@
 mod credentials;
 mod endpoint;
 mod http;
+mod markers;
 mod objects;
-mod requests;
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};

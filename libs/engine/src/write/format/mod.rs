@@ -2,6 +2,7 @@
 
 mod avro;
 mod compression;
+mod frames;
 mod parquet;
 mod stored;
 mod text;
@@ -35,6 +36,8 @@ pub enum FormatKind {
     Json,
     Text,
     Avro,
+    /// An RDD's. Every task writes one file, even if it is empty, and names it by its number alone.
+    Frames,
 }
 
 pub(super) type Sink = Box<dyn io::Write + Send>;
@@ -79,6 +82,7 @@ impl Format {
             FormatKind::Csv => text::csv_encoders(csv::Writer::new(options, *zone)?, columns, options),
             FormatKind::Json => text::encoders(json::Writer::new(options, *zone)?, "json", columns, options),
             FormatKind::Text => text::encoders(PlainLines, "txt", columns, options),
+            FormatKind::Frames => frames::encoders(options),
             FormatKind::Avro => avro::encoders(columns, options),
         }
     }

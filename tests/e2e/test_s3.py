@@ -58,13 +58,21 @@ class Bucket:
 
     def start(self, namespace, program, spec):
         """The keys come from a Secret, and the endpoint from core-site.xml."""
-        self.call("fill", self.name, json.dumps({"job.py": START + program, "stalls.py": (PROGRAMS / "stalls.py").read_text()}))
+        self.call(
+            "fill",
+            self.name,
+            json.dumps({"job.py": START + program, "stalls.py": (PROGRAMS / "stalls.py").read_text()}),
+        )
         keys = {"AWS_ACCESS_KEY_ID": self.server.access_key, "AWS_SECRET_ACCESS_KEY": self.server.secret_key}
         namespace.create("Secret", "keys", stringData=keys)
         endpoint = f"<property><name>fs.s3a.endpoint</name><value>{self.server.endpoint}</value></property>"
         namespace.create("ConfigMap", "hadoop", data={"core-site.xml": f"<configuration>{endpoint}</configuration>"})
         root, role = f"s3a://{self.name}", {"envFrom": [{"secretRef": {"name": "keys"}}]}
-        base = {"mainApplicationFile": f"{root}/job.py", "arguments": [root], "deps": {"pyFiles": [f"{root}/stalls.py"]}}
+        base = {
+            "mainApplicationFile": f"{root}/job.py",
+            "arguments": [root],
+            "deps": {"pyFiles": [f"{root}/stalls.py"]},
+        }
         base |= {"hadoopConfigMap": "hadoop", "driver": role, "executor": role | {"cores": 2, "coreRequest": "500m"}}
         return namespace.apply("job", merged(base, spec))
 
@@ -95,8 +103,12 @@ def test_the_output_is_exact_although_tasks_are_speculated_and_executors_killed(
     apart = {"labelSelector": {"matchLabels": {"spark-role": "executor"}}, "topologyKey": "kubernetes.io/hostname"}
     affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}}
     settings = {"speculation": "true", "speculation.quantile": "0.5", "eventLog.enabled": "true"}
-    settings = {f"spark.{key}": value for key, value in (settings | {"eventLog.dir": f"s3a://{bucket.name}/log"}).items()}
-    application = bucket.start(namespace, UNDER_FAULTS, {"sparkConf": settings, "executor": {"instances": 2, "affinity": affinity}})
+    settings = {
+        f"spark.{key}": value for key, value in (settings | {"eventLog.dir": f"s3a://{bucket.name}/log"}).items()
+    }
+    application = bucket.start(
+        namespace, UNDER_FAULTS, {"sparkConf": settings, "executor": {"instances": 2, "affinity": affinity}}
+    )
     # One of these two attempts is speculative. With them go the shuffle's blocks and the other tasks' executors.
     wait_for_stall(application, 1, "survived")
     wait_for_stall(application, 2, "survived")

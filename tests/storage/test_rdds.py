@@ -34,7 +34,12 @@ PROGRAM = """
 
 
 def test_rdds_read_and_save(submit, s3, bucket):
-    for name, contents in {"a": b"one\r\ntwo", "b.gz": gzip.compress(b"three\n"), "empty": b"", "_hidden": b"x"}.items():
+    for name, contents in {
+        "a": b"one\r\ntwo",
+        "b.gz": gzip.compress(b"three\n"),
+        "empty": b"",
+        "_hidden": b"x",
+    }.items():
         s3.put(f"{bucket}/in/{name}", contents)
     submit.write(s3.secret_key, "secret")
     flags = ["--master", CLUSTER, *s3.flags, f"--conf={PREFIX}secret.key=wrong"]

@@ -53,7 +53,7 @@ def test_a_checkpoint_takes_the_place_of_the_lineage(sc, counted, tmp_path):
     assert (sorted(pairs.collect())[3], pairs.getNumPartitions(), computed.value) == ((("3", 3), "x"), 3, 10)
     assert b"Shuffle" not in pairs.toDebugString()
     shutil.rmtree(pairs.getCheckpointFile().removeprefix("file:"))
-    with pytest.raises(Exception, match="No such file"):
+    with pytest.raises(Exception, match="FILE_NOT_EXIST"):
         pairs.count()
 
 

@@ -7,6 +7,7 @@ import random
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from conformance.answers import condition, render
 
 Files = str | bytes | Mapping[str, str | bytes]
+Step = Callable[[DataFrame], DataFrame]
 
 
 @contextlib.contextmanager
@@ -29,7 +31,7 @@ def folder(files: Files) -> Iterator[str]:
         yield root
 
 
-def parquet(columns, noted=None, **options) -> bytes:
+def parquet(columns: dict[str, Any], noted: dict[str, str] | None = None, **options: Any) -> bytes:
     out = io.BytesIO()
     pq.write_table(pa.table(columns).replace_schema_metadata(noted), out, **options)
     return out.getvalue()
@@ -45,10 +47,12 @@ def outcome(make: Callable[[], DataFrame]) -> str:
     return ascii(text)[1:-1]
 
 
-def reader(spark: SparkSession, kind: str):
+def reader(spark: SparkSession, kind: str) -> Callable[..., None]:
     """A function that prints what some files give. `then` goes on from their DataFrame, and `path` picks among them."""
 
-    def read(files: Files, schema=None, then=lambda df: df, path="", **options) -> None:
+    def read(
+        files: Files, schema: str | None = None, then: Step = lambda df: df, path: str = "", **options: Any
+    ) -> None:
         with folder(files) as root:
             options = {name: str(value).replace("ROOT", root) for name, value in options.items()}
             source = spark.read.format(kind).options(**options)
@@ -147,7 +151,10 @@ def messy_json(rng: random.Random) -> tuple[bytes, str | None, dict[str, object]
         mess = rng.choice([1, 3, 20])
         members = [(name, rng.choice(values[:mess])) for name, (_, values) in JSON_FIELDS.items() if rng.random() < 0.6]
         value = dict(rng.sample(members, len(members)) if rng.random() < 0.3 else members)
-        style = {"ensure_ascii": rng.random() < 0.5, "separators": rng.choice([(",", ":"), (", ", ": ")])}
+        style: dict[str, Any] = {
+            "ensure_ascii": rng.random() < 0.5,
+            "separators": rng.choice([(",", ":"), (", ", ": ")]),
+        }
         text = json.dumps(rng.choice([value] * 9 + [[value, value]]), **style)
         at = rng.randrange(len(text))
         damaged = [text[:at], text[:at] + text[at + 1 :], text[:at] + rng.choice(',:"]}x ') + text[at:]]

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use arrow::datatypes::DataType;
+use arrow::array::{ArrayRef, AsArray};
+use arrow::compute::{cast, max, min};
+use arrow::datatypes::{DataType, Int64Type};
 use datafusion::common::stats::Precision;
 use datafusion::common::{Column, JoinType, ScalarValue, Statistics};
 use datafusion::logical_expr::utils::{conjunction, split_conjunction};
 use datafusion::logical_expr::{Expr, FetchType, Join, LogicalPlan, TableScan};
 use ferro_engine::nodes::{Generate, as_node};
-use ferro_engine::plan::Origin;
+use ferro_engine::plan::{KeyFilter, Origin};
 use ferro_engine::source::{Contents, Table};
 use itertools::Itertools;
 
@@ -90,12 +92,12 @@ impl Estimate {
         let rows = table_rows(&table);
         let values = |column: &Column| {
             let (index, field) = table.schema.fields().find(&column.name)?;
-            if let Some(set) = table.files().filter(|set| matches!(set.origins.get(index), Some(Origin::Partition(_))))
+            if let Some(set) = table.files()
+                && let Some(&Origin::Partition(partition)) = set.origins.get(index)
             {
-                return Some((
-                    column.clone(),
-                    Values { domain: set.partitions.folders.len() as f64, range: None, share: 1.0 },
-                ));
+                let values = set.partitions.values.column(partition);
+                let range = range_of_keys(values);
+                return Some((column.clone(), Values { domain: values.len() as f64, range, share: 1.0 }));
             }
             let range = table.files().and_then(|set| range_of(&set.samples, index));
             let discrete = field.data_type().is_integer() || *field.data_type() == DataType::Date32;
@@ -202,6 +204,12 @@ pub(crate) fn table_rows(table: &Table) -> f64 {
         Contents::Cached(cached) => cache::rows(cached).unwrap_or_else(|| Estimate::of(&cached.plan).rows),
         Contents::Rows(batches) => batches.iter().map(|batch| batch.num_rows() as f64).sum(),
     }
+}
+
+fn range_of_keys(values: &ArrayRef) -> Option<(f64, f64)> {
+    let keys = KeyFilter::supports(values.data_type()).then(|| cast(values, &DataType::Int64))?.ok()?;
+    let keys = keys.as_primitive::<Int64Type>();
+    Some((min(keys)? as f64, max(keys)? as f64))
 }
 
 fn range_of(samples: &[Statistics], column: usize) -> Option<(f64, f64)> {

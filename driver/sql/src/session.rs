@@ -212,6 +212,12 @@ impl Session {
         let (setting, condition) = match purpose {
             Purpose::Pivot => (&PIVOT_MAX_VALUES, "_LEGACY_ERROR_TEMP_1324"),
             Purpose::Transpose => (&TRANSPOSE_MAX_VALUES, "TRANSPOSE_EXCEED_ROW_LIMIT"),
+            Purpose::Parse => {
+                let query = self.query(plan)?;
+                let (columns, rows) = (query.columns.clone(), self.collect(query).await?);
+                found.get_or_init(|| (columns, rows));
+                return Ok(());
+            }
         };
         let most = self.conf().get(setting).clamp(0, i64::from(i32::MAX - 1)) as i32;
         let query = self.query(&plan.clone().then(Step::Limit(Expr::int(most + 1))))?;

@@ -11,6 +11,7 @@ from pyspark.errors import PySparkTypeError
 from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.plan import LogicalPlan
+from pyspark.sql.connect.readwriter import DataFrameReader
 from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.types import DataType, StructField, StructType
 
@@ -92,6 +93,24 @@ def createDataFrame(
     definition = as_frames(batches, schema=renamed(row_type, names).json()).define()
     data.ctx._jsc.read_by_dataframes.append(definition)
     return DataFrame(RddRelation(definition.id), self)
+
+
+@extends(DataFrameReader)
+def json(original: Callable[..., DataFrame], self: DataFrameReader, path: Any, *args: Any, **options: Any) -> DataFrame:
+    return original(self, as_texts(self, path), *args, **options)
+
+
+@extends(DataFrameReader)
+def csv(original: Callable[..., DataFrame], self: DataFrameReader, path: Any, *args: Any, **options: Any) -> DataFrame:
+    return original(self, as_texts(self, path), *args, **options)
+
+
+def as_texts(reader: DataFrameReader, source: Any) -> Any:
+    """An RDD as a DataFrame of strings. Anything else stays as it is."""
+    if not isinstance(source, RDD):
+        return source
+    texts: Any = source.map(lambda record: record.decode() if isinstance(record, bytes) else str(record))
+    return reader._client.createDataFrame(texts, "string")
 
 
 def infer_schema(session: SparkSession, rows: RDD[Any], ratio: float | None, names: Any) -> StructType:

@@ -5,7 +5,7 @@ import random
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from conformance.files import messy_csv, messy_json, reader
+from conformance.files import messy_csv, messy_json, outcome, reader
 
 WITH_CORRUPT = "a int, b int, _corrupt_record string"
 
@@ -44,6 +44,7 @@ def csv_options(spark: SparkSession) -> None:
     read('a,b|1,"x\ny|z"|2,3\n4', multiLine=True, lineSep="|")
     read('a,b|1,"x\ny"|2,3\n4', lineSep="|")
     read('\ufeffa,b\r\n1,"x\r\ny"\r\n\r\n  \r\n,\r\n2,3\n4,5\r\n', header=True, multiLine=True)
+    read('1,"a\r\n2,b\r\n', "a int, _corrupt_record string", multiLine=True)
     read(" #y\na,b\n#x\n1,2", header=True, comment="#")
     read("2024-01-02 03:04:05,2024-01-02 03:04:05GMT+01:00", "a timestamp, b timestamp", timeZone="Asia/Tokyo")
     read("2024-01-02", "a date", dateFormat="dd.MM.yyyy", enableDateTimeParsingFallback=True)
@@ -133,3 +134,15 @@ def text_and_binary(spark: SparkSession) -> None:
     binary(files, then=lambda df: df.drop("modificationTime"))
     binary(files, then=lambda df: df.where("length > 2 AND year(modificationTime) > 2000").select("content"))
     reader(spark, "bogus")("x")
+
+
+def dataframes_of_strings(spark: SparkSession) -> None:
+    def texts(*lines: str):
+        return spark.createDataFrame([(line,) for line in lines], "value string")
+
+    print(outcome(lambda: spark.read.json(texts('{"a":1,"b":1.50}', '[{"a":2},{"b":"x"}]', "", "{"))))
+    print(outcome(lambda: spark.read.json(texts('{"a":1}', '{"a":"x"}'), "a int", mode="DROPMALFORMED")))
+    print(outcome(lambda: spark.read.csv(texts("", "a;b", "1;x", "a;b", "2"), sep=";", header=True, inferSchema=True)))
+    print(outcome(lambda: spark.read.csv(texts("1,2", "x"), WITH_CORRUPT)))
+    print(outcome(lambda: spark.read.json(spark.range(1))))
+    print(outcome(lambda: spark.read.json(texts("{}").select("value", "value"))))

@@ -37,6 +37,11 @@ def test_a_schema_is_inferred_or_named(sc, rows, schema, types, first):
     assert (frame.schema.simpleString(), frame.first()) == (types, first)
 
 
+def test_an_rdd_of_strings_is_read_as_json_or_csv(spark, sc):
+    assert spark.read.json(sc.parallelize(['{"a":1}', b'{"b":"x"}'], 2)).collect() == [(1, None), (None, "x")]
+    assert spark.read.csv(sc.parallelize(["n", "7"]), header=True, inferSchema=True).collect() == [Row(n=7)]
+
+
 def test_rows_that_do_not_fit_the_schema_are_refused(sc):
     with pytest.raises(PythonException, match="can not accept"):
         sc.parallelize([("x",)]).toDF("n int").collect()

@@ -168,6 +168,7 @@ impl<'a> Conversion<'a> {
                     self.pivot(input, vec![key], header, Vec::new(), vec![Expr::call("count", [Expr::int(1)])]);
                 counts.then(Step::FillNulls { columns: Vec::new(), values: vec![Expr::long(0)] })
             }
+            RelType::Parse(asked) => self.parse(asked)?,
             RelType::Transpose(asked) => {
                 let index = self
                     .exprs(&asked.index_columns)?
@@ -200,7 +201,7 @@ impl<'a> Conversion<'a> {
         input.then(Reshape::Pivot(Pivot { keys: Some(keys), column, values, aggregates }).into())
     }
 
-    fn discover(&mut self, plan: Plan, purpose: Purpose) -> Arc<Discovery> {
+    pub(super) fn discover(&mut self, plan: Plan, purpose: Purpose) -> Arc<Discovery> {
         let discovery = Arc::new(Discovery { plan, purpose, found: OnceLock::new() });
         self.discoveries.push(discovery.clone());
         discovery

@@ -4,8 +4,9 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::{Field, Schema};
 use arrow::ipc::reader::StreamReader;
 use ferro_engine::{source, wire};
-use ferro_functions::{Result, SparkError, StructField};
+use ferro_functions::{Result, SparkError, SparkType, StructField};
 use itertools::Itertools;
+use proto::parse::ParseFormat;
 use proto::read::ReadType;
 use spark_connect_proto as proto;
 
@@ -13,8 +14,8 @@ use super::literal::literal;
 use super::{Conversion, required};
 use crate::error::{invalid_plan, refuse};
 use crate::text::{Lowering, Parameters, table_name};
-use crate::tree::{Expr, Plan, Source, Statement};
-use crate::types::parse_schema;
+use crate::tree::{Expr, Plan, Purpose, Source, Statement};
+use crate::types::{from_proto, parse_schema};
 
 impl<'a> Conversion<'a> {
     pub(super) fn read(&mut self, read: &proto::Read) -> Result<Plan> {
@@ -38,6 +39,23 @@ impl<'a> Conversion<'a> {
                 Ok(self.files.add(format, paths.clone(), schema, options.clone()))
             }
         }
+    }
+
+    pub(super) fn parse(&mut self, parse: &'a proto::Parse) -> Result<Plan> {
+        let format = match parse.format() {
+            ParseFormat::Csv => "csv",
+            ParseFormat::Json => "json",
+            _ => return Err(SparkError::unsupported("the data source `xml`")),
+        };
+        let schema = match parse.schema.as_ref().map(from_proto).transpose()? {
+            Some(SparkType::Struct(columns)) => Some(columns),
+            Some(_) => return Err(invalid_plan("a schema is not a struct")),
+            None => None,
+        };
+        let options = parse.options.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
+        let read = source::Read { format: format.to_owned(), schema, options, ..source::Read::default() };
+        let texts = self.input(&parse.input)?;
+        Ok(Source::Parsed(self.discover(texts, Purpose::Parse), read.into()).into())
     }
 
     #[expect(deprecated, reason = "older clients send parameters as literals")]

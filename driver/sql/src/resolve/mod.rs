@@ -22,6 +22,7 @@ mod lambda;
 mod lateral;
 mod lookup;
 mod missing;
+mod parsed;
 mod pivot;
 mod python;
 mod recursion;
@@ -121,6 +122,7 @@ impl Resolver<'_> {
             Source::Round(round) => self.round(round.as_ref()),
             Source::Transposed(discovery) => self.transposed(discovery),
             Source::With { tables, body } => self.with(tables, body),
+            Source::Parsed(texts, read) => self.parsed(texts, read),
             Source::Files(files) => self.files(files),
             Source::Local { provider, columns } => self.scan("local", provider.clone(), columns.clone()),
             Source::Values { rows, names } => self.values(rows, names.as_deref()),

@@ -55,6 +55,8 @@ pub enum Source {
     Round(Option<(String, Vec<StructField>)>),
     Transposed(Arc<Discovery>),
     Files(Arc<FileSource>),
+    /// Strings to parse as the records of a file.
+    Parsed(Arc<Discovery>, Arc<Read>),
     /// Rows that a client sent.
     Local {
         provider: Arc<dyn TableProvider>,

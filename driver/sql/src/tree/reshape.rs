@@ -105,6 +105,7 @@ pub struct Discovery {
 pub enum Purpose {
     Pivot,
     Transpose,
+    Parse,
 }
 
 impl Discovery {

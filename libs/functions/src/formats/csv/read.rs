@@ -82,7 +82,10 @@ impl Reader {
         let width = Some(width).filter(|&width| !prunes || cells.len() == width);
         let (columns, malformed) = self.columns(records.iter().copied().map(Some), &cells, width)?;
         let wanted = wanted.iter().map(|&at| fields[at].clone()).collect_vec();
-        Layout::new(&wanted, &self.options)?.rows(columns, &malformed, |row| records[row], self.options.mode())
+        // A cell that is never closed holds the file's last line break, which is no part of the record's text.
+        let text =
+            |row: usize| records[row].strip_suffix("\r\n").or(records[row].strip_suffix('\n')).unwrap_or(records[row]);
+        Layout::new(&wanted, &self.options)?.rows(columns, &malformed, text, self.options.mode())
     }
 
     /// The columns of the cells at these positions, and which records are malformed.

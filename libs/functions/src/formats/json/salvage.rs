@@ -60,7 +60,10 @@ impl<'a> Parser<'a, '_> {
         let start = self.scanner.tokens.len();
         let outcome = match (self.current, to) {
             (Event::Name, _) => self.next().and_then(|_| self.value(to)),
-            (Event::Scalar(token), _) => Some(self.scanner.tokens.push(token)),
+            (Event::Scalar(token), _) => {
+                self.scanner.tokens.push(token);
+                Some(())
+            }
             (Event::Open(b'{', _), SparkType::Struct(fields)) => self.container(b'}', |parser| parser.field(fields)),
             (Event::Open(b'[', _), SparkType::Array { element, .. }) => {
                 self.container(b']', |parser| parser.value(element))

@@ -5,6 +5,7 @@ Each case has an endpoint and static keys. To try another source, it names that 
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -122,3 +123,14 @@ def test_no_credential_is_ever_shown(submit, s3, bucket):
         assert "*********(redacted)" in text
         for secret in [s3.access_key, s3.secret_key, "S3CRET"]:
             assert not [line for line in text.splitlines() if secret in line]
+
+
+@pytest.mark.parametrize(
+    ("program", "shown"),
+    [("s3a://KEY:S3CRET@bucket/app.py", "Keys belong in"), ("fs.s3a.secret.key=S3CRET", "secret.key=*********")],
+)
+def test_no_credential_is_in_the_message_that_becomes_an_applications_status(ferro, s3, tmp_path, program, shown):
+    command = [ferro, "driver", *s3.flags, "--termination-log=message", program]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 1
+    message = (tmp_path / "message").read_text()
+    assert shown in message and "S3CRET" not in message

@@ -6,6 +6,7 @@ SPARK_REMOTE names the driver. FERRO_FILES, FERRO_PY_FILES and FERRO_ARCHIVES li
 If the program fails, the reason goes to FAILURE_FILE as well as to standard error.
 """
 
+import atexit
 import contextlib
 import os
 import runpy
@@ -35,6 +36,7 @@ def check_pyspark() -> None:
 def use_ferro() -> None:
     """Makes every SparkSession and SparkContext one of this driver, whatever master the program names."""
     from pyspark.sql import SparkSession
+    from pyspark.sql.connect.plan import CachedRemoteRelation
 
     from ferro_spark.gateway import hooks
 
@@ -46,6 +48,8 @@ def use_ferro() -> None:
 
     SparkSession.Builder._validate_startup_urls = forget_master  # type: ignore[method-assign, assignment]
     hooks.install()
+    # Freeing a checkpoint calls the driver, and a call with a token hangs once the interpreter can start no threads.
+    atexit.register(setattr, CachedRemoteRelation, "__del__", lambda _: None)
 
 
 def add_files() -> None:

@@ -42,6 +42,7 @@ pub struct Driver {
     conf: Arc<Conf>,
     backend: Backend,
     global_views: ferro_sql::GlobalViews,
+    databases: Arc<ferro_sql::Databases>,
     rdds: Arc<Rdds>,
 }
 
@@ -61,6 +62,7 @@ impl Driver {
             backend,
             conf: Arc::new(conf),
             global_views: Default::default(),
+            databases: Arc::default(),
         })
     }
 
@@ -75,7 +77,8 @@ impl Driver {
     }
 
     pub fn session(&self, clients: Clients) -> Session {
-        let sql = ferro_sql::Session::new(Conf::clone(&self.conf)).with_global_views(self.global_views.clone());
+        let sql =
+            ferro_sql::Session::new(Conf::clone(&self.conf)).sharing(self.global_views.clone(), self.databases.clone());
         Session::new(sql, self.backend.clone(), (clients == Clients::OneProgram).then(|| self.rdds.clone()))
     }
 

@@ -9,6 +9,7 @@ use ferro_engine::source;
 use ferro_functions::{Context, Result, SparkType};
 use spark_connect_proto as proto;
 
+use crate::catalog::{Named, TableName};
 use crate::connect::required;
 use crate::error::{invalid_plan, table_not_found};
 use crate::output::Query;
@@ -33,12 +34,15 @@ pub enum CacheKey {
     Frame(i64),
     /// A view that was defined in SQL, by its name in lower case.
     View(String),
+    /// A table or a permanent view.
+    Table(TableName),
 }
 
 pub struct Cache {
     pub rows: Arc<dyn TableProvider>,
     level: proto::StorageLevel,
     types: Vec<SparkType>,
+    plan: Plan,
     /// What the plan was resolved against.
     read: Views,
     context: Context,
@@ -61,9 +65,10 @@ impl CacheKey {
 
     fn of(plan: &Plan, views: &Views) -> Result<Self> {
         match whole_table(plan) {
-            Some(parts) => {
-                view_key(parts).and_then(|key| Self::of_view(&key, views)).ok_or_else(|| table_not_found(parts))
-            }
+            Some(parts) => match views.find(parts, views.database())? {
+                Some(Named::Stored(entry)) => Ok(Self::Table(entry.heading().name.clone())),
+                _ => view_key(parts).and_then(|key| Self::of_view(&key, views)).ok_or_else(|| table_not_found(parts)),
+            },
             None => plan.frame_id().map(Self::Frame).ok_or_else(|| invalid_plan("a cached relation has no plan id")),
         }
     }
@@ -121,8 +126,20 @@ impl Session {
     }
 
     pub(crate) fn cached_level(&self, plan: &Plan) -> Result<Option<proto::StorageLevel>> {
-        let key = CacheKey::of(plan, &self.views.read())?;
-        Ok(self.caches.read().get(&key).map(|cache| cache.level))
+        Ok(self.level_of(&CacheKey::of(plan, &self.views.read())?))
+    }
+
+    pub(crate) fn level_of(&self, key: &CacheKey) -> Option<proto::StorageLevel> {
+        self.caches.read().get(key).map(|cache| cache.level)
+    }
+
+    /// Plans again the caches that read a table which has changed. One that no longer resolves is gone.
+    pub(crate) fn renew_caches(&self) {
+        let caches = self.caches.read().clone();
+        for (key, cache) in caches.iter().filter(|(_, cache)| cache.read.is_outdated()) {
+            self.forget_cache(key);
+            let _ = self.keep(key.clone(), &cache.plan, &cache.read, cache.context, Some(cache.level));
+        }
     }
 
     fn cache(&self, plan: &Plan, level: Option<proto::StorageLevel>) -> Result<()> {
@@ -137,13 +154,25 @@ impl Session {
             }
             _ => (plan, &*views, now),
         };
+        self.keep(key, plan, views, context, level)
+    }
+
+    fn keep(
+        &self,
+        key: CacheKey,
+        plan: &Plan,
+        views: &Views,
+        context: Context,
+        level: Option<proto::StorageLevel>,
+    ) -> Result<()> {
         let caches = self.caches.read().clone();
-        let (Query { plan, columns, .. }, read) = resolve(plan, views, &caches, context)?;
+        let (Query { plan: resolved, columns, .. }, read) = resolve(plan, views, &caches, context)?;
         let types = columns.into_iter().map(|column| column.data_type).collect::<Vec<_>>();
         if caches.get(&key).is_some_and(|cache| cache.stands_for(types.iter(), views, &context)) {
             return Ok(());
         }
-        let cache = Cache { rows: source::cached(plan), level: level.unwrap_or(DEFAULT_LEVEL), types, read, context };
+        let (rows, level) = (source::cached(resolved), level.unwrap_or(DEFAULT_LEVEL));
+        let cache = Cache { rows, level, types, plan: plan.clone(), read, context };
         release(Arc::make_mut(&mut self.caches.write()).insert(key, Arc::new(cache)));
         Ok(())
     }

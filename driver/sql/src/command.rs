@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
+use ferro_conf::settings::tables::WAREHOUSE_DIR;
 use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
 use spark_connect_proto as proto;
 
 use crate::cache::{CacheKey, Caches};
 use crate::connect::required;
-use crate::error::{require_distinct, table_not_found};
+use crate::error::require_distinct;
 use crate::name::quoted;
 use crate::output::Query;
 use crate::resolve::{resolve, resolve_value};
@@ -38,11 +39,6 @@ impl Session {
     pub(crate) fn command(&self, command: Command) -> Result<Query> {
         match command {
             Command::CreateView { name, plan, replace } => self.define_view(&name, plan, replace, Binding::WhenRead)?,
-            Command::DropView { name, if_exists } => {
-                if !self.drop_view(&name) && !if_exists {
-                    return Err(table_not_found(&name));
-                }
-            }
             Command::Cache { name, plan, lazy } => {
                 plan.into_iter().try_for_each(|plan| self.define_view(&name, plan, false, Binding::WhenRead))?;
                 let compute = self.cache_table(name, None)?;
@@ -54,6 +50,10 @@ impl Session {
             },
             Command::ClearCache => self.clear_caches(),
             Command::Reset(key) => self.reset_conf(key.as_deref())?,
+            Command::Set { key, .. } if key == WAREHOUSE_DIR.key() => {
+                let message = format!("Cannot modify the value of the static Spark config: \"{key}\".");
+                return Err(SparkError::analysis("CANNOT_MODIFY_STATIC_CONFIG", message));
+            }
             Command::Set { key, value } => {
                 self.set_conf(&key, &value)?;
                 return settings_table([(key.as_str(), value.as_str())]);
@@ -88,7 +88,8 @@ impl Session {
                 ));
             }
         }
-        let view = View { plan, columns, context, bound: (binding == Binding::Now).then_some(read) };
+        let database = views.database().to_owned();
+        let view = View { plan, columns, context, database, bound: (binding == Binding::Now).then_some(read) };
         // The cache of a DataFrame outlasts a view of it, since the next view is often built on that DataFrame.
         self.forget_cache(&CacheKey::View(name.to_lowercase()));
         Arc::make_mut(&mut views).define(name, Arc::new(view));

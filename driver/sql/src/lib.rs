@@ -28,6 +28,7 @@ pub mod types;
 mod view;
 mod write;
 
+pub use catalog::Store as Databases;
 pub use connect::Extensions;
 pub use output::{Observation, Output, Query};
 pub use session::{Runner, Session, SqlOutcome, as_strings};

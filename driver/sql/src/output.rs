@@ -47,21 +47,28 @@ impl Output {
 }
 
 impl Query {
+    pub(crate) fn values(&self) -> Vec<Typed> {
+        let value = |(field, column): (_, &StructField)| {
+            let StructField { name, data_type, nullable, .. } = column.clone();
+            Typed { expr: Expr::Column(field), data_type, nullable, name }
+        };
+        self.plan.schema().columns().into_iter().zip(&self.columns).map(value).collect()
+    }
+
+    /// The same rows, with `cells` that are computed from its [`Self::values`], and which `columns` describe.
+    pub(crate) fn with_values(self, cells: Vec<Typed>, columns: Vec<StructField>) -> Result<Self> {
+        let cells = cells.into_iter().enumerate().map(|(index, cell)| cell.expr.alias(format!("cell#{index}")));
+        let plan = LogicalPlan::Projection(Projection::try_new(cells.collect(), self.plan.into())?);
+        Ok(Self { plan, columns, observations: self.observations })
+    }
+
     /// The same rows, with each cell turned into a string by `spell`.
     pub(crate) fn spelled(self, spell: impl Fn(Typed) -> Result<Typed>) -> Result<Self> {
-        let (mut cells, mut columns) = (Vec::new(), Vec::new());
-        for (field, StructField { name, data_type, nullable, .. }) in
-            self.plan.schema().columns().into_iter().zip(self.columns)
-        {
-            let cell = spell(Typed { expr: Expr::Column(field), data_type, nullable, name: name.clone() })?;
-            cells.push(cell.expr.alias(format!("cell#{}", cells.len())));
-            columns.push(StructField::new(name, SparkType::String, cell.nullable));
-        }
-        Ok(Self {
-            plan: LogicalPlan::Projection(Projection::try_new(cells, self.plan.into())?),
-            columns,
-            observations: self.observations,
-        })
+        let cells = self.values().into_iter().map(spell).collect::<Result<Vec<_>>>()?;
+        let column =
+            |(column, cell): (&StructField, &Typed)| StructField::new(&column.name, SparkType::String, cell.nullable);
+        let columns = self.columns.iter().zip(&cells).map(column).collect();
+        self.with_values(cells, columns)
     }
 
     pub(crate) fn pretty(self, context: &Context) -> Result<Self> {

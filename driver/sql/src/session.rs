@@ -16,6 +16,7 @@ use proto::relation::RelType;
 use spark_connect_proto as proto;
 
 use crate::cache::Caches;
+use crate::catalog::{Catalog, Store};
 use crate::connect::{Conversion, Extensions, Known, python, required};
 use crate::files::Listings;
 use crate::output::{Output, Query};
@@ -29,7 +30,8 @@ use crate::write::Writer;
 /// One client's settings, temporary views, functions, and uploaded and cached rows.
 pub struct Session {
     initial_conf: Conf,
-    conf: RwLock<Conf>,
+    conf: Arc<RwLock<Conf>>,
+    pub(crate) catalog: Arc<Catalog>,
     pub(crate) views: RwLock<Arc<Views>>,
     pub(crate) known: RwLock<Known>,
     pub(crate) caches: RwLock<Arc<Caches>>,
@@ -54,10 +56,13 @@ pub enum SqlOutcome {
 impl Session {
     pub fn new(mut conf: Conf) -> Self {
         settings::default_time_zone(&mut conf);
+        let (initial_conf, conf) = (conf.clone(), Arc::new(RwLock::new(conf)));
+        let catalog = Arc::new(Catalog { store: Arc::default(), conf: conf.clone() });
         Self {
-            initial_conf: conf.clone(),
-            conf: conf.into(),
-            views: RwLock::default(),
+            initial_conf,
+            conf,
+            views: Arc::new(Views::new(GlobalViews::default(), catalog.clone())).into(),
+            catalog,
             known: RwLock::default(),
             caches: RwLock::default(),
             listings: Listings::default(),
@@ -71,8 +76,10 @@ impl Session {
         self
     }
 
-    pub fn with_global_views(self, globals: GlobalViews) -> Self {
-        Self { views: Arc::new(Views::sharing(globals)).into(), ..self }
+    /// With what all sessions of a driver have in common.
+    pub fn sharing(self, globals: GlobalViews, store: Arc<Store>) -> Self {
+        let catalog = Arc::new(Catalog { store, conf: self.conf.clone() });
+        Self { views: Arc::new(Views::new(globals, catalog.clone())).into(), catalog, ..self }
     }
 
     pub fn with_runner(self, runner: Runner) -> Self {
@@ -153,11 +160,18 @@ impl Session {
     /// Runs `spark.sql(...)` as far as Spark does at once: a query is only checked.
     pub async fn sql_command(&self, command: &proto::SqlCommand) -> Result<SqlOutcome> {
         let relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
-        let statement = match &relation.rel_type {
+        let (root, with) = match &relation.rel_type {
+            Some(RelType::WithRelations(with)) => (required(&with.root, "a root relation")?.as_ref(), Some(with)),
+            _ => (&relation, None),
+        };
+        let statement = match &root.rel_type {
             Some(RelType::Sql(sql)) => {
                 let known = self.known();
                 let mut conversion = Conversion::new(&known);
-                let statement = conversion.statement(sql)?;
+                let mut statement = conversion.statement(sql)?;
+                if let Some(with) = with {
+                    statement.let_read(&conversion.named_frames(with)?);
+                }
                 self.open(conversion).await?;
                 statement
             }
@@ -182,6 +196,10 @@ impl Session {
             Statement::Query(plan) => self.query(&plan).map(Output::Rows),
             Statement::Explain(plan) => Ok(Output::Explain { query: self.query(&plan)? }),
             Statement::Inquiry(inquiry) => self.inquire(inquiry).map(Output::Rows),
+            Statement::ExplainInsert(inserts) => Ok(Output::Explain { query: self.explain_insert(inserts)? }),
+            Statement::Definition(definition) => {
+                self.define(definition).await.and_then(|()| crate::command::no_rows()).map(Output::Rows)
+            }
             Statement::Variable(change) => {
                 self.change_variable(change).await.and_then(|()| crate::command::no_rows()).map(Output::Rows)
             }
@@ -247,8 +265,13 @@ impl Session {
     }
 
     pub(crate) fn query(&self, plan: &Plan) -> Result<Query> {
+        Ok(self.query_and_sources(plan)?.0)
+    }
+
+    pub(crate) fn query_and_sources(&self, plan: &Plan) -> Result<(Query, Views)> {
+        self.renew_caches();
         let (views, caches) = (self.views.read().clone(), self.caches.read().clone());
-        Ok(resolve(plan, &views, &caches, self.context()?)?.0)
+        resolve(plan, &views, &caches, self.context()?)
     }
 }
 

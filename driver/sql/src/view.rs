@@ -1,4 +1,4 @@
-//! Temporary views, registered functions and variables.
+//! What a session knows by name: temporary views, registered functions, variables and the catalog.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use ferro_functions::python::{PythonFunction, Role};
 use ferro_functions::{Context, StructField, Typed};
 use parking_lot::RwLock;
 
+use crate::catalog::{Catalog, DEFAULT_DATABASE, Entry};
 use crate::name::same;
 use crate::tree::Plan;
 
@@ -40,12 +41,15 @@ pub fn is_global(key: &str) -> bool {
     global_name(key).is_some()
 }
 
-/// A view is resolved anew wherever it is read, but its files stay as they were listed when it was made.
+/// A view is resolved anew wherever it is read. Only one that is a query in SQL also lists its files anew.
+#[derive(Clone)]
 pub struct View {
     pub plan: Plan,
     pub columns: Vec<StructField>,
     /// The settings under which it was made.
     pub context: Context,
+    /// The database that was current then.
+    pub database: String,
     /// As in Spark, the view of a DataFrame keeps the views that it read at the time, whereas one defined in SQL reads
     /// whatever has their names now.
     pub bound: Option<Views>,
@@ -59,11 +63,35 @@ pub struct Views {
     variables: HashMap<String, Typed>,
     /// By name, and by whether they are table functions.
     functions: HashMap<(String, bool), Arc<PythonFunction>>,
+    pub catalog: Option<Arc<Catalog>>,
+    /// The current one, as `USE` spelled it.
+    database: Option<String>,
+    /// Where these are the names that a query read: the versions of the catalog's entries that it read.
+    pub entries: Vec<Entry>,
 }
 
 impl Views {
-    pub fn sharing(globals: GlobalViews) -> Self {
-        Self { globals, ..Self::default() }
+    pub fn new(globals: GlobalViews, catalog: Arc<Catalog>) -> Self {
+        Self { globals, catalog: Some(catalog), ..Self::default() }
+    }
+
+    pub fn database(&self) -> &str {
+        self.database.as_deref().unwrap_or(DEFAULT_DATABASE)
+    }
+
+    pub fn set_database(&mut self, name: &str) {
+        self.database = Some(name.to_owned());
+    }
+
+    /// That of a view, a variable or a function, if there is any.
+    pub fn any_name(&self) -> Option<&str> {
+        self.names().chain(self.variables.keys().map(String::as_str)).chain(self.function_names()).next()
+    }
+
+    /// Whether one of the entries has changed since it was read.
+    pub fn is_outdated(&self) -> bool {
+        let newest = |entry: &Entry| self.catalog.as_ref()?.store.get(&entry.heading().name);
+        !self.entries.iter().all(|entry| newest(entry).is_some_and(|newest| newest.is(entry)))
     }
 
     pub fn get(&self, name: &str) -> Option<Arc<View>> {
@@ -125,5 +153,6 @@ impl Views {
         self.views.iter().all(|(name, view)| other.get(name).is_some_and(|known| Arc::ptr_eq(view, &known)))
             && self.variables.iter().all(|(name, value)| other.variables.get(name) == Some(value))
             && self.functions.iter().all(|(name, function)| other.functions.get(name) == Some(function))
+            && !self.is_outdated()
     }
 }

@@ -10,6 +10,7 @@
 //! To add a function, add a row to its family's `functions()`; `string/mod.rs` has typical ones.
 
 mod aggregate;
+pub mod assignment;
 mod calendar;
 mod casts;
 mod codec;

@@ -17,6 +17,7 @@ use ferro_sql::proto::execute_plan_request::request_option::RequestOption;
 use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
 use ferro_sql::proto::relation::RelType;
+use ferro_sql::proto::write_operation::SaveType;
 use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointCommandResult, Command};
 use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
 use ferro_sql::proto::{UserContext, WriteOperation};
@@ -104,12 +105,17 @@ impl Execution {
     async fn run(&self, plan: Option<Plan>) -> Result<()> {
         let sql = &self.session().sql;
         match required(plan.and_then(|plan| plan.op_type), "plan")? {
-            OpType::Root(Relation { rel_type: Some(RelType::Catalog(call)), .. }) => {
-                self.send_rows(sql.catalog(&call).await?).await?
+            OpType::Root(Relation { rel_type: Some(RelType::Catalog(call)), common }) => {
+                self.send_rows(sql.catalog(&call, common.and_then(|common| common.plan_id)).await?).await?
             }
             OpType::Root(relation) => self.send_rows(sql.resolve(&relation).await?).await?,
             OpType::Command(command) => match required(command.command_type, "command")? {
                 CommandType::SqlCommand(command) => self.run_sql(&command).await?,
+                CommandType::WriteOperation(
+                    ref write @ WriteOperation { save_type: Some(SaveType::Table(ref table)), .. },
+                ) => self.send_metrics(sql.save_table(write, table).await?).await?,
+                CommandType::WriteOperationV2(write) => self.send_metrics(sql.write_to(&write).await?).await?,
+                CommandType::MergeIntoTableCommand(merge) => sql.merge_into(&merge).await?,
                 CommandType::WriteOperation(operation) => self.write_path(&operation).await?,
                 CommandType::CreateDataframeView(command) => sql.create_view(&command).await?,
                 CommandType::RegisterFunction(function) => sql.register_function(&function)?,

@@ -1,134 +1,109 @@
-//! What a session knows by name, as `SHOW`, `DESCRIBE` and `spark.catalog` tell it. There is one database, which holds
-//! no tables, and there are the temporary views.
+//! Databases, tables and permanent views, kept in the driver's memory, and the statements about them.
+//!
+//! ```text
+//! Definition ─ define ─> database, create, views, alter, partitions, insert, removal, analyze ─> Store
+//! Inquiry ─── inquire ─> show, describe <───────────────────────────────────────────────────────┘
+//! spark.catalog ─ calls ─┘        DataFrameWriter ─ save ─> create, insert
+//! ```
 
+mod alter;
+mod analyze;
+mod answers;
+mod assign;
 mod calls;
+pub mod column;
+mod create;
+mod database;
+mod defaults;
+mod describe;
+mod details;
+mod entry;
+mod insert;
+mod listing;
+mod names;
+mod partitions;
+mod removal;
+mod save;
+mod show;
+mod spec;
+mod statement_text;
+mod store;
 mod variables;
+mod views;
 
-use ferro_functions::{Result, SparkError, StructField};
-use itertools::Itertools;
+use ferro_engine::storage::{Location, Storage};
+use ferro_functions::{ErrorKind, Result, SparkError};
 
-use crate::command::{constant, constant_query};
-use crate::name::{quoted, same};
-use crate::output::Query;
+pub use self::entry::{Entry, StoredView, Table};
+pub use self::listing::Catalog;
+pub use self::names::{CATALOG, DEFAULT_DATABASE, Named, TableName, operation_refused};
+pub use self::store::Store;
+use crate::name::same;
 use crate::session::Session;
-use crate::text::Parameters;
-use crate::tree::{Expr, Inquiry, Source, Step};
-use crate::types::parse_schema;
-use crate::view::GLOBAL_DATABASE;
+use crate::tree::ddl::{Definition, Properties, Refusal};
 
-const CATALOG: &str = "spark_catalog";
-const DATABASE: &str = "default";
-
-/// Rows of constants, in the columns that `schema` gives as DDL.
-fn table(schema: &str, rows: impl IntoIterator<Item = Vec<Expr>>) -> Result<Query> {
-    let columns = parse_schema(schema)?;
-    let typed = |row: Vec<Expr>| {
-        row.into_iter().zip(&columns).map(|(cell, column)| cell.cast(column.data_type.clone(), None)).collect()
-    };
-    // `VALUES` needs a row, so there is one to skip.
-    let rows = [vec![Expr::null(); columns.len()]].into_iter().chain(rows).map(typed).collect();
-    let plan = crate::tree::Plan::from(Source::Values { rows, names: None }).then(Step::Offset(Expr::int(1)));
-    Ok(Query { columns, ..constant_query(&plan)? })
+pub fn take_option(options: &mut Properties, key: &str) -> Option<String> {
+    options.iter().position(|(name, _)| same(name, key)).map(|place| options.remove(place).1)
 }
 
-/// The names, in order, that match one of the pattern's alternatives, in which `*` is any text.
-fn matching(names: impl IntoIterator<Item = impl Into<String>>, pattern: Option<&str>) -> Result<Vec<String>> {
-    let names = names.into_iter().map(Into::into).sorted().dedup();
-    let Some(pattern) = pattern else { return Ok(names.collect()) };
-    let pattern = Expr::string(format!("(?i)^(?:{})$", pattern.trim().replace('*', ".*")));
-    let matches =
-        |name: &str| constant(Expr::call("rlike", [Expr::string(name), pattern.clone()]), &Parameters::default());
-    names.map(|name| Ok((matches(&name)? == true.into()).then_some(name))).flatten_ok().collect()
-}
-
-fn is_database(name: &[String]) -> bool {
-    matches!(name, [database] | [_, database] if same(database, DATABASE))
-        && (name.len() == 1 || same(&name[0], CATALOG))
-}
-
-fn require_database(name: &[String]) -> Result<()> {
-    let message = format!("The schema {} cannot be found. Verify its spelling.", quoted(name));
-    if is_database(name) { Ok(()) } else { Err(SparkError::analysis("SCHEMA_NOT_FOUND", message)) }
-}
-
-fn comment(column: &StructField) -> Option<Expr> {
-    let metadata: serde_json::Value = serde_json::from_str(column.metadata.0.as_deref()?).ok()?;
-    metadata["comment"].as_str().map(Expr::string)
-}
-
-fn described(column: &StructField) -> Vec<Expr> {
-    vec![
-        Expr::string(&column.name),
-        Expr::string(column.data_type.to_string()),
-        comment(column).unwrap_or_else(Expr::null),
-    ]
-}
-
-fn single(schema: &str, names: Vec<String>) -> Result<Query> {
-    table(schema, names.into_iter().map(|name| vec![Expr::string(name)]))
+/// A relative path is taken from `folder`.
+fn locate(path: &str, folder: &Location) -> Result<Location> {
+    let has_scheme = path.split('/').next().is_some_and(|first| first.ends_with(':'));
+    if has_scheme || path.is_empty() || path.starts_with('/') { Location::parse(path) } else { Ok(folder.join(path)) }
 }
 
 impl Session {
-    pub(crate) fn inquire(&self, inquiry: Inquiry) -> Result<Query> {
-        match inquiry {
-            Inquiry::Describe(plan) => table(
-                "col_name string not null, data_type string not null, comment string",
-                self.query(&plan)?.columns.iter().map(described),
-            ),
-            Inquiry::DescribeColumn(plan) => {
-                let columns = self.query(&plan)?.columns;
-                let facts = columns
-                    .iter()
-                    .flat_map(|column| ["col_name", "data_type", "comment"].into_iter().zip(described(column)));
-                let row =
-                    |(name, value)| vec![Expr::string(name), Expr::call("coalesce", [value, Expr::string("NULL")])];
-                table("info_name string not null, info_value string not null", facts.map(row))
+    pub(crate) async fn define(&self, definition: Definition) -> Result<()> {
+        let outcome = match definition {
+            Definition::CreateDatabase { name, if_not_exists, clauses } => {
+                self.create_database(&name, if_not_exists, clauses)
             }
-            Inquiry::Columns(plan) => single(
-                "col_name string not null",
-                self.query(&plan)?.columns.into_iter().map(|column| column.name).collect(),
-            ),
-            Inquiry::Views { noun, database, pattern } => {
-                let row = |(namespace, name): (Option<&str>, String)| {
-                    vec![Expr::string(namespace.unwrap_or_default()), Expr::string(name), Expr::boolean(true)]
-                };
-                let views = self.listed_views(database.as_deref(), pattern.as_deref())?;
-                table(
-                    &format!("namespace string not null, {noun}Name string not null, isTemporary boolean not null"),
-                    views.into_iter().map(row),
-                )
+            Definition::AlterDatabase(name, alteration) => self.alter_database(&name, alteration),
+            Definition::DropDatabase { name, if_exists, cascade } => {
+                self.drop_database(&name, if_exists, cascade).await
             }
-            Inquiry::Databases(pattern) => {
-                single("namespace string not null", matching([DATABASE], pattern.as_deref())?)
-            }
-            Inquiry::Catalogs(pattern) => single("catalog string not null", matching([CATALOG], pattern.as_deref())?),
-            Inquiry::Functions(pattern) => {
-                single("function string not null", matching(self.function_names(), pattern.as_deref())?)
-            }
-            Inquiry::Use(name) if matches!(&name[..], [catalog] if same(catalog, CATALOG)) => crate::command::no_rows(),
-            Inquiry::Use(name) => require_database(&name).and_then(|()| crate::command::no_rows()),
-        }
+            Definition::Use(name) => self.use_database(&name),
+            Definition::UseCatalog(name) => database::require_catalog(&name),
+            Definition::CreateTable(table) => self.create_table(*table).await,
+            Definition::CreateView(view) => self.create_stored_view(*view).await,
+            Definition::Alter(noun, name, alteration) => self.alter(noun, &name, alteration).await,
+            Definition::Drop { noun, name, if_exists } => self.drop_named(noun, &name, if_exists).await,
+            Definition::Partitions(name, change) => self.change_partitions(&name, change).await,
+            Definition::Truncate(name, partitions) => self.truncate(&name, partitions).await,
+            Definition::RefreshTable(name) => self.refresh_table(&name).await,
+            Definition::RefreshPath(path) => self.refresh_path(&Location::parse(&path)?).await,
+            Definition::Analyze(name, analysis) => self.analyze(&name, analysis).await,
+            Definition::AnalyzeAll { database, scan } => self.analyze_all(database.as_deref(), scan).await,
+            Definition::Insert(inserts) => self.insert_all(inserts).await,
+            Definition::Refused(name, refusal) => Err(self.refusal(&name, refusal)?),
+        };
+        // Frees at once the caches of what was dropped.
+        self.renew_caches();
+        outcome
     }
 
-    /// Each with its namespace. Those of the session are in every database.
-    fn listed_views(
-        &self,
-        database: Option<&[String]>,
-        pattern: Option<&str>,
-    ) -> Result<Vec<(Option<&'static str>, String)>> {
-        let (views, mut listed) = (self.views.read(), Vec::new());
-        if matches!(database, Some([name]) if same(name, GLOBAL_DATABASE)) {
-            listed
-                .extend(matching(views.global_names(), pattern)?.into_iter().map(|name| (Some(GLOBAL_DATABASE), name)));
-        } else {
-            database.map(require_database).transpose()?;
-        }
-        listed.extend(matching(views.names(), pattern)?.into_iter().map(|name| (None, name)));
-        Ok(listed)
+    fn refusal(&self, name: &[String], refusal: Refusal) -> Result<SparkError> {
+        let table = self.table_for("this statement", name)?.heading.name.clone();
+        let error = |condition, what| SparkError::analysis(condition, format!("{what}: {}.", table.quoted()));
+        Ok(match refusal {
+            Refusal::Operation(operation) => operation_refused(&table.parts(), operation),
+            Refusal::Rewrite(operation) => {
+                SparkError { kind: ErrorKind::Unsupported, ..operation_refused(&table.parts(), operation) }
+            }
+            Refusal::WriteV2 => error("_LEGACY_ERROR_TEMP_1012", "Cannot write into v1 table"),
+            Refusal::Load => error("_LEGACY_ERROR_TEMP_1261", "LOAD DATA is not supported for datasource tables"),
+            Refusal::Serde => error(
+                "UNSUPPORTED_FEATURE.ALTER_TABLE_SERDE_FOR_DATASOURCE_TABLE",
+                "SET SERDE is not supported for datasource tables",
+            ),
+        })
     }
 
-    fn function_names(&self) -> Vec<String> {
-        let built_in = ferro_functions::names().chain(crate::resolve::GENERATORS).map(str::to_owned);
-        built_in.chain(self.views.read().function_names().map(str::to_owned)).collect()
+    fn store(&self) -> &Store {
+        &self.catalog.store
+    }
+
+    fn storage_of(&self, table: &Table) -> Storage {
+        Storage::new(&self.conf()).with_options(&table.lower_case_options())
     }
 }

@@ -26,7 +26,7 @@ fn column_pattern(name: &str, frame: Option<i64>) -> Result<Expr> {
 }
 
 impl<'a> Conversion<'a> {
-    pub(super) fn exprs(&mut self, messages: &'a [proto::Expression]) -> Result<Vec<Expr>> {
+    pub fn exprs(&mut self, messages: &'a [proto::Expression]) -> Result<Vec<Expr>> {
         messages.iter().map(|message| self.expr(message)).collect()
     }
 

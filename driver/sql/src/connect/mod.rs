@@ -9,7 +9,7 @@ mod reshape;
 mod source;
 mod window;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Debug, Write};
 use std::sync::Arc;
 
@@ -32,6 +32,8 @@ pub struct Known {
     /// The artifacts that hold a large `createDataFrame`, by their hashes.
     pub chunks: HashMap<String, Bytes>,
     pub checkpoints: HashMap<String, Source>,
+    /// The plan ids of the calls of `createTable` that have been carried out.
+    pub created_tables: HashSet<i64>,
     pub extensions: Option<Extensions>,
     pub views: Arc<Views>,
 }

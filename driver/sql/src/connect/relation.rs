@@ -147,6 +147,9 @@ impl<'a> Conversion<'a> {
                 Statement::Query(plan) => Ok(plan),
                 _ => Err(invalid_plan("a command is used as a relation")),
             },
+            RelType::Catalog(proto::Catalog { cat_type: Some(proto::catalog::CatType::CreateTable(created)) }) => {
+                Ok(Source::Table(crate::text::table_name(&created.table_name)?, None).into())
+            }
             RelType::CachedRemoteRelation(stored) => self.checkpointed_rows(&stored.relation_id),
             RelType::Extension(any) => self.extension(&any.type_url, &any.value),
             RelType::CommonInlineUserDefinedTableFunction(call) => self.python_table(call),
@@ -168,12 +171,16 @@ impl<'a> Conversion<'a> {
             self.references.extend(with.references.iter().filter_map(|relation| Some((plan_id(relation)?, relation))));
             return self.input(&with.root);
         }
+        let tables = self.named_frames(with)?;
+        Ok(Source::With { tables, body: Box::new(self.input(&with.root)?) }.into())
+    }
+
+    pub fn named_frames(&mut self, with: &'a proto::WithRelations) -> Result<Vec<(String, Plan)>> {
         let table = |relation: &'a proto::Relation| match &relation.rel_type {
             Some(RelType::SubqueryAlias(alias)) => Ok((alias.alias.clone(), self.input(&alias.input)?)),
             _ => Err(invalid_plan("a relation that SQL refers to has no name")),
         };
-        let tables = with.references.iter().map(table).try_collect()?;
-        Ok(Source::With { tables, body: Box::new(self.input(&with.root)?) }.into())
+        with.references.iter().map(table).collect()
     }
 
     fn aggregate(&mut self, aggregate: &'a proto::Aggregate) -> Result<Step> {

@@ -142,10 +142,13 @@ impl Names<'_> {
         if let ([span], true) = (call.args.as_slice(), same(&call.name, "window_time")) {
             return self.window_time(self.value(span)?);
         }
+        if let Some(value) = self.resolver.about_database(call) {
+            return Ok(value);
+        }
         let function = function(&call.name)?;
         let is_aggregate = function.kind() == FunctionKind::Aggregate;
         let names = self.of_arguments(is_aggregate);
-        let args = names.arguments(call)?;
+        let args = names.padded(call, names.arguments(call)?)?;
         let options = names.options(call)?;
         if is_aggregate {
             forbid_nested_aggregates(

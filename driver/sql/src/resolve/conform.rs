@@ -14,7 +14,7 @@ use crate::name::{quoted, same};
 use crate::tree::{ColumnRef, Expr};
 
 /// Whether a value may be stored as the other type: an `INSERT` would allow it.
-fn is_assignable(from: &SparkType, to: &SparkType) -> bool {
+pub fn is_assignable(from: &SparkType, to: &SparkType) -> bool {
     use SparkType::{Array, Map, Null, String, Struct};
     match (from, to) {
         (Array { element: from, .. }, Array { element: to, .. }) => is_assignable(from, to),

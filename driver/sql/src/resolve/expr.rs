@@ -237,12 +237,11 @@ impl Names<'_> {
         let columns = match (frame, target.as_slice()) {
             (Some(frame), []) => scope.frame_columns(*frame)?,
             (_, []) => scope.columns.to_vec(),
-            (_, [table]) => scope.hidden.iter().chain(&*scope.columns).filter(|c| c.is_in(table)).cloned().collect(),
-            _ => Vec::new(),
+            (_, table) => scope.hidden.iter().chain(&*scope.columns).filter(|c| c.is_in(table)).cloned().collect(),
         };
         let mut items = if columns.is_empty() && !target.is_empty() {
             let outer = self.resolver.outer.into_iter().flat_map(|outer| &*outer.scope.columns);
-            let outer = outer.filter(|column| matches!(&target[..], [table] if column.is_in(table)));
+            let outer = outer.filter(|column| column.is_in(target));
             match outer.map(|column| Item::from(outer_reference(column).named(&*column.name))).collect_vec() {
                 none if none.is_empty() => {
                     self.struct_fields(&ColumnRef { frame: *frame, ..ColumnRef::new(target.clone()) })?

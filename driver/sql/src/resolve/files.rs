@@ -46,7 +46,11 @@ static UNBOUND: LazyLock<[ScalarUDF; 3]> = LazyLock::new(|| {
 
 impl Resolver<'_> {
     pub(super) fn files(&self, files: &FileSource) -> Result<Relation> {
-        self.file_table(files.opened.get().ok_or_else(|| SparkError::internal("files were read before being listed"))?)
+        let opened = files.opened.get().ok_or_else(|| SparkError::internal("files were read before being listed"))?;
+        match self.shared.catalog.as_ref().filter(|_| self.lists_again) {
+            Some(catalog) => self.file_table(&catalog.listed_again(opened)?),
+            None => self.file_table(opened),
+        }
     }
 
     pub(super) fn file_table(&self, table: &Arc<Table>) -> Result<Relation> {

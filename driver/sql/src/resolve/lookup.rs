@@ -16,13 +16,12 @@ pub struct Found<'a> {
 
 /// `t.a` is a column of the table `t` before it is a field of the column `t`.
 pub fn find<'a>(columns: &'a [Column], parts: &[String]) -> Result<Option<Found<'a>>> {
-    let in_table =
-        |column: &&Column| matches!(parts, [table, name, ..] if same(&column.name, name) && column.is_in(table));
-    let by_name = |column: &&Column| parts.first().is_some_and(|name| same(&column.name, name));
-    let (matches, taken) = match columns.iter().filter(in_table).collect_vec() {
-        qualified if qualified.is_empty() => (columns.iter().filter(by_name).collect(), 1),
-        qualified => (qualified, 2),
+    let taking = |taken: usize| {
+        let (name, table) = parts[..taken].split_last()?;
+        let is_meant = |column: &&Column| same(&column.name, name) && (table.is_empty() || column.is_in(table));
+        Some((columns.iter().filter(is_meant).collect_vec(), taken)).filter(|(matches, _)| !matches.is_empty())
     };
+    let (matches, taken) = (1..=parts.len().min(4)).rev().find_map(taking).unwrap_or_default();
     if !matches.iter().map(|column| column.id).all_equal() {
         let candidates = matches.iter().map(|column| column.quoted()).sorted().join(", ");
         let message = format!("Reference {} is ambiguous, could be: [{candidates}].", quoted(parts));

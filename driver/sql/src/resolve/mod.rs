@@ -8,6 +8,7 @@ mod aggregate;
 mod build;
 mod cached;
 mod call;
+mod characters;
 mod columns;
 mod conform;
 mod correlation;
@@ -33,6 +34,7 @@ mod select;
 mod set;
 mod source;
 mod statistics;
+mod stored;
 mod subquery;
 mod table;
 mod time_window;
@@ -41,17 +43,20 @@ mod unpivot;
 mod window;
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan};
 use ferro_functions::{Context, Result, StructField, Typed};
 use recursive::recursive;
 
+pub use self::conform::is_assignable;
 use self::expr::Names;
 pub use self::generator::GENERATORS;
 pub use self::rows::join_hint;
 use self::scope::{Field, Scope};
 use self::table::CommonTables;
 use crate::cache::{CacheKey, Caches};
+use crate::catalog::{Catalog, Entry};
 use crate::error::at;
 use crate::output::{Observation, Query};
 use crate::tree::{Expr, Plan, Source, Step};
@@ -66,32 +71,44 @@ struct Relation {
 
 /// Resolves a whole query. Also returns the views that it read, directly or through other views.
 pub fn resolve(plan: &Plan, views: &Views, caches: &Caches, context: Context) -> Result<(Query, Views)> {
-    let shared = Shared::default();
-    let resolver = Resolver { shared: &shared, context, views, caches, view_depth: 0, tables: None, outer: None };
+    let shared = Shared::new(views);
+    let resolver = Resolver::new(&shared, views, caches, context);
     let relation = match resolver.plan(plan).or_else(|error| resolver.again_with_metadata(plan, error)) {
         // A filter or sort may use a column that a cached DataFrame dropped.
         Err(_) if shared.read_cache.get() => return resolve(plan, views, &Caches::default(), context),
         resolved => resolved?,
     };
-    Ok((Query { observations: shared.observations.take(), ..resolver.finish(relation)? }, shared.views_read.take()))
+    let mut read = shared.views_read.take();
+    (read.catalog, read.entries) = (views.catalog.clone(), shared.entries_read.take());
+    read.set_database(views.database());
+    Ok((Query { observations: shared.observations.take(), ..resolver.finish(relation)? }, read))
 }
 
 /// Resolves an expression that reads no rows.
 pub fn resolve_value(expr: &Expr, views: &Views, context: Context) -> Result<Typed> {
-    let (shared, caches) = (&Shared::default(), &Caches::default());
-    Resolver { shared, context, views, caches, view_depth: 0, tables: None, outer: None }.without_input(expr)
+    Resolver::new(&Shared::new(views), views, &Caches::default(), context).without_input(expr)
 }
 
 #[derive(Default)]
 struct Shared {
     last_id: Cell<u64>,
+    /// That of the session which asks, and its current database.
+    catalog: Option<Arc<Catalog>>,
+    current_database: String,
     views_read: RefCell<Views>,
+    entries_read: RefCell<Vec<Entry>>,
     read_cache: Cell<bool>,
     has_subquery: Cell<bool>,
     has_recursion: Cell<bool>,
     has_metadata: Cell<bool>,
     has_file_call: Cell<bool>,
     observations: RefCell<Vec<Observation>>,
+}
+
+impl Shared {
+    fn new(views: &Views) -> Self {
+        Self { catalog: views.catalog.clone(), current_database: views.database().to_owned(), ..Self::default() }
+    }
 }
 
 /// What is known at one place in a query, apart from the columns of the input.
@@ -101,14 +118,32 @@ struct Resolver<'a> {
     context: Context,
     views: &'a Views,
     caches: &'a Caches,
+    /// Where a table's bare name is looked up.
+    database: &'a str,
     /// How many views defined in SQL enclose this place.
     view_depth: usize,
+    /// Whether the files that this place names were listed for an earlier statement, and may have changed.
+    lists_again: bool,
     tables: Option<&'a CommonTables<'a>>,
     /// In a subquery, the names of the query around it.
     outer: Option<&'a Names<'a>>,
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
+    fn new(shared: &'a Shared, views: &'a Views, caches: &'a Caches, context: Context) -> Self {
+        Self {
+            shared,
+            context,
+            views,
+            caches,
+            database: views.database(),
+            view_depth: 0,
+            lists_again: false,
+            tables: None,
+            outer: None,
+        }
+    }
+
     #[recursive]
     fn plan(&self, plan: &Plan) -> Result<Relation> {
         plan.steps.iter().try_fold(self.source(&plan.source)?, |input, step| self.step_with_time_window(input, step))

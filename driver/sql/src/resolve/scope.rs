@@ -46,7 +46,8 @@ pub struct Column {
     /// Which column this is to a user. `SELECT a, a` has one column twice; `SELECT a, a AS a` has two of one field.
     pub id: u64,
     pub field: Field,
-    pub qualifier: Option<Rc<str>>,
+    /// The name of its table, perhaps behind those of a catalog and a database.
+    pub qualifier: Option<Rc<[String]>>,
     pub name: Rc<str>,
     pub data_type: SparkType,
     pub nullable: bool,
@@ -59,12 +60,13 @@ impl Column {
         Typed { expr: self.field.expr(), data_type, nullable: self.nullable, name }
     }
 
-    pub fn is_in(&self, table: &str) -> bool {
-        self.qualifier.as_deref().is_some_and(|qualifier| same(qualifier, table))
+    pub fn is_in(&self, table: &[String]) -> bool {
+        let ends_so = |own: &[String]| own.iter().rev().zip(table.iter().rev()).all(|(own, given)| same(own, given));
+        self.qualifier.as_deref().is_some_and(|own| own.len() >= table.len() && ends_so(own))
     }
 
     pub fn quoted(&self) -> String {
-        quoted(self.qualifier.iter().chain([&self.name]))
+        quoted(self.qualifier.iter().flat_map(|parts| parts.iter().map(String::as_str)).chain([&*self.name]))
     }
 }
 
@@ -113,7 +115,11 @@ impl Scope {
     }
 
     pub fn aliased(self, name: Option<&str>) -> Self {
-        let qualifier: Option<Rc<str>> = name.map(Rc::from);
+        self.qualified(name.map(str::to_owned).as_slice())
+    }
+
+    pub fn qualified(self, table: &[String]) -> Self {
+        let qualifier: Option<Rc<[String]>> = (!table.is_empty()).then(|| table.into());
         let qualify = |column: &Column| Column { qualifier: qualifier.clone(), ..column.clone() };
         let hidden = self.hidden.iter().filter(|column| &*column.name == METADATA).map(qualify).collect();
         Self { hidden, ..Self::new(self.columns.iter().map(qualify), self.frames) }

@@ -1,60 +1,88 @@
-//! `DESCRIBE`, `SHOW`, `USE`, and the statements about variables.
+//! `DESCRIBE`, `SHOW`, and the statements about variables.
 
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
+use super::ddl::{DATABASE_NOUNS, accept_any, at_end, key, name, string};
 use super::syntax::{Parsed, accept, is_word, separated, unexpected};
-use super::{Lowering, data_type, name_parts};
+use super::{Lowering, data_type};
 use crate::error::refuse;
-use crate::tree::{Expr, Inquiry, Plan, Source, Statement, Step, VariableChange};
+use crate::name::{quoted, same};
+use crate::tree::ddl::{Inquiry, Name, Noun};
+use crate::tree::{Expr, Plan, Source, Statement, Step, VariableChange};
 use crate::view::session_name;
-
-fn accept_any(parser: &mut Parser, choices: &[&str]) -> bool {
-    choices.iter().any(|words| accept(parser, words))
-}
-
-fn name(parser: &mut Parser) -> Parsed<Vec<String>> {
-    Ok(name_parts(parser.parse_object_name(false)?)?)
-}
 
 fn variable(parser: &mut Parser) -> Parsed<String> {
     session_name(&name(parser)?).map_or_else(|| unexpected(parser), |name| Ok(name.to_owned()))
 }
 
-fn at_end(parser: &Parser) -> bool {
-    matches!(parser.peek_token_ref().token, Token::EOF | Token::SemiColon)
-}
-
-fn database(parser: &mut Parser) -> Parsed<Option<Vec<String>>> {
+fn database(parser: &mut Parser) -> Parsed<Option<Name>> {
     accept_any(parser, &["in", "from"]).then(|| name(parser)).transpose()
 }
 
 fn pattern(parser: &mut Parser) -> Parsed<Option<String>> {
-    accept(parser, "like");
-    Ok((!at_end(parser)).then(|| parser.parse_literal_string()).transpose()?)
+    (accept(parser, "like") || !at_end(parser)).then(|| string(parser)).transpose()
 }
 
 fn one_row(values: Vec<Expr>) -> Plan {
     Plan::from(Source::OneRow).then(Step::Select(values))
 }
 
+/// The table of `SHOW COLUMNS IN table IN database`.
+fn table_in_database(parser: &mut Parser) -> Parsed<Name> {
+    let (table, database) = (name(parser)?, database(parser)?);
+    match (table.as_slice(), database.as_deref()) {
+        ([_], Some(database)) => Ok([database, &table].concat()),
+        ([.., own, _], Some([.., other])) if !same(own, other) => {
+            let message =
+                format!("SHOW COLUMNS with conflicting namespaces: {} != {}.", quoted([other]), quoted([own]));
+            Err(ferro_functions::SparkError::analysis("SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE", message).into())
+        }
+        _ => Ok(table),
+    }
+}
+
+fn functions(parser: &mut Parser) -> Parsed<Option<Inquiry>> {
+    let kinds = [("", true, true), ("all ", true, true), ("system ", true, false), ("user ", false, true)];
+    let kind = kinds.into_iter().find(|(kind, ..)| accept(parser, &format!("show {kind}functions")));
+    let Some((_, built_in, registered)) = kind else { return Ok(None) };
+    database(parser)?;
+    let is_name = matches!(&parser.peek_token_ref().token, token @ Token::Word(_) if !is_word(token, "like"));
+    let pattern = if is_name { name(parser)?.pop() } else { pattern(parser)? };
+    Ok(Some(Inquiry::Functions { built_in, registered, pattern }))
+}
+
 impl Lowering<'_> {
     pub(super) fn catalog_statement(&mut self, parser: &mut Parser) -> Parsed<Option<Statement>> {
         let inquiry = if accept_any(parser, &["describe", "desc"]) {
             self.describe(parser)?
-        } else if let Some(noun) = ["table", "view"].into_iter().find(|noun| accept(parser, &format!("show {noun}s"))) {
-            Inquiry::Views { noun, database: database(parser)?, pattern: pattern(parser)? }
+        } else if accept(parser, "show tables") {
+            Inquiry::Tables { noun: Noun::Table, database: database(parser)?, pattern: pattern(parser)? }
+        } else if accept(parser, "show views") {
+            Inquiry::Tables { noun: Noun::View, database: database(parser)?, pattern: pattern(parser)? }
+        } else if accept(parser, "show table extended") {
+            let (database, pattern) = (database(parser)?, pattern(parser)?);
+            Inquiry::TableDetails { database, pattern, partition: self.partition(parser)? }
         } else if accept_any(parser, &["show databases", "show schemas", "show namespaces"]) {
+            database(parser)?;
             Inquiry::Databases(pattern(parser)?)
+        } else if DATABASE_NOUNS.iter().any(|noun| accept(parser, &format!("show current {noun}"))) {
+            Inquiry::CurrentDatabase
         } else if accept(parser, "show catalogs") {
             Inquiry::Catalogs(pattern(parser)?)
-        } else if accept_any(parser, &["show functions", "show all functions"]) {
-            Inquiry::Functions(pattern(parser)?)
+        } else if let Some(functions) = functions(parser)? {
+            functions
         } else if accept_any(parser, &["show columns in", "show columns from"]) {
+            Inquiry::Columns(table_in_database(parser)?)
+        } else if accept(parser, "show partitions") {
+            Inquiry::Partitions(name(parser)?, self.partition(parser)?)
+        } else if accept(parser, "show tblproperties") {
             let table = name(parser)?;
-            Inquiry::Columns(Source::Table([database(parser)?.unwrap_or_default(), table].concat(), None).into())
-        } else if accept_any(parser, &["use database", "use schema", "use namespace", "use"]) {
-            Inquiry::Use(name(parser)?)
+            Inquiry::Properties(table, super::syntax::optional_list(parser, key)?.and_then(|mut keys| keys.pop()))
+        } else if accept(parser, "show create table") {
+            let table = name(parser)?;
+            refuse([(accept(parser, "as serde"), "Hive tables")])?;
+            Inquiry::CreateStatement(table)
         } else {
             return Ok(self.variable_change(parser)?.map(Statement::Variable));
         };
@@ -64,20 +92,23 @@ impl Lowering<'_> {
     fn describe(&mut self, parser: &mut Parser) -> Parsed<Inquiry> {
         let first = parser.peek_token().token;
         let is_any = |words: &str| words.split(' ').any(|word| is_word(&first, word));
-        let is_other = is_any("function database schema namespace catalog procedure")
-            && matches!(parser.peek_nth_token_ref(1).token, Token::Word(_));
+        let is_noun = matches!(parser.peek_nth_token_ref(1).token, Token::Word(_));
+        let is_other = is_noun && is_any("function catalog procedure");
         refuse([(is_other, &format!("the statement DESCRIBE {}", first.to_string().to_uppercase()))])?;
+        if is_noun && accept_any(parser, &DATABASE_NOUNS) {
+            return Ok(Inquiry::Database { extended: accept(parser, "extended"), name: name(parser)? });
+        }
         if accept(parser, "query") || is_any("select with values from") || first == Token::LParen {
-            return Ok(Inquiry::Describe(self.query(*parser.parse_query()?)?));
+            return Ok(Inquiry::Query(self.query(*parser.parse_query()?)?));
         }
         accept(parser, "table");
         let extended = accept_any(parser, &["extended", "formatted"]);
-        let table = self.table(name(parser)?, None);
-        if at_end(parser) {
-            return Ok(Inquiry::Describe(table));
-        }
-        refuse([(extended || accept_any(parser, &["as json", "partition"]), "this form of DESCRIBE")])?;
-        Ok(Inquiry::DescribeColumn(table.then(Step::Select(vec![Expr::column(name(parser)?)]))))
+        let (table, partition) = (name(parser)?, self.partition(parser)?);
+        refuse([(accept(parser, "as json"), "DESCRIBE ... AS JSON")])?;
+        Ok(match at_end(parser) || partition.is_some() {
+            true => Inquiry::Table { name: table, partition, extended },
+            false => Inquiry::Column { table, column: name(parser)?, extended },
+        })
     }
 
     fn variable_change(&mut self, parser: &mut Parser) -> Parsed<Option<VariableChange>> {

@@ -8,6 +8,7 @@ use sqlparser::tokenizer::Token;
 use super::interval::interval_type;
 use super::parse_error;
 use super::syntax::{Parsed, accept, optional_list, parse_all, separated, unexpected, word};
+use crate::catalog::column::{COMMENT, set_note};
 use crate::types::deeper;
 
 /// A list of columns, such as `a INT, b STRING`, or else one type.
@@ -33,6 +34,11 @@ pub fn parse_cast_type(text: &str) -> Result<SparkType> {
 
 pub(super) fn data_type(parser: &mut Parser) -> Parsed<SparkType> {
     TypeRule { depth: 0, in_cast: false }.data_type(parser)
+}
+
+/// A type in which `CHAR(n)` and `VARCHAR(n)` mean `STRING`.
+pub(super) fn plain_type(parser: &mut Parser) -> Parsed<SparkType> {
+    TypeRule { depth: 0, in_cast: true }.data_type(parser)
 }
 
 pub(super) fn column(parser: &mut Parser) -> Parsed<StructField> {
@@ -128,10 +134,11 @@ impl TypeRule {
         let _ = parser.consume_token(&Token::Colon);
         let data_type = self.data_type(parser)?;
         let nullable = !accept(parser, "not null");
+        let mut field = StructField::new(name, data_type, nullable);
         if accept(parser, "comment") {
-            return Err(SparkError::unsupported("column comments").into());
+            set_note(&mut field, COMMENT, Some(&super::ddl::string(parser)?));
         }
-        Ok(StructField::new(name, data_type, nullable))
+        Ok(field)
     }
 }
 

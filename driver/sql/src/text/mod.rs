@@ -7,6 +7,7 @@
 mod catalog;
 mod clauses;
 pub mod data_type;
+pub mod ddl;
 mod dialect;
 mod expr;
 mod extension;

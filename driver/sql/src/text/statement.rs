@@ -6,15 +6,13 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::lexer::{Lexer, offset};
-use super::syntax::{Parsed, accept, is_word, optional_list, parse_tokens, unexpected, word};
-use super::{Lowering, data_type, name_parts, parse_error};
+use super::syntax::{Parsed, accept, is_word, parse_tokens, word};
+use super::{Lowering, name_parts, parse_error};
 use crate::error::refuse;
-use crate::tree::{Command, Plan, Statement, Step};
-use crate::view::GLOBAL_DATABASE;
+use crate::tree::{Command, Plan, Statement};
 
 /// How Spark's other statements begin.
-const OTHER_STATEMENTS: &str = "ADD ALTER ANALYZE BEGIN CALL COMMENT CREATE DELETE \
-    DROP EXECUTE INSERT LIST LOAD MERGE MSCK REFRESH REPAIR REPLACE SHOW TRUNCATE UPDATE";
+const OTHER_STATEMENTS: &str = "ADD ALTER BEGIN CALL CREATE DROP EXECUTE LIST REFRESH SHOW";
 
 impl Lowering<'_> {
     pub fn statement(&mut self, text: &str) -> Result<Statement> {
@@ -23,36 +21,31 @@ impl Lowering<'_> {
         let first =
             first.ok_or_else(|| parse_error("PARSE_EMPTY_STATEMENT", "Syntax error, unexpected empty statement."))?;
         let rest = text[offset(first.span.end)..].trim().trim_end_matches(';').trim_end();
-        let sets_variable = rest.split_once(char::is_whitespace).is_some_and(|(word, rest)| {
-            ["var", "variable"].iter().any(|known| known.eq_ignore_ascii_case(word))
+        let is_structured = rest.split_once(char::is_whitespace).is_some_and(|(word, rest)| {
+            ["var", "variable", "catalog"].iter().any(|known| known.eq_ignore_ascii_case(word))
                 && !rest.trim_start().starts_with('=')
         });
-        if is_word(&first.token, "set") && !sets_variable {
+        if is_word(&first.token, "set") && !is_structured {
             set(rest).map(Statement::Command)
         } else if is_word(&first.token, "reset") {
             Ok(Statement::Command(Command::Reset((!rest.is_empty()).then(|| unquoted(rest)))))
         } else {
-            parse_tokens(text, self.tokens(text)?, |parser| self.structured_statement(parser))
+            let tokens = self.tokens(text)?;
+            match self.inserts(text, &tokens)? {
+                Some(statement) => Ok(statement),
+                None => parse_tokens(text, tokens, |parser| self.structured_statement(text, parser)),
+            }
         }
     }
 
-    fn structured_statement(&mut self, parser: &mut Parser) -> Parsed<Statement> {
+    fn structured_statement(&mut self, text: &str, parser: &mut Parser) -> Parsed<Statement> {
         if accept(parser, "explain") {
             // Ferro has one form of plan text, whatever the mode.
             let _ = ["extended", "formatted", "codegen", "cost"].iter().any(|mode| accept(parser, mode));
             return Ok(Statement::Explain(self.whole_query(parser)?));
         }
-        for (words, replace) in [("create", false), ("create or replace", true)] {
-            for temporary in ["temp", "temporary", "global temp", "global temporary"] {
-                if accept(parser, &format!("{words} {temporary} view")) {
-                    return self.create_view(parser, replace, temporary.starts_with("global")).map(Statement::Command);
-                }
-            }
-        }
-        if accept(parser, "drop view") {
-            let if_exists = accept(parser, "if exists");
-            let name = name_parts(parser.parse_object_name(false)?)?;
-            return Ok(Statement::Command(Command::DropView { name, if_exists }));
+        if let Some(statement) = self.defining_statement(text, parser)? {
+            return Ok(statement);
         }
         if let Some(statement) = self.catalog_statement(parser)? {
             return Ok(statement);
@@ -76,38 +69,18 @@ impl Lowering<'_> {
             return Ok(None);
         }
         let name = name_parts(parser.parse_object_name(false)?)?;
-        refuse([(accept(parser, "options"), "OPTIONS in CACHE TABLE")])?;
+        // The only option is the storage level, and all levels mean the same.
+        accept(parser, "options").then(|| super::ddl::properties(parser)).transpose()?;
         let has_query = accept(parser, "as") || !matches!(parser.peek_token_ref().token, Token::EOF | Token::SemiColon);
         let plan = if has_query { Some(self.whole_query(parser)?) } else { None };
         Ok(Some(Command::Cache { name, plan, lazy }))
     }
 
-    fn whole_query(&mut self, parser: &mut Parser) -> Parsed<Plan> {
+    pub(super) fn whole_query(&mut self, parser: &mut Parser) -> Parsed<Plan> {
         if OTHER_STATEMENTS.split(' ').any(|first| is_word(&parser.peek_token_ref().token, first)) {
             return Err(SparkError::unsupported(format_args!("the statement {}", statement_name(parser))).into());
         }
         Ok(self.query(*parser.parse_query()?)?)
-    }
-
-    fn create_view(&mut self, parser: &mut Parser, replace: bool, global: bool) -> Parsed<Command> {
-        refuse([(accept(parser, "if not exists"), "IF NOT EXISTS on a temporary view")])?;
-        let name = name_parts(parser.parse_object_name(false)?)?;
-        let name = if global { [vec![GLOBAL_DATABASE.to_owned()], name].concat() } else { name };
-        let has_types = matches!(parser.peek_tokens(), [Token::LParen, _, Token::Word(_)]);
-        let schema = if has_types { optional_list(parser, data_type::column)? } else { None };
-        let plan = if accept(parser, "using") {
-            let format = word(parser)?;
-            let options = if accept(parser, "options") { optional_list(parser, option)? } else { None };
-            self.files.add(&format, Vec::new(), schema, options.unwrap_or_default())
-        } else {
-            let columns = optional_list(parser, word)?;
-            refuse([(accept(parser, "comment"), "view comments"), (accept(parser, "tblproperties"), "TBLPROPERTIES")])?;
-            if has_types || !accept(parser, "as") {
-                return unexpected(parser);
-            }
-            columns.map(Step::RenameAll).into_iter().fold(self.whole_query(parser)?, Plan::then)
-        };
-        Ok(Command::CreateView { name, plan, replace })
     }
 }
 
@@ -124,24 +97,6 @@ fn statement_name(parser: &mut Parser) -> String {
         }
     }
     words.join(" ")
-}
-
-/// `key value` or `key = value`.
-fn option(parser: &mut Parser) -> Parsed<(String, String)> {
-    let mut key = option_text(parser)?;
-    while parser.consume_token(&Token::Period) {
-        key = format!("{key}.{}", word(parser)?);
-    }
-    let _ = parser.consume_token(&Token::Eq);
-    Ok((key, option_text(parser)?))
-}
-
-fn option_text(parser: &mut Parser) -> Parsed<String> {
-    let (Token::SingleQuotedString(text) | Token::Number(text, _)) = parser.peek_token().token else {
-        return word(parser);
-    };
-    parser.advance_token();
-    Ok(text)
 }
 
 fn set(text: &str) -> Result<Command> {

@@ -1,6 +1,7 @@
 //! The unresolved tree, in which SQL text and DataFrame calls meet. It holds names as users wrote them, and no types
 //! but those of literals, casts and sources.
 
+pub mod ddl;
 mod expr;
 mod grouping;
 mod reshape;
@@ -48,7 +49,7 @@ impl From<Source> for Plan {
 pub enum Source {
     /// What a `SELECT` without `FROM` reads.
     OneRow,
-    /// A common table expression or a view.
+    /// A common table expression, a view or a table.
     Table(Vec<String>, Option<Position>),
     Recursive(Box<Recursive>),
     /// A recursive query's last rows, by a name for their scan. There are none where it may not read itself.
@@ -258,26 +259,11 @@ impl Direction {
 pub enum Statement {
     Query(Plan),
     Explain(Plan),
+    ExplainInsert(Vec<ddl::Insert>),
     Command(Command),
-    Inquiry(Inquiry),
+    Inquiry(ddl::Inquiry),
+    Definition(ddl::Definition),
     Variable(VariableChange),
-}
-
-/// `DESCRIBE`, `SHOW` and `USE`. A string is a pattern of names.
-pub enum Inquiry {
-    Describe(Plan),
-    /// The plan has that column alone.
-    DescribeColumn(Plan),
-    Columns(Plan),
-    Views {
-        noun: &'static str,
-        database: Option<Vec<String>>,
-        pattern: Option<String>,
-    },
-    Databases(Option<String>),
-    Catalogs(Option<String>),
-    Functions(Option<String>),
-    Use(Vec<String>),
 }
 
 /// Each plan gives a row of values.
@@ -290,7 +276,6 @@ pub enum VariableChange {
 /// A statement that acts on the session, and so runs at once.
 pub enum Command {
     CreateView { name: Vec<String>, plan: Plan, replace: bool },
-    DropView { name: Vec<String>, if_exists: bool },
     Cache { name: Vec<String>, plan: Option<Plan>, lazy: bool },
     Uncache { name: Vec<String>, if_exists: bool },
     ClearCache,

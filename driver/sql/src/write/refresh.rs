@@ -6,7 +6,8 @@ use ferro_functions::Result;
 use crate::session::Session;
 
 impl Session {
-    pub(crate) async fn refresh_path(&self, _location: &Location) -> Result<()> {
+    pub(crate) async fn refresh_path(&self, location: &Location) -> Result<()> {
+        self.forget_listings(location);
         Ok(())
     }
 }

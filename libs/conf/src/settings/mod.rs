@@ -11,6 +11,7 @@ pub mod sql;
 pub mod status;
 pub mod storage;
 pub mod submit;
+pub mod tables;
 pub mod writing;
 
 use crate::Entry;
@@ -19,6 +20,7 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("Application", application::ALL),
     ("Scheduling", scheduling::ALL),
     ("SQL", sql::ALL),
+    ("Tables", tables::ALL),
     ("Query execution", execution::ALL),
     ("S3", storage::ALL),
     ("Reading files", reading::ALL),

@@ -9,17 +9,19 @@ use datafusion::error::Result;
 
 use super::evolve::{Rebase, check, evolve, find};
 use crate::plan::{FileRange, Origin, Scan};
+use crate::source::{Backfill, Reading};
 use crate::storage::Location;
 
 pub(crate) struct FileColumns {
     wanted: SchemaRef,
     supplies: Vec<Supply>,
+    reading: Arc<Reading>,
 }
 
 enum Supply {
     /// By position, among the table's data columns or, after [`FileColumns::in_file`], among the file's.
     Stored(usize, Rebase),
-    /// One value for every row: a partition's, a fact's, or null for a column that the file lacks.
+    /// One value for every row: a partition's, a fact's, or the default of a column that the file lacks.
     Constant(ArrayRef),
     RowIndex,
 }
@@ -30,14 +32,22 @@ impl Supply {
     }
 }
 
+fn backfill(reading: &Reading, column: Option<usize>) -> Option<&Backfill> {
+    reading.backfills.iter().find(|backfill| Some(backfill.column) == column)
+}
+
 impl FileColumns {
     pub fn new(scan: &Scan, file: &FileRange) -> Self {
         let supply = |origin: &Origin| match *origin {
-            Origin::Data(position) => Supply::Stored(position, Rebase::default()),
+            Origin::Data(position) => match backfill(&scan.reading, Some(position)) {
+                Some(old) if old.files.contains(file.path.name()) => Supply::Constant(old.value.column(0).clone()),
+                _ => Supply::Stored(position, Rebase::default()),
+            },
             Origin::Partition(column) => Supply::Constant(scan.reading.partitions.column(column).slice(file.folder, 1)),
             Origin::Fact(fact) => fact.of(file).map_or(Supply::RowIndex, Supply::Constant),
         };
-        Self { wanted: scan.columns.0.clone(), supplies: scan.origins.iter().map(supply).collect() }
+        let supplies = scan.origins.iter().map(supply).collect();
+        Self { wanted: scan.columns.0.clone(), supplies, reading: scan.reading.clone() }
     }
 
     /// Looks the data columns up by name in a file that has a schema of its own.
@@ -49,7 +59,10 @@ impl FileColumns {
                     check(field.name(), stored.field(position).data_type(), field.data_type(), path)?;
                     Supply::Stored(position, rebase(position))
                 }
-                None => Supply::Constant(new_null_array(field.data_type(), 1)),
+                None => Supply::Constant(match backfill(&self.reading, supply.position()) {
+                    Some(old) => old.value.column(0).clone(),
+                    None => new_null_array(field.data_type(), 1),
+                }),
             };
         }
         Ok(self)

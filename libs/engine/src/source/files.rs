@@ -62,6 +62,7 @@ async fn open_with(
     let mut reading = Reading {
         storage: Storage::default().with_options(&read.options),
         zone: options.zone(Zone::UTC)?,
+        backfills: read.backfills.clone(),
         ..Reading::plain(format, options.clone(), Vec::new())
     };
     reading.check_options()?;

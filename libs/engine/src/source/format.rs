@@ -100,6 +100,7 @@ pub struct Reading {
     /// The partition columns, with a row for each folder.
     #[serde(with = "crate::plan::sent_batch")]
     pub partitions: RecordBatch,
+    pub backfills: Vec<super::Backfill>,
     pub(crate) survey: Option<Survey>,
 }
 
@@ -107,7 +108,16 @@ impl Reading {
     /// For files that are not in partitions. Text gives its lines as they are to a column of bytes.
     pub fn plain(format: Format, options: Options, data: Vec<StructField>) -> Self {
         let partitions = RecordBatch::new_empty(positional([]));
-        Self { format, options, storage: Storage::default(), zone: Zone::UTC, data, partitions, survey: None }
+        Self {
+            format,
+            options,
+            storage: Storage::default(),
+            zone: Zone::UTC,
+            data,
+            partitions,
+            backfills: Vec::new(),
+            survey: None,
+        }
     }
 
     pub fn is_survey(&self) -> bool {

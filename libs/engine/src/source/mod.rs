@@ -1,5 +1,6 @@
 //! The tables that queries start from.
 
+mod backfill;
 mod cut;
 mod files;
 mod format;
@@ -25,6 +26,7 @@ use tokio::sync::OnceCell;
 
 use crate::batch::{positional, types};
 use crate::plan::{Dataset, Fact, Lease};
+pub use backfill::Backfill;
 pub use cut::Load;
 pub use files::{FileSet, open, reopen};
 pub use format::{Format, Reading};

@@ -31,6 +31,7 @@ pub struct Read {
     pub partitions: Option<Vec<StructField>>,
     /// The partitions that a catalog tracks, with their values as text. Without these, they are discovered.
     pub folders: Option<Vec<(Vec<Option<String>>, Location)>>,
+    pub backfills: Vec<super::Backfill>,
 }
 
 impl Read {

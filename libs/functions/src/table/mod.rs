@@ -19,6 +19,7 @@ use crate::{Result, SparkError};
 static TABLE: LazyLock<BTreeMap<&'static str, Function>> = LazyLock::new(|| {
     let families = [
         crate::aggregate::functions(),
+        crate::assignment::functions(),
         crate::casts::functions(),
         crate::collection::functions(),
         crate::conditional::functions(),

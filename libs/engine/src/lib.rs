@@ -18,12 +18,13 @@ pub mod logical;
 pub mod nodes;
 mod parquet;
 pub mod plan;
+mod read;
 pub mod run;
 pub mod shuffle;
 pub mod source;
 pub mod storage;
-mod text;
 pub mod wire;
+mod words;
 pub mod write;
 
 use ferro_functions::{ErrorKind, SparkError};

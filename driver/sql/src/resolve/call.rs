@@ -130,6 +130,9 @@ impl Names<'_> {
             let name = "SPARK_PARTITION_ID()".to_owned();
             return Ok(Typed { expr: logical::partition_id(), data_type: SparkType::Int, nullable: false, name });
         }
+        if let Some(value) = self.resolver.file_call(call) {
+            return Ok(value);
+        }
         if same(&call.name, GROUPING) || same(&call.name, GROUPING_ID) {
             return self.grouping_call(call);
         }
@@ -139,10 +142,13 @@ impl Names<'_> {
         if let ([span], true) = (call.args.as_slice(), same(&call.name, "window_time")) {
             return self.window_time(self.value(span)?);
         }
+        if let Some(value) = self.resolver.about_database(call) {
+            return Ok(value);
+        }
         let function = function(&call.name)?;
         let is_aggregate = function.kind() == FunctionKind::Aggregate;
         let names = self.of_arguments(is_aggregate);
-        let args = names.arguments(call)?;
+        let args = names.padded(call, names.arguments(call)?)?;
         let options = names.options(call)?;
         if is_aggregate {
             forbid_nested_aggregates(

@@ -1,6 +1,7 @@
 //! The unresolved tree, in which SQL text and DataFrame calls meet. It holds names as users wrote them, and no types
 //! but those of literals, casts and sources.
 
+pub mod ddl;
 mod expr;
 mod grouping;
 mod reshape;
@@ -9,6 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use datafusion::catalog::TableProvider;
+use ferro_engine::source::{Read, Table};
 use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
 
@@ -47,13 +49,15 @@ impl From<Source> for Plan {
 pub enum Source {
     /// What a `SELECT` without `FROM` reads.
     OneRow,
-    /// A common table expression or a view.
+    /// A common table expression, a view or a table.
     Table(Vec<String>, Option<Position>),
     Recursive(Box<Recursive>),
     /// A recursive query's last rows, by a name for their scan. There are none where it may not read itself.
     Round(Option<(String, Vec<StructField>)>),
     Transposed(Arc<Discovery>),
     Files(Arc<FileSource>),
+    /// Strings to parse as the records of a file.
+    Parsed(Arc<Discovery>, Arc<Read>),
     /// Rows that a client sent.
     Local {
         provider: Arc<dyn TableProvider>,
@@ -141,12 +145,10 @@ pub struct Grouped {
 
 /// Files to read. Listing them is the only I/O that a query needs before it resolves, so it is done beforehand.
 pub struct FileSource {
-    pub format: String,
-    pub paths: Vec<String>,
-    pub schema: Option<Vec<StructField>>,
-    /// Keys are in lower case.
-    pub options: BTreeMap<String, String>,
-    pub opened: OnceLock<Arc<dyn TableProvider>>,
+    pub read: Read,
+    /// The plan id of the DataFrame that reads them, which keeps its listing.
+    pub frame: OnceLock<i64>,
+    pub opened: OnceLock<Arc<Table>>,
 }
 
 /// The file sources met while a tree was built.
@@ -163,10 +165,17 @@ impl FileSources {
     ) -> Plan {
         let mut options: BTreeMap<_, _> = options.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect();
         paths.extend(options.remove("path"));
-        let files =
-            Arc::new(FileSource { format: format.to_lowercase(), paths, schema, options, opened: OnceLock::new() });
+        let read = Read { format: format.to_lowercase(), paths, schema, options, ..Read::default() };
+        let files = Arc::new(FileSource { read, frame: OnceLock::new(), opened: OnceLock::new() });
         self.0.push(files.clone());
         Source::Files(files).into()
+    }
+
+    /// Gives the sources from the `first` on to a DataFrame, unless one inside it has them.
+    pub fn claim(&self, first: usize, frame: Option<i64>) {
+        for (files, frame) in self.0[first..].iter().zip(frame.into_iter().cycle()) {
+            files.frame.get_or_init(|| frame);
+        }
     }
 }
 
@@ -250,26 +259,11 @@ impl Direction {
 pub enum Statement {
     Query(Plan),
     Explain(Plan),
+    ExplainInsert(Vec<ddl::Insert>),
     Command(Command),
-    Inquiry(Inquiry),
+    Inquiry(ddl::Inquiry),
+    Definition(ddl::Definition),
     Variable(VariableChange),
-}
-
-/// `DESCRIBE`, `SHOW` and `USE`. A string is a pattern of names.
-pub enum Inquiry {
-    Describe(Plan),
-    /// The plan has that column alone.
-    DescribeColumn(Plan),
-    Columns(Plan),
-    Views {
-        noun: &'static str,
-        database: Option<Vec<String>>,
-        pattern: Option<String>,
-    },
-    Databases(Option<String>),
-    Catalogs(Option<String>),
-    Functions(Option<String>),
-    Use(Vec<String>),
 }
 
 /// Each plan gives a row of values.
@@ -282,7 +276,6 @@ pub enum VariableChange {
 /// A statement that acts on the session, and so runs at once.
 pub enum Command {
     CreateView { name: Vec<String>, plan: Plan, replace: bool },
-    DropView { name: Vec<String>, if_exists: bool },
     Cache { name: Vec<String>, plan: Option<Plan>, lazy: bool },
     Uncache { name: Vec<String>, if_exists: bool },
     ClearCache,

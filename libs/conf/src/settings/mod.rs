@@ -5,11 +5,13 @@ pub mod connect;
 pub mod execution;
 pub mod kubernetes;
 pub mod metrics;
+pub mod reading;
 pub mod scheduling;
 pub mod sql;
 pub mod status;
 pub mod storage;
 pub mod submit;
+pub mod tables;
 pub mod writing;
 
 use crate::Entry;
@@ -18,8 +20,10 @@ pub(crate) static SECTIONS: &[(&str, &[&Entry])] = &[
     ("Application", application::ALL),
     ("Scheduling", scheduling::ALL),
     ("SQL", sql::ALL),
+    ("Tables", tables::ALL),
     ("Query execution", execution::ALL),
     ("S3", storage::ALL),
+    ("Reading files", reading::ALL),
     ("Writing files", writing::ALL),
     ("Metrics", metrics::ALL),
     ("Kubernetes", kubernetes::ALL),

@@ -4,6 +4,7 @@ mod aggregation;
 mod codec;
 mod dataset;
 mod expressions;
+mod fact;
 mod join;
 mod outline;
 mod python;
@@ -15,18 +16,21 @@ use std::ops::Deref;
 
 use arrow::compute::SortOptions;
 use arrow::datatypes::SchemaRef;
+use arrow::row::{RowConverter, SortField};
 use datafusion::physical_expr::{LexOrdering, PhysicalExprRef, PhysicalSortExpr};
 use serde::{Deserialize, Serialize};
 
 pub use aggregation::{AggregateCall, Aggregation, Phase};
+pub(crate) use codec::sent_batch;
 pub use codec::{decode, encode};
 pub use dataset::{Dataset, Lease, Leases};
 pub use expressions::Expressions;
 pub(crate) use expressions::{evaluate, renumber};
+pub use fact::Fact;
 pub use join::{Join, Meeting, Residual};
 pub use outline::OutlineNode;
-pub use python::{Format, Python};
-pub use scan::{KeyFilter, Scan};
+pub use python::{FileFrames, Format, Python};
+pub use scan::{KeyFilter, Origin, Scan};
 pub use split::{Blocks, FileRange, Split};
 pub use window::Window;
 
@@ -54,8 +58,8 @@ pub struct Operator {
 pub enum Kind {
     /// Takes a [`Split::Files`].
     Scan(Box<Scan>),
-    /// The lines of files. Takes a [`Split::Files`].
-    Text,
+    /// The files of an RDD. Takes a [`Split::Files`].
+    FileFrames(FileFrames),
     /// Takes a [`Split::Range`].
     Range,
     /// Takes a [`Split::Rows`].
@@ -187,6 +191,12 @@ impl Operator {
 impl SortOrder {
     pub(crate) fn options(&self) -> impl Iterator<Item = SortOptions> {
         self.directions.iter().map(|direction| SortOptions::new(direction.descending, direction.nulls_first))
+    }
+
+    /// Encodes keys as bytes that sort the same way.
+    pub(crate) fn converter(&self) -> datafusion::error::Result<RowConverter> {
+        let fields = self.keys.types()?.into_iter().zip(self.options());
+        Ok(RowConverter::new(fields.map(|(key, way)| SortField::new_with_options(key, way)).collect())?)
     }
 
     pub(crate) fn ordering(&self, keys: &[PhysicalExprRef]) -> Option<LexOrdering> {

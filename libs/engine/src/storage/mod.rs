@@ -23,6 +23,7 @@ use object_store::multipart::MultipartStore;
 use object_store::path::Path;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use glob::name_test;
 pub use listing::Entry;
 pub use location::Location;
 use s3::Bucket;
@@ -83,11 +84,6 @@ impl Storage {
 
     pub fn part_size(&self, location: &Location) -> Result<usize> {
         Ok(self.bucket(location)?.conf.get(&PART_SIZE).0.max(SMALLEST_PART) as usize)
-    }
-
-    /// The uploads under a folder on S3 that are neither completed nor aborted, with their ids. Some servers list none.
-    pub async fn pending_uploads(&self, folder: &Location) -> Result<Vec<(Location, String)>> {
-        self.bucket(folder)?.pending_uploads(folder).await
     }
 
     fn bucket(&self, location: &Location) -> Result<Arc<Bucket>> {

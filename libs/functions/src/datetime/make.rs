@@ -143,7 +143,7 @@ fn from_seconds(b: &Batch) -> Result<ArrayRef> {
     })
 }
 
-fn long_overflow() -> SparkError {
+pub(crate) fn long_overflow() -> SparkError {
     SparkError::plain(ErrorKind::Arithmetic, "long overflow: the timestamp is out of range.")
 }
 

@@ -1,7 +1,7 @@
 //! Functions on dates and timestamps.
 
 mod fields;
-mod make;
+pub(crate) mod make;
 mod steps;
 mod text;
 mod truncate;

@@ -7,6 +7,7 @@ use super::primitive::{datetime_overflow, overflow};
 use super::temporal::{by_zero, rename};
 use crate::SparkType::{self, CalendarInterval, Date};
 use crate::calendar::{MICROS_PER_DAY, Span, join_day};
+use crate::datetime::make::long_overflow;
 use crate::kernel::{Batch, Nulls};
 use crate::table::param::{DOUBLE, Param};
 use crate::table::{Call, Function, internal};
@@ -89,7 +90,7 @@ fn narrowed(b: &Batch, span: Span, exact: [i64; 2]) -> Result<Option<Span>> {
 fn shift(b: &Batch) -> Result<ArrayRef> {
     let zone = b.zone_of(0);
     if *b.result != Date {
-        return b.map(|(instant, span): (i64, Span)| b.or_always_fail(span.after(instant, zone), datetime_overflow));
+        return b.map(|(instant, span): (i64, Span)| b.or_always_fail(span.after(instant, zone), long_overflow));
     }
     let by_clock = |days, span: Span| Some(zone.date_at(span.after(zone.to_instant(join_day(days, 0)?)?, zone)?));
     b.map(|(days, span): (i32, Span)| match (span.micros, b.mode) {

@@ -16,3 +16,12 @@ def spark(request, ferro, tmp_path_factory):
     with mock.patch.dict(os.environ, TZ="UTC"), serve(ferro, request.param, warehouse) as server:
         use_utc(server.spark)
         yield server.spark
+
+
+@pytest.fixture(autouse=True)
+def no_views_left_over(request):
+    """An earlier test's temporary view would hide a table of its name."""
+    if "spark" in request.fixturenames:
+        catalog = request.getfixturevalue("spark").catalog
+        for view in catalog.listViews("default"):
+            catalog.dropTempView(view.name)

@@ -66,8 +66,8 @@ async fn an_unknown_column_suggests_the_nearest_names_first() {
 #[tokio::test]
 async fn what_is_missing_is_refused_by_name() {
     for (sql, feature) in [
-        ("INSERT INTO t VALUES (1)", "the statement INSERT"),
-        ("CREATE OR REPLACE TABLE t (a INT)", "the statement CREATE OR REPLACE TABLE"),
+        ("CREATE INDEX i ON t (a)", "the statement CREATE INDEX"),
+        ("DESCRIBE EXTENDED t AS JSON", "DESCRIBE ... AS JSON"),
         ("SELECT CAST(1 AS STRING COLLATE UNICODE)", "the collation UNICODE"),
     ] {
         assert_eq!(error(sql).await.message, format!("Ferro does not support {feature} yet."));

@@ -145,6 +145,12 @@ def test_a_large_file_goes_up_in_parts_and_is_never_copied(spark, on_s3):
         assert file.read().decode().splitlines() == [str(n).rjust(1000, "x") for n in range(12_000)]
 
 
+def test_more_partitions_than_can_be_open_reach_s3(spark, on_s3):
+    spark.range(0, 80, 1, 1).selectExpr("id", "id % 40 k").write.parquet(on_s3.url, partitionBy="k")
+    assert len(on_s3.files() - {"_SUCCESS"}) == 40
+    assert on_s3.ids() == list(range(80))
+
+
 def test_empty_files_and_odd_partition_names_reach_s3(spark, on_s3):
     spark.sql("SELECT 'a' WHERE false").write.text(f"{on_s3.url}/empty")
     spark.sql("SELECT 1 id, 'a b/é:%+?' k").write.parquet(f"{on_s3.url}/odd", partitionBy="k")

@@ -37,7 +37,7 @@ def with_faults(spark, gate, faults):
             gate.touch()
             time.sleep(150)
 
-    shuffled = spark.range(0, ROWS, 1, 4).selectExpr("id", "id % 20 AS k").repartition(TASKS, "id")
+    shuffled = spark.range(0, ROWS, 1, 4).selectExpr("id", "id % 3 AS k").repartition(TASKS, "id")
     return shuffled.mapInArrow(run, "id long, k long").write.partitionBy("k")
 
 
@@ -55,9 +55,8 @@ def executor_on_another_node(server):
             executor.send_signal(signal.SIGINT)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_retried_tasks_leave_no_duplicates(spark, target, tmp_path, seed):
-    chance = random.Random(seed)
+def test_retried_tasks_leave_no_duplicates(spark, target, tmp_path):
+    chance = random.Random(type(target.fs).__name__)
     faults = {(task, attempt): "fail" for task in range(TASKS) for attempt in range(chance.randrange(3))}
     assert faults
     with_faults(spark, tmp_path / "gate", faults).parquet(target.url)

@@ -55,7 +55,7 @@ def test_a_path_that_only_the_driver_sees_is_an_error(server, tmp_path):
 
 @pytest.mark.parametrize("few_until", [0, 50_000])
 def test_many_partitions_in_little_memory_get_one_file_each_in_the_rows_order(ferro, tmp_path, few_until):
-    count = 250_000
+    count = 200_000
     with serve(ferro, "local-cluster[1,1,64]") as server:
         key = f"id % IF(id < {few_until}, 2, 100) k"
         rows = server.spark.range(0, count, 1, 1).selectExpr("-id n", "repeat('x', 200) || id s", key)

@@ -37,7 +37,7 @@ def every_type(spark: SparkSession) -> None:
         times = spark.sql(SCALARS).select("day", "t", "ntz").where("b")
         report_writes(times.write.format(kind).options(timeZone="Asia/Kolkata", **patterns))
         report_writes(spark.sql("SELECT DATE'+12345-01-02' a, DATE'-0001-01-02' b").write.format(kind))
-    report_writes(spark.sql(NESTED).write.format("json"))
+    report_writes(spark.sql(NESTED).selectExpr("*", "parse_json('[1.0, {}]') v").write.format("json"))
 
 
 def csv_options(spark: SparkSession) -> None:
@@ -56,6 +56,7 @@ def csv_options(spark: SparkSession) -> None:
         {"quote": "'", "escape": "'"},
         {"escape": '"'},
         {"escape": ""},
+        {"quote": ""},
         {"escapeQuotes": "false"},
         {"ignoreLeadingWhiteSpace": "false", "ignoreTrailingWhiteSpace": "false"},
     ]
@@ -143,6 +144,8 @@ def save_modes(spark: SparkSession) -> None:
     with configured(spark, {"spark.sql.sources.partitionOverwriteMode": "dynamic"}):
         report_writes(*(rows.write.format("csv").partitionBy("k").mode("overwrite") for rows in [first, second]))
         report_writes(first.write.format("csv").partitionBy("k"), second.write.format("csv").mode("overwrite"))
+    unmarked = first.write.format("csv").option("mapreduce.fileoutputcommitter.marksuccessfuljobs", False)
+    report_writes(second.write.format("csv"), unmarked.mode("overwrite"))
 
 
 def mistakes(spark: SparkSession) -> None:
@@ -150,6 +153,8 @@ def mistakes(spark: SparkSession) -> None:
         ("csv", "NULL"),
         ("csv", "array(1)"),
         ("text", "1"),
+        ("json", "make_interval(1, 1)"),
+        ("csv", "parse_json('1')"),
         ("text", "'a' a, 'b' b"),
         ("json", "1 a, 2 A"),
         ("parquet", "struct()"),
@@ -172,3 +177,18 @@ def observed_and_discarded(spark: SparkSession) -> None:
     print(observation.get)
     spark.range(3).write.format("noop").mode("overwrite").save()
     report_error(lambda: spark.range(3).selectExpr("1 / id").write.format("noop").mode("append").save())
+
+
+def caches_follow_a_write(spark: SparkSession) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        spark.range(3).write.mode("append").parquet(folder)
+        cached = spark.read.parquet(folder).where("id >= 0").cache()
+        derived = cached.selectExpr("id + 1 n").cache()
+        frozen = spark.read.parquet(folder).localCheckpoint()
+        print(cached.count(), derived.count())
+        spark.range(2).write.mode("append").parquet(folder)
+        print(cached.count(), derived.count(), cached.storageLevel)
+        spark.range(1).write.mode("overwrite").parquet(folder)
+        print(cached.count(), derived.collect(), frozen.count())
+        derived.unpersist()
+        cached.unpersist()

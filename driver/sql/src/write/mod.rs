@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
 use ferro_conf::Conf;
-use ferro_conf::settings::writing::{MAX_RECORDS_PER_FILE, PARTITION_OVERWRITE_MODE};
+use ferro_conf::settings::writing::{MARK_SUCCESS, MAX_RECORDS_PER_FILE, PARTITION_OVERWRITE_MODE};
 use ferro_engine::storage::{Location, Storage};
 use ferro_engine::write::{self as engine, Partition};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
@@ -97,6 +97,7 @@ impl Session {
             partitions,
             spelling: (context.mode(), context.time_zone),
             most_rows_per_file: most_rows_per_file(&options, &conf)?,
+            marks_success: marks_success(&options, &conf),
         };
         Ok((reordered(&write.query, &[data, keys].concat())?, prepared))
     }
@@ -150,6 +151,12 @@ fn is_dynamic(options: &BTreeMap<String, String>, conf: &Conf) -> Result<bool> {
             Err(SparkError::plain(ErrorKind::IllegalArgument, message))
         }
     }
+}
+
+fn marks_success(options: &BTreeMap<String, String>, conf: &Conf) -> bool {
+    let key = MARK_SUCCESS.key().trim_start_matches("spark.hadoop.");
+    let given = options.get(key).map(String::as_str).or(conf.explicit(key));
+    given.map_or_else(|| conf.get(&MARK_SUCCESS), |text| !text.trim().eq_ignore_ascii_case("false"))
 }
 
 fn most_rows_per_file(options: &BTreeMap<String, String>, conf: &Conf) -> Result<usize> {

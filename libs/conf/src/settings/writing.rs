@@ -7,6 +7,8 @@ settings! {
     PARTITION_OVERWRITE_MODE: String = "spark.sql.sources.partitionOverwriteMode", "STATIC";
     /// The most rows in one file; 0 for no limit.
     MAX_RECORDS_PER_FILE: i64 = "spark.sql.files.maxRecordsPerFile", "0";
+    /// Whether a write leaves a `_SUCCESS` file. A session or a writer may also set it without `spark.hadoop.`.
+    MARK_SUCCESS: bool = "spark.hadoop.mapreduce.fileoutputcommitter.marksuccessfuljobs", "true";
     /// `snappy`, `zstd`, `gzip`, `lz4`, `lz4_raw`, `brotli` or `none`.
     PARQUET_COMPRESSION: String = "spark.sql.parquet.compression.codec", "snappy";
     /// `TIMESTAMP_MICROS` or `TIMESTAMP_MILLIS`. Spark's default, the deprecated `INT96`, is refused.

@@ -44,6 +44,8 @@ pub struct Write {
     /// How partition values become text.
     pub spelling: (CastMode, Zone),
     pub most_rows_per_file: usize,
+    /// Whether to leave a `_SUCCESS` file.
+    pub marks_success: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -117,7 +117,7 @@ impl Change {
             _ => Vec::new(),
         };
         // Spark leaves the marker alone in a dynamic overwrite.
-        Ok(Self { files, replaced, marks_success: !is_dynamic, caller: Arc::downgrade(waiting) })
+        Ok(Self { files, replaced, marks_success: write.marks_success && !is_dynamic, caller: Arc::downgrade(waiting) })
     }
 
     fn require_caller(&self) -> Result<()> {

@@ -64,12 +64,10 @@ pub(super) fn encoders(
 
 impl<L: Lines> Encoder for TextFile<L> {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        // A slice of a nested column would still be spelled whole.
-        let is_nested = self.layout.columns.iter().any(|column| column.data_type.is_nested());
-        let (rows, step) = (batch.num_rows(), if is_nested { usize::MAX } else { ROWS_AT_ONCE });
-        for start in (0..rows.max(1)).step_by(step) {
+        let rows = batch.num_rows();
+        for start in (0..rows.max(1)).step_by(ROWS_AT_ONCE) {
             let Layout { lines, columns, line_end } = &*self.layout;
-            lines.rows(&batch.slice(start, step.min(rows - start)), columns, line_end, &mut self.text)?;
+            lines.rows(&batch.slice(start, ROWS_AT_ONCE.min(rows - start)), columns, line_end, &mut self.text)?;
             if self.text.len() >= BYTES_AT_ONCE {
                 self.flush()?;
             }

@@ -38,6 +38,7 @@ pub enum CacheKey {
     Table(TableName),
 }
 
+#[derive(Clone)]
 pub struct Cache {
     pub rows: Arc<dyn TableProvider>,
     level: proto::StorageLevel,
@@ -49,6 +50,10 @@ pub struct Cache {
 }
 
 impl Cache {
+    pub fn with_rows(&self, rows: Arc<dyn TableProvider>) -> Self {
+        Self { rows, ..self.clone() }
+    }
+
     /// Whether these are the rows that the plan gives under `views` and `context`.
     pub fn stands_for<'a>(&self, types: impl Iterator<Item = &'a SparkType>, views: &Views, context: &Context) -> bool {
         types.eq(&self.types) && self.read.is_part_of(views) && Context { now: context.now, ..self.context } == *context

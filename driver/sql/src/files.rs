@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
-use ferro_engine::source::{self, Analyst, Read, Table};
+use ferro_engine::source::{self, Analyst, FileSet, Read, Table};
 use ferro_functions::formats::Options;
 use ferro_functions::{Result, StructField};
 use parking_lot::Mutex;
@@ -30,6 +30,10 @@ impl Listings {
         let mut kept = self.0.lock();
         let position = kept.iter().position(|(known, _)| known == key)?;
         kept.remove(position).map(|(_, table)| table)
+    }
+
+    pub fn forget(&self, set: &FileSet) {
+        self.0.lock().retain(|(_, table)| !table.files().is_some_and(|kept| std::ptr::eq(kept, set)));
     }
 
     fn keep(&self, key: Key, table: Arc<Table>) {

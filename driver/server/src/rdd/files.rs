@@ -65,5 +65,6 @@ pub(super) fn write(path: &str, codec: Option<&str>) -> Result<Write> {
         partitions: Vec::new(),
         spelling: (CastMode::Legacy, Zone::UTC),
         most_rows_per_file: usize::MAX,
+        marks_success: true,
     })
 }

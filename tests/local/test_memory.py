@@ -65,7 +65,7 @@ def test_repeated_keys_on_both_sides_of_a_semi_join_cost_no_pairs(sessions):
     [
         "row_number() OVER unique, ntile(7) OVER unique, lag(value, 3, -1) OVER unique, lead(text, 9000) OVER unique",
         "rank() OVER ties, dense_rank() OVER ties, percent_rank() OVER ties, cume_dist() OVER ties",
-        "sum(value) OVER ties, count(value) OVER ties, max(text) OVER ties, avg(CAST(value AS DECIMAL(9, 1))) OVER ties",
+        "sum(value) OVER ties, count(value) OVER ties, max(text) OVER ties, avg(value * 1.5) OVER ties",
         "sum(value) FILTER (WHERE id % 3 = 0) OVER unique, last(value, true) OVER unique, first(value) OVER unique",
         "sum(value) OVER whole, count(*) OVER whole, min(text) OVER whole, bit_xor(id) OVER whole",
         "collect_list(value) OVER (PARTITION BY part ORDER BY id ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING)",
@@ -85,7 +85,7 @@ def test_a_window_partition_that_does_not_fit_is_computed_in_pieces(sessions, ca
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_sort_is_right_and_stable_in_memory_and_on_disk(sessions, seed):
-    text = f"IF(id % 17 = 0, NULL, concat(repeat('same start ', id % 4), left(md5(string(id % 5000 + {seed})), id % 3)))"
+    text = f"IF(id % 17 = 0, NULL, concat(repeat('the start ', id % 4), left(md5(string(id % 5000 + {seed})), id % 3)))"
     for spark in sessions:
         rows = spark.range(0, 150_000, 1, 1).selectExpr("id", f"{text} AS text", f"hash(id, {seed}) % 9 AS number")
         order = [("text", "descending"), ("number", "ascending")]

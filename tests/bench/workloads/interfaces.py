@@ -50,7 +50,7 @@ for size, rows in {"small": 1000, "large": 500_000}.items():
     step(f"collect-{size}", partial(lambda rows: [[len(events(rows).collect())]], rows))
     step(f"tuples-{size}", partial(from_tuples, rows))
 for size, rows in {"small": 1000, "large": 5_000_000}.items():
-    step(f"toPandas-{size}", partial(lambda rows: [events(rows).toPandas().shape], rows))
+    step(f"toPandas-{size}", partial(lambda rows: [[len(events(rows).toPandas())]], rows))
     step(f"pandas-{size}", partial(from_pandas, rows))
 step("1000-columns", wide)
 step("500-withColumn", chained)

@@ -17,7 +17,6 @@ orders, items = (spark.read.parquet(f"{data}/{name}.parquet") for name in ("orde
 every_column = F.bit_xor(F.xxhash64("*"))
 
 
-@F.pandas_udf("long")  # type: ignore[call-overload, untyped-decorator]
 def length(comments: pd.Series) -> pd.Series:
     return comments.str.len()
 
@@ -45,8 +44,9 @@ def sort() -> list[Row]:
     return ordered.mapInArrow(count_descents, "rows long, descents long").groupBy().sum().collect()
 
 
+lengths = F.pandas_udf(length, "long")("l_comment")  # type: ignore[attr-defined]
 STEPS = {
-    "pandas-udf": lambda: items.agg(F.sum(length("l_comment"))).collect(),
+    "pandas-udf": lambda: items.agg(F.sum(lengths)).collect(),
     "skewed-join": skewed_join,
     "window": window,
     "sort": sort,

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use arrow::array::AsArray;
 
 use crate::kernel::Nulls;
-use crate::table::param::{BOOLEAN, Param, STRING};
+use crate::table::param::{CONDITION, Param, STRING};
 use crate::table::{Call, Function, custom};
 use crate::{ErrorKind, Result, SparkError, SparkType, Typed};
 
@@ -33,7 +33,7 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("assert_true", 1..=2, |call| {
             let message = format!("'{}' is not true!", call.names(..1));
             call.add_defaults([true.into(), message.as_str().into()]);
-            let [condition, message] = call.take([BOOLEAN, Param::Any])?;
+            let [condition, message] = call.take([CONDITION, Param::Any])?;
             call.delegate("if", [condition, Typed::null(SparkType::Null), call.delegate("raise_error", [message])?])
         }),
     ]

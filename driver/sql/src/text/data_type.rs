@@ -8,6 +8,7 @@ use sqlparser::tokenizer::Token;
 use super::interval::interval_type;
 use super::parse_error;
 use super::syntax::{Parsed, accept, optional_list, parse_all, separated, unexpected, word};
+use crate::error::refuse;
 use crate::types::deeper;
 
 /// A list of columns, such as `a INT, b STRING`, or else one type.
@@ -85,6 +86,8 @@ impl TypeRule {
                 let sizes = optional_list(parser, |parser| Ok(parser.parse_literal_uint()?.min(1 << 32) as i64))?;
                 if accept(parser, "collate") {
                     require_default_collation(&word(parser)?)?;
+                    // Spark would show it in the column's name.
+                    refuse([(self.in_cast, "COLLATE in a cast")])?;
                 }
                 Ok(self.atomic(&name, &sizes.unwrap_or_default())?)
             }

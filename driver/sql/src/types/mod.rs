@@ -22,7 +22,9 @@ pub(crate) fn deeper(depth: usize) -> Result<usize> {
 }
 
 pub(crate) fn parse_json_or_ddl(text: &str) -> Result<SparkType> {
-    serde_json::from_str(text).map_or_else(|_| parse_ddl(text), |value| json::data_type(&value))
+    let value =
+        serde_json::from_str(text).ok().filter(|value: &serde_json::Value| value.is_object() || value.is_string());
+    value.map_or_else(|| parse_ddl(text), |value| json::data_type(&value))
 }
 
 /// A schema in JSON or in DDL. A type that is no struct makes one column, `value`.

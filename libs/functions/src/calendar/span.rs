@@ -42,11 +42,15 @@ impl Span {
 
     /// Months and then days move the wall clock. The microseconds are elapsed time.
     pub(crate) fn after(self, instant: i64, zone: Zone) -> Option<i64> {
-        let moved = zone.adjust(instant, |wall_clock| {
-            let (days, time) = split_day(wall_clock);
-            join_day(self.after_date(days)?, time)
-        });
-        moved?.checked_add(self.micros)
+        let step = |instant, span: Self| match span == Self::default() {
+            true => Some(instant),
+            false => zone.adjust(instant, |wall_clock| {
+                let (days, time) = split_day(wall_clock);
+                join_day(span.after_date(days)?, time)
+            }),
+        };
+        let in_its_month = step(instant, Self { months: self.months, ..Self::default() })?;
+        step(in_its_month, Self { days: self.days, ..Self::default() })?.checked_add(self.micros)
     }
 
     pub(crate) fn after_date(self, days: i32) -> Option<i32> {

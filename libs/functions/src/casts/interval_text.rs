@@ -38,6 +38,11 @@ pub(super) fn format(value: i64, data_type: &SparkType) -> String {
 
 /// Reads the whole literal, or only what would be between its quotes. The result is months or microseconds.
 pub(super) fn parse(text: &str, data_type: &SparkType) -> Option<i64> {
+    read(text, data_type).filter(|&(_, is_in_range)| is_in_range).map(|(total, _)| total)
+}
+
+/// Also says whether each field, and the whole, is in its range.
+fn read(text: &str, data_type: &SparkType) -> Option<(i64, bool)> {
     let (negated, body) = match text.split('\'').collect::<Vec<_>>()[..] {
         [body] => (false, body),
         [keyword, body, units] if units.split_whitespace().join(" ").eq_ignore_ascii_case(&qualifier(data_type)) => {
@@ -49,13 +54,15 @@ pub(super) fn parse(text: &str, data_type: &SparkType) -> Option<i64> {
     };
     let (negative, body) = split_sign(body);
     let mut cursor = Cursor(body);
-    let mut total = 0_i128;
+    let (mut total, mut is_in_range) = (0_i128, true);
     let mut previous: Option<IntervalField> = None;
     for (field, separator) in fields(data_type) {
         let count = match previous.replace(field) {
             None => cursor.digits().parse().ok()?,
             Some(previous) => {
-                cursor.skip([separator]).then(|| cursor.clock_field(previous.size() / field.size()))??
+                let count = cursor.skip([separator]).then(|| cursor.clock_field(100))??;
+                is_in_range &= count < previous.size() / field.size();
+                count
             }
         };
         total += i128::from(count) * i128::from(field.size());
@@ -65,10 +72,16 @@ pub(super) fn parse(text: &str, data_type: &SparkType) -> Option<i64> {
         }
     }
     let total = if negative != negated { -total } else { total };
-    (cursor.0.is_empty() && data_type.integer_range().contains(&total)).then_some(total as i64)
+    cursor.0.is_empty().then_some((total as i64, is_in_range && data_type.integer_range().contains(&total)))
 }
 
 pub(super) fn malformed(text: &str, data_type: &SparkType) -> SparkError {
+    if read(text.trim(), data_type).is_some() {
+        let by_months = matches!(data_type, SparkType::YearMonthInterval { .. });
+        let condition = if by_months { "INVALID_INTERVAL_FORMAT.INTERVAL_PARSING" } else { "" };
+        let message = format!("Error parsing '{text}' to interval: a field is outside its range.");
+        return SparkError::new(ErrorKind::IllegalArgument, condition, message);
+    }
     let message = format!("Error parsing '{text}' to interval: it is not in the format of {}.", data_type.sql());
     let suffix = if matches!(data_type, SparkType::DayTimeInterval { .. }) { "_WITH_NOTICE" } else { "" };
     let condition = format!("INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING{suffix}");

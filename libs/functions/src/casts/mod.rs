@@ -47,9 +47,7 @@ fn shorthand_type(name: &str) -> SparkType {
 /// `CAST(value AS to)`, or `TRY_CAST`.
 pub fn cast(value: Typed, to: &SparkType, mode: CastMode, context: &Context) -> Result<Typed> {
     let keyword = if mode == CastMode::Try { "TRY_CAST" } else { "CAST" };
-    let is_unnamed =
-        to.is_nested() || [to, &value.data_type].iter().any(|side| matches!(side, SparkType::Spatial { .. }));
-    let name = if is_unnamed { value.name.clone() } else { format!("{keyword}({} AS {})", value.name, to.sql()) };
+    let name = if to.is_nested() { value.name.clone() } else { format!("{keyword}({} AS {})", value.name, to.sql()) };
     rules::check(&value.data_type, to, mode, &name)?;
     let mut result = build(value, to, mode, context)?;
     // Decimal arithmetic gives a bare integer literal fewer digits than its type has, and this is no longer one.

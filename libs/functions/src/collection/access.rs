@@ -8,6 +8,7 @@ use datafusion::common::float_semantics::normalize_floats;
 use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 
+use super::typing::tightest;
 use crate::casts::{entries, list_array, struct_children};
 use crate::kernel::{self, Batch, Nulls, values};
 use crate::operators::canonical_nan;
@@ -125,15 +126,22 @@ fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
     match call.types[0].clone() {
         SparkType::Array { element, contains_null } => {
             let is_subscript = call.spelling == "[]";
+            if array_kernel == "element_at"
+                && !matches!(call.types[1], SparkType::Byte | SparkType::Short | SparkType::Int)
+            {
+                return Err(call.unexpected_type(1, "INT"));
+            }
             let args = call.take([Param::Any, if is_subscript { Param::Integral } else { INT }])?;
+            let is_index_known = !args[1].nullable;
             let nullable = contains_null || call.mode != CastMode::Ansi || args.iter().any(|arg| arg.nullable);
             let is_listed = matches!(&args[0].expr, Expr::ScalarFunction(maker) if maker.name() == "array");
             let result = call.apply_kernel(array_kernel, args, *element)?;
-            let is_known = is_listed && matches!(result.constant(), Ok(Some(value)) if !value.is_null());
+            let is_known =
+                is_listed && is_index_known && matches!(result.constant(), Ok(Some(value)) if !value.is_null());
             Ok(result.with_nullable(nullable && !is_known))
         }
         SparkType::Map { key, value, .. } => {
-            let wanted = match wider(&key, &call.types[1], Strings::DoNotMix) {
+            let wanted = match tightest(call, &key, &call.types[1]) {
                 _ if call.spelling == "[]" => *key,
                 Some(common) => common,
                 None => {

@@ -11,11 +11,11 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 
 use super::lists::{Gathered, Lists, NULL, element_type, from, gather, is_valid};
-use super::typing::{array_type, elements_of, take_array};
+use super::typing::{array_type, take_array};
 use crate::casts::list_array;
 use crate::kernel::{Batch, values};
 use crate::operators::comparable;
-use crate::table::param::{BOOLEAN, Param, STRING};
+use crate::table::param::{CONDITION, Param, TEXT};
 use crate::table::{Call, Function, VARIADIC, custom, internal};
 use crate::types::arrow_form::struct_fields;
 use crate::{Result, SparkError, SparkType, StructField, Typed};
@@ -38,10 +38,7 @@ pub(super) fn functions() -> Vec<Function> {
         .kernel(shuffle),
         custom("arrays_zip", 0..=VARIADIC, resolve_zip).kernel(zip),
         custom("array_join", 2..=3, |call| {
-            if !matches!(elements_of(call, 0)?.0, SparkType::String | SparkType::Null) && call.context.ansi {
-                return Err(call.unexpected_type(0, "ARRAY<STRING>"));
-            }
-            let (mut args, data_type) = take_array(call, &[STRING, STRING])?;
+            let (mut args, data_type) = take_array(call, &[TEXT, TEXT])?;
             if element_type(&data_type)?.is_nested() {
                 return Err(call.unexpected_type(0, "ARRAY<STRING>"));
             }
@@ -53,11 +50,10 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn resolve_sort(call: &mut Call) -> Result<Typed> {
-    let (args, data_type) = take_array(call, &[BOOLEAN])?;
+    let (args, data_type) = take_array(call, &[CONDITION])?;
     call.require_orderable(&data_type)?;
     match args[1].constant()? {
         None => Err(call.mismatch("NON_FOLDABLE_INPUT", "the input `ascendingOrder` should be a constant")),
-        Some(order) if order.is_null() => Err(call.unexpected_type(1, "BOOLEAN")),
         Some(_) => call.apply(args, data_type),
     }
 }

@@ -11,7 +11,7 @@ use super::typing::{array_type, elements_of};
 use crate::casts::{list_array, struct_children};
 use crate::kernel::{Batch, Nulls};
 use crate::operators::comparable;
-use crate::table::param::{Param, STRING};
+use crate::table::param::{Param, TEXT};
 use crate::table::{Call, Function, VARIADIC, custom};
 use crate::types::coercion::{Strings, wider};
 use crate::{ErrorKind, Result, SparkError, SparkType, StructField, Typed, lambda};
@@ -135,7 +135,7 @@ fn from_entries(b: &Batch) -> Result<ArrayRef> {
 
 /// Splits the text into pairs, and each pair in two.
 fn from_text(call: &mut Call) -> Result<Typed> {
-    let args = call.take([STRING, STRING, STRING])?;
+    let args = call.take([TEXT, TEXT, TEXT])?;
     let nullable = args.iter().any(|arg| arg.nullable);
     let [text, between_pairs, within_pair] = args;
     let each = |array, element, body: &dyn Fn(Typed) -> Result<Typed>| {

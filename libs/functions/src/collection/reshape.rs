@@ -37,7 +37,7 @@ pub(super) fn functions() -> Vec<Function> {
         custom("array_prepend", 2..=2, |call| resolve_insert(call, Some(1))),
         custom("array_insert", 3..=3, |call| resolve_insert(call, None)).kernel(insert).nulls(Nulls::Handles),
         custom("array_repeat", 2..=2, |call| {
-            let [value, count] = call.take([Param::Any, INT])?;
+            let [value, count] = call.take([Param::Any, Param::Exactly(SparkType::Int)])?;
             let (result, nullable) = (SparkType::array(value.data_type.clone(), value.nullable), count.nullable);
             Ok(call.apply([value, count], result)?.with_nullable(nullable))
         })

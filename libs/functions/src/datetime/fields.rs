@@ -54,8 +54,10 @@ fn time_of_day<T: Output>(b: &Batch, part: impl Fn(i64) -> T) -> Result<ArrayRef
 
 fn extract(call: &mut Call) -> Result<Typed> {
     let [field, source] = call.take([Param::Any, Param::Any])?;
-    let Some(constant) = field.constant()? else {
-        let message = format!("The function `{}` requires the parameter `field` to be a constant.", call.spelling);
+    let is_text = matches!(field.data_type, SparkType::String | SparkType::Null);
+    let Some(constant) = field.constant()?.filter(|_| is_text) else {
+        let message =
+            format!("The function `{}` requires the parameter `field` to be a constant string.", call.spelling);
         return Err(SparkError::analysis("NON_FOLDABLE_ARGUMENT", message));
     };
     if constant.is_null() {

@@ -67,13 +67,14 @@ impl Step {
         })
     }
 
-    /// Months and whole days move the wall clock, and the rest is elapsed time.
+    /// Steps of months or days move the wall clock, and shorter ones are elapsed time.
     fn add(self, instant: i64, count: i64, zone: Zone) -> Option<i64> {
         match self {
             Self::Months(size) => zone.adjust(instant, |wall_clock| {
                 let (days, time) = split_day(wall_clock);
                 join_day(add_months(days, size.checked_mul(count)?.try_into().ok()?)?, time)
             }),
+            Self::Micros(size @ ..MICROS_PER_DAY) => instant.checked_add(size.checked_mul(count)?),
             Self::Micros(size) => {
                 let micros = size.checked_mul(count)?;
                 let elapsed = micros % MICROS_PER_DAY;

@@ -93,6 +93,9 @@ fn to_seconds(call: &mut Call) -> Result<Typed> {
     if !given.is_datetime() && !matches!(given, SparkType::String | SparkType::Null) {
         return Err(call.unexpected_type(0, "STRING or DATE or TIMESTAMP or TIMESTAMP_NTZ"));
     }
+    if !matches!(call.types[1], SparkType::String | SparkType::Null) {
+        return Err(call.unexpected_type(1, "STRING"));
+    }
     let instant = by_pattern(call, Timestamp)?;
     call.apply_kernel("whole_seconds", [instant], Long)
 }

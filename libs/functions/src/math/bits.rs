@@ -5,7 +5,7 @@ use std::fmt::Write;
 use arrow::array::ArrayRef;
 
 use crate::kernel::{Batch, Nulls};
-use crate::table::param::{BINARY, INT, LONG, Param, STRING};
+use crate::table::param::{INT, LONG, Param, STRING};
 use crate::table::{Function, custom, scalar};
 use crate::{CastMode, ErrorKind, Result, SparkError, SparkType};
 
@@ -31,7 +31,7 @@ pub(super) fn functions() -> Vec<Function> {
         scalar("bitmap_bucket_number", [LONG], SparkType::Long, |b| {
             b.map_dense(|n: i64| if n > 0 { 1 + (n - 1) / BITS_PER_BITMAP } else { n / BITS_PER_BITMAP })
         }),
-        scalar("bitmap_count", [BINARY], SparkType::Long, |b| {
+        scalar("bitmap_count", [Param::Exactly(SparkType::Binary)], SparkType::Long, |b| {
             b.map(|bytes: &[u8]| bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>())
         }),
     ]

@@ -82,7 +82,17 @@ pub(crate) fn functions() -> Vec<Function> {
         unary("degrees", "DEGREES", |b| b.map_dense(f64::to_degrees)),
         unary("radians", "RADIANS", |b| b.map_dense(f64::to_radians)),
         unary("rint", "rint", |b| b.map_dense(f64::round_ties_even)),
-        unary("signum", "SIGNUM", |b| b.map_dense(|x: f64| if x == 0.0 { x } else { x.signum() })).aliases(&["sign"]),
+        custom("signum", 1..=1, |call| {
+            let value = call.take([if call.types[0].is_interval() { Param::Any } else { DOUBLE }])?;
+            call.apply(value, SparkType::Double)
+        })
+        .shown_as("SIGNUM")
+        .aliases(&["sign"])
+        .kernel(|b| match b.arg_type(0) {
+            SparkType::Double => b.map_dense(|x: f64| if x == 0.0 { x } else { x.signum() }),
+            _ => b.map(|interval: i64| interval.signum() as f64),
+        })
+        .nulls(Nulls::Adds),
         binary("power", "POWER", |b| b.map(|(x, y): (f64, f64)| power(x, y))).aliases(&["pow"]),
         // Adding zero turns -0.0 into 0.0, as Spark does here.
         binary("atan2", "ATAN2", |b| b.map(|(y, x): (f64, f64)| libm::atan2(y + 0.0, x + 0.0))),

@@ -30,7 +30,13 @@ fn resolve_nearest(call: &mut Call) -> Result<Typed> {
 fn resolve_directed(call: &mut Call) -> Result<Typed> {
     if call.args.len() == 2 {
         call.display = call.display.replacen(call.spelling, &call.spelling.to_lowercase(), 1);
-        let [value, places] = call.take([Param::Numeric, INT])?;
+        if call.types[1] != SparkType::Int || call.args[1].constant()?.is_none_or(|places| places.is_null()) {
+            let message =
+                format!("The function `{}` requires the parameter `scale` to be a constant INT.", call.spelling);
+            return Err(SparkError::analysis("NON_FOLDABLE_ARGUMENT", message));
+        }
+        let is_untyped = matches!(call.types[0], SparkType::String | SparkType::Null);
+        let [value, places] = call.take([if is_untyped { Param::Is(bounded(38, 18)) } else { Param::Numeric }, INT])?;
         let as_decimal = match value.data_type {
             SparkType::Float => bounded(14, 7),
             SparkType::Double => bounded(30, 15),

@@ -43,6 +43,10 @@ fn between(call: &mut Call) -> Result<Typed> {
 fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
     let is_equality = matches!(operator, Operator::Eq | Operator::IsNotDistinctFrom);
     let [left, right] = call.take([Param::Any, Param::Any])?;
+    if let Some(test) = as_truth_test(call, operator, &left, &right)? {
+        call.display.clone_from(&test.name);
+        return Ok(test);
+    }
     let mirrored = operator.swap().unwrap_or(operator);
     let left = integer_bound(left, mirrored, &right);
     let right = integer_bound(right, operator, &left);
@@ -69,6 +73,24 @@ fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
     let other = others.remove(0);
     let (left, right) = if flipped { (other, subject) } else { (subject, other) };
     Ok(Typed::new(binary_expr(left.expr, operator, right.expr), SparkType::Boolean, nullable))
+}
+
+/// Without ANSI mode, `flag = 1` is `flag` and `flag = 0` is `NOT flag`. It shows in the column's name.
+fn as_truth_test(call: &Call, operator: Operator, left: &Typed, right: &Typed) -> Result<Option<Typed>> {
+    let (flag, number) = if left.data_type == SparkType::Boolean { (left, right) } else { (right, left) };
+    let applies = flag.data_type == SparkType::Boolean && number.data_type.is_numeric() && !call.context.ansi;
+    let Some(number) = number.as_literal().filter(|_| applies && matches!(call.spelling, "=" | "==" | "<=>")) else {
+        return Ok(None);
+    };
+    let test = match number.cast_to(&SparkType::Double.to_arrow())? {
+        Float64(Some(1.0)) => flag.clone(),
+        Float64(Some(0.0)) => call.delegate("not", [flag.clone()])?,
+        _ => return Ok(None),
+    };
+    match operator {
+        Operator::Eq => Ok(Some(test)),
+        _ => call.delegate("and", [call.delegate("isnotnull", [flag.clone()])?, test]).map(Some),
+    }
 }
 
 /// Turns `integer > 1.5` into `integer > 1`. Spark does so too, and it shows in the column's name.

@@ -1,9 +1,8 @@
 //! `from_csv`, `to_csv` and `schema_of_csv`.
 
-use super::{apply_with_options, first_alone, options, options_of, parse, sample};
+use super::{apply_with_options, first_alone, options, options_of, parse, sample, text_argument};
 use crate::formats::csv::{Reader, write};
 use crate::kernel::Nulls;
-use crate::table::param::STRING;
 use crate::table::{Call, Function, custom};
 use crate::types::coercion::nullable_inside;
 use crate::{Result, SparkError, SparkType, StructField, Typed};
@@ -16,7 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
             if schema.has_variant() {
                 return Err(SparkError::unsupported("variants in `from_csv`"));
             }
-            apply_with_options(call, call.accept(0, call.args[0].clone(), &STRING)?, 2, schema)
+            apply_with_options(call, text_argument(call)?, 2, schema)
         })
         .display(first_alone)
         .kernel(|b| parse(b, |texts, options| Reader::new(options, b.zone)?.read(texts, fields(b.result)?))),
@@ -24,6 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
             SparkType::Struct(_) if !call.types[0].has_variant() => {
                 apply_with_options(call, call.args[0].clone(), 1, SparkType::String)
             }
+            SparkType::Null => Ok(Typed::null(SparkType::String)),
             _ => {
                 Err(call.mismatch("UNSUPPORTED_INPUT_TYPE", "The input of `to_csv` must be a struct without variants"))
             }

@@ -7,11 +7,9 @@ use itertools::Itertools;
 
 use crate::formats::json::{Path, Syntax, Tape, Token};
 use crate::kernel::{Arg, Batch, Compiled, Nulls};
-use crate::table::param::Param;
+use crate::table::param::TEXT;
 use crate::table::{Call, Function, VARIADIC, custom, scalar};
 use crate::{Result, SparkType, StructField, Typed};
-
-const TEXT: Param = Param::Exactly(SparkType::String);
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

@@ -56,7 +56,7 @@ fn options_of(b: &Batch) -> Result<Options> {
 
 /// The first argument, which gets no implicit cast.
 fn text_argument(call: &Call) -> Result<Typed> {
-    call.accept(0, call.args[0].clone(), &crate::table::param::Param::Exactly(SparkType::String))
+    call.accept(0, call.args[0].clone(), &crate::table::param::TEXT)
 }
 
 /// The one text from which a schema is inferred.

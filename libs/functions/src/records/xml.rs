@@ -15,6 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
             .nulls(Nulls::Adds),
         custom("to_xml", 1..=2, |call| match call.types[0] {
             SparkType::Struct(_) => apply_with_options(call, call.args[0].clone(), 1, SparkType::String),
+            SparkType::Null => Ok(Typed::null(SparkType::String)),
             _ => Err(call.unexpected_type(0, "STRUCT")),
         })
         .display(first_alone)

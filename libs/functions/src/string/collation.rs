@@ -1,11 +1,10 @@
 //! Collations, of which every string has the default one: it compares by its bytes.
 
-use crate::table::param::Param;
+use crate::table::param::TEXT;
 use crate::table::{Function, custom};
-use crate::{Result, SparkError, SparkType};
+use crate::{Result, SparkError};
 
 const DEFAULT: &str = "SYSTEM.BUILTIN.UTF8_BINARY";
-const TEXT: Param = Param::Exactly(SparkType::String);
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

@@ -27,7 +27,7 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
 );
 
 pub(super) fn functions() -> Vec<Function> {
-    let checking = |name, result, run| scalar(name, [BINARY], result, run).nulls(Nulls::Adds);
+    let checking = |name, run| custom(name, 1..=1, resolve_check).kernel(run).nulls(Nulls::Adds);
     vec![
         custom("hex", 1..=1, |call| {
             let is_number = call.types[0].is_numeric() || call.types[0] == SparkType::Null;
@@ -77,14 +77,21 @@ pub(super) fn functions() -> Vec<Function> {
             })
         })
         .nulls(Nulls::Adds),
-        checking("is_valid_utf8", Boolean, |b| b.map(|bytes: &[u8]| str::from_utf8(bytes).is_ok())),
-        checking("make_valid_utf8", SparkType::String, |b| b.map(String::from_utf8_lossy)),
-        checking("validate_utf8", SparkType::String, |b| {
+        checking("is_valid_utf8", |b| b.map(|bytes: &[u8]| str::from_utf8(bytes).is_ok())),
+        checking("make_valid_utf8", |b| b.map(String::from_utf8_lossy)),
+        checking("validate_utf8", |b| {
             let invalid = || SparkError::new(ErrorKind::IllegalArgument, "INVALID_UTF8_STRING", "Invalid UTF8 bytes.");
             b.map(|bytes: &[u8]| b.or_always_fail(str::from_utf8(bytes).ok(), invalid))
         })
         .aliases(&["try_validate_utf8"]),
     ]
+}
+
+/// Bytes are checked as they are, since a cast to a string would mend them.
+fn resolve_check(call: &mut Call) -> Result<Typed> {
+    let [value] = call.take([if call.types[0] == Binary { BINARY } else { STRING }])?;
+    let result = if call.spelling == "is_valid_utf8" { Boolean } else { SparkType::String };
+    call.apply([call.coerce(value, &Binary)?], result)
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use super::encoding::{UPPER_DIGITS, push_hex};
 use super::regex::JavaRegex;
 use crate::kernel::{Compiled, Nulls};
-use crate::table::param::STRING;
+use crate::table::param::{STRING, TEXT};
 use crate::table::{Function, custom, scalar};
 use crate::{ErrorKind, SparkError, SparkType};
 
@@ -17,7 +17,7 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .aliases(&["try_url_decode"]),
         custom("parse_url", 2..=3, |call| {
-            call.take_each(|_| &STRING).and_then(|args| call.apply(args, SparkType::String))
+            call.take_each(|_| &TEXT).and_then(|args| call.apply(args, SparkType::String))
         })
         .aliases(&["try_parse_url"])
         .kernel(|b| {
@@ -64,10 +64,12 @@ fn encode(text: &str, out: &mut String) {
 fn decode(text: &str) -> Option<String> {
     let (mut decoded, mut bytes) = (Vec::with_capacity(text.len()), text.bytes());
     while let Some(byte) = bytes.next() {
-        let mut digit = || char::from(bytes.next()?).to_digit(16);
+        // Java reads the two digits as a number, which may have a sign.
+        let mut code =
+            || u8::try_from(i16::from_str_radix(str::from_utf8(&[bytes.next()?, bytes.next()?]).ok()?, 16).ok()?).ok();
         decoded.push(match byte {
             b'+' => b' ',
-            b'%' => (digit()? << 4 | digit()?) as u8,
+            b'%' => code()?,
             _ => byte,
         });
     }

@@ -77,6 +77,7 @@ fn push_title_case(c: char, out: &mut String) {
         'Ǉ'..='ǉ' => out.push('ǈ'),
         'Ǌ'..='ǌ' => out.push('ǋ'),
         'Ǳ'..='ǳ' => out.push('ǲ'),
+        'ŉ' => out.extend(c.to_uppercase()),
         'ა'..='ჿ' => out.push(c),
         _ => out.extend(c.to_uppercase().take(1).chain(c.to_uppercase().skip(1).flat_map(char::to_lowercase))),
     }

@@ -30,6 +30,8 @@ pub(crate) const LONG: Param = Param::Is(SparkType::Long);
 pub(crate) const BINARY: Param = Param::Is(SparkType::Binary);
 pub(crate) const DOUBLE: Param = Param::Is(SparkType::Double);
 pub(crate) const STRING: Param = Param::Is(SparkType::String);
+/// A string, where Spark casts nothing to one.
+pub(crate) const TEXT: Param = Param::Exactly(SparkType::String);
 pub(crate) const DATE: Param = Param::Is(SparkType::Date);
 pub(crate) const TIMESTAMP: Param = Param::Is(SparkType::Timestamp);
 

@@ -27,14 +27,13 @@ pub(crate) use to_columns::from_variant;
 use crate::casts::{list_array, rules};
 use crate::formats::json::{Syntax, Tape};
 use crate::kernel::{Batch, Compiled, Nulls, array_of};
-use crate::table::param::Param;
+use crate::table::param::{Param, TEXT};
 use crate::table::{Call, Function, custom, scalar};
 use crate::types::arrow_form::struct_fields;
 use crate::types::coercion::nullable_inside;
 use crate::{ErrorKind, Result, SparkError, SparkType, StructField, Typed};
 
 const VARIANT: Param = Param::Exactly(SparkType::Variant);
-const TEXT: Param = Param::Exactly(SparkType::String);
 
 pub(crate) fn functions() -> Vec<Function> {
     let rows = vec![

@@ -15,7 +15,7 @@ use parse::Expression;
 
 use crate::formats::xml::{Kind, Tree};
 use crate::kernel::{Batch, Compiled, Nulls, Output, Run};
-use crate::table::param::Param;
+use crate::table::param::TEXT;
 use crate::table::{Call, Function, custom};
 use crate::{ErrorKind, Result, SparkError, SparkType, Typed};
 
@@ -46,7 +46,7 @@ fn resolve(call: &mut Call) -> Result<Typed> {
         "xpath_float" => SparkType::Float,
         _ => SparkType::Double,
     };
-    let args = call.take([Param::Exactly(SparkType::String), Param::Exactly(SparkType::String)])?;
+    let args = call.take([TEXT, TEXT])?;
     call.require_constant(&args[1], "path")?;
     call.apply(args, result)
 }

@@ -46,7 +46,8 @@ impl<'a> Mapping<'a> {
             match tree.kind(at) {
                 Kind::Attribute => (!self.skips_attributes).then_some(([self.attribute_prefix, name], at)),
                 Kind::Text => (!trim(tree.value(at)).is_empty()).then_some((["", self.value_tag], at)),
-                _ => Some((["", name], at)),
+                Kind::Element => Some((["", name], at)),
+                _ => None,
             }
         })
     }

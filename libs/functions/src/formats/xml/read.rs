@@ -32,10 +32,11 @@ pub fn read(texts: &StringViewArray, fields: &[StructField], options: &Options, 
         if converter.failures.is_empty() {
             return layout.assemble(columns, texts, malformed, texts.nulls().cloned());
         }
-        for failure in converter.failures {
-            let (record, row) = rows[rows.partition_point(|&(record, _)| record < failure) - 1];
-            let member = tree.members(record).take_while(|&member| member <= failure).last().unwrap_or(failure);
-            tree.cut(record, if tree.kind(member) == Kind::Attribute { record + 1 } else { member });
+        let record_of = |failure| (rows[rows.partition_point(|&(record, _)| record < failure) - 1], failure);
+        for ((record, row), failure) in
+            converter.failures.into_iter().sorted().map(record_of).dedup_by(|a, b| a.0 == b.0)
+        {
+            tree.cut(record, failure);
             malformed[row] = true;
         }
     }
@@ -88,13 +89,19 @@ impl<'a> Converter<'a> {
             }
             SparkType::Map { key, value, .. } => {
                 let (tree, mapping) = (self.tree, self.mapping);
+                // A map must start with an element.
+                let start =
+                    |at| mapping.members(tree, at).map(|(_, at)| tree.kind(at)).find(|&kind| kind != Kind::Attribute);
+                self.failures.extend(places.iter().flatten().filter(|&&at| start(at) == Some(Kind::Text)));
+                let places = places.iter().map(|place| place.filter(|&at| start(at).is_some())).collect_vec();
+                let nulls = places.iter().map(Option::is_some).collect();
                 let members = |place: &Place| place.iter().flat_map(|&at| mapping.members(tree, at)).collect_vec();
                 let distinct = |place| members(place).into_iter().rev().unique_by(|entry| entry.0).collect_vec();
                 let maps = places.iter().map(distinct).collect_vec();
                 let entries = || maps.iter().flat_map(|entries| entries.iter().rev());
                 let values = self.convert(&entries().map(|entry| Some(entry.1)).collect_vec(), value)?;
                 let columns = [array_of(entries().map(|entry| entry.0.concat()), key)?, values];
-                map_array(key, value, OffsetBuffer::from_lengths(maps.iter().map(Vec::len)), columns, nulls())
+                map_array(key, value, OffsetBuffer::from_lengths(maps.iter().map(Vec::len)), columns, Some(nulls))
             }
             SparkType::Array { .. } | SparkType::Variant => {
                 Err(SparkError::unsupported(format!("{} in this place of an XML schema", to.sql())))
@@ -120,12 +127,14 @@ impl<'a> Converter<'a> {
     /// The text to parse, or `None` for a null.
     fn spelling(&self, at: usize, to: &SparkType) -> Option<Cow<'a, str>> {
         let tree = self.tree;
-        let text = match (tree.kind(at), tree.children(at).at_most_one()) {
+        let text = match (tree.kind(at), self.content(at).at_most_one()) {
             (Kind::Element, Ok(None)) if *to == SparkType::String => "",
             (Kind::Element, Ok(None)) => return None,
             (Kind::Element, Ok(Some(only))) if tree.kind(only) == Kind::Text => {
                 Some(tree.value(only)).filter(|text| *to == SparkType::String || !super::trim(text).is_empty())?
             }
+            // Nothing else parses as the empty text, so the value is bad.
+            (Kind::Element, _) if *to != SparkType::String => return Some("".into()),
             (Kind::Element, _) => {
                 let mut markup = String::new();
                 self.write_children(at, &mut markup);
@@ -145,10 +154,15 @@ impl<'a> Converter<'a> {
         })
     }
 
+    fn content(&self, element: usize) -> impl Iterator<Item = usize> + use<'a> {
+        let tree = self.tree;
+        tree.children(element).filter(|&child| matches!(tree.kind(child), Kind::Text | Kind::Element))
+    }
+
     /// As Spark has it, with nothing escaped.
     fn write_children(&self, element: usize, out: &mut String) {
         let tree = self.tree;
-        for child in tree.children(element) {
+        for child in self.content(element) {
             if tree.kind(child) == Kind::Text {
                 out.push_str(tree.value(child));
                 continue;

@@ -56,9 +56,9 @@ impl Tree {
         self.add(text, false)
     }
 
-    /// Adds the first element, without its comments and instructions. What follows it is ignored.
+    /// Adds the first element. What follows it is ignored.
     pub fn add_record(&mut self, text: &str) -> Result<Option<usize>> {
-        Ok(self.add(text, true)?.map(|root| root + 1))
+        Ok(self.add(text, true)?.and_then(|root| self.children(root).last()))
     }
 
     fn add(&mut self, text: &str, is_record: bool) -> Result<Option<usize>> {
@@ -95,7 +95,6 @@ impl Tree {
                     Some(c) => self.push_text(open, c.encode_utf8(&mut [0; 4])),
                     None => self.push_text(open, resolve_xml_entity(&name)?),
                 },
-                Event::Comment(_) | Event::PI(_) if is_record => {}
                 Event::Comment(text) => _ = self.push(Kind::Comment, Some(open), "", &text),
                 Event::PI(it) => _ = self.push(Kind::Instruction, Some(open), it.target(), it.content().trim_start()),
                 Event::DocType(declarations) if depth == 0 => *has_entities = declarations.contains("<!ENTITY"),
@@ -167,8 +166,13 @@ impl Tree {
         self.members(at).filter(|&member| self.kind(member) != Kind::Attribute)
     }
 
-    /// Makes an element end before one of its members.
-    pub(super) fn cut(&mut self, element: usize, member: usize) {
-        self.nodes[element].end = self.nodes[element].end.min(member);
+    /// Leaves a record as Spark's parser sees it when a value is bad. The parser drops the member that has the value,
+    /// takes the rest of that member's children for the record's own, and stops at its end.
+    pub(super) fn cut(&mut self, record: usize, bad: usize) {
+        let member = self.members(record).take_while(|&member| member <= bad).last().unwrap_or(bad);
+        let rest = self.children(member).find(|&child| child > bad && self.kind(child) == Kind::Element);
+        self.nodes[record].end = if self.kind(member) == Kind::Attribute { record + 1 } else { self.end(member) };
+        self.nodes[member].end = rest.unwrap_or(self.end(member));
+        self.nodes[member].kind = Kind::Comment;
     }
 }

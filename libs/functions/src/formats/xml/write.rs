@@ -34,7 +34,11 @@ pub fn write(values: &ArrayRef, data_type: &SparkType, options: &Options, zone: 
     };
     let row_tag = options.get("rowTag").unwrap_or("ROW");
     build_strings(values.len(), |row, out| {
-        Ok(printed.is_valid(row) && writer.element(row_tag, &printed, row, 0, out).map(|()| true)?)
+        if printed.is_valid(row) {
+            writer.element(row_tag, &printed, row, 0, out)?;
+            out.push_str(if writer.indent.is_empty() { "\n" } else { "" });
+        }
+        Ok(printed.is_valid(row))
     })
 }
 

@@ -22,7 +22,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn resolve(call: &mut Call) -> Result<Typed> {
     // Java would print the address of the bytes, or of Spark's own row.
-    if call.types.iter().any(|given| given.is_nested() || *given == SparkType::Binary) {
+    if call.types[1..].iter().any(|given| given.is_nested() || given.is_opaque() || *given == SparkType::Binary) {
         return Err(call.unsupported());
     }
     let args = call.take_each(|index| if index == 0 { &STRING } else { &Param::Any })?;

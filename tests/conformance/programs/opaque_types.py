@@ -22,7 +22,7 @@ def variants_from_a_client(spark: SparkSession) -> None:
     print([row.v and row.v.toPython() for row in df.orderBy("id").collect()])
     print([value and value.toJson() for value in df.orderBy("id").toPandas()["v"]])
     report(spark.createDataFrame([([VariantVal.parseJson("1")],)]))
-    report(spark.createDataFrame(df.toArrow()))
+    report(spark.createDataFrame(df.where("v IS NOT NULL").toArrow()))
 
 
 def variants_in_a_cache(spark: SparkSession) -> None:

@@ -147,6 +147,11 @@ impl Lowering<'_> {
         [value, pattern]: [Box<ast::Expr>; 2],
         escape: Option<Box<ast::Expr>>,
     ) -> Result<Expr> {
+        if let Some(ast::Expr::Value(text)) = escape.as_deref()
+            && text.value.clone().into_string().is_some_and(|text| text.encode_utf16().count() != 1)
+        {
+            return Err(super::parse_error("INVALID_ESC", format!("The escape string {text} must be one character.")));
+        }
         let is = |name: &ast::ObjectName, word: &str| name.to_string().eq_ignore_ascii_case(word);
         let (quantifier, patterns) = match *pattern {
             ast::Expr::Tuple(patterns) if any => ("any", self.exprs(patterns)?),

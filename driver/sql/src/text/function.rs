@@ -8,6 +8,8 @@ use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign
 use crate::name::same;
 use crate::tree::{Call, Expr, Lambda, Star};
 
+const UNITS: &str = "YEAR QUARTER MONTH WEEK DAY DAYOFYEAR HOUR MINUTE SECOND MILLISECOND MICROSECOND";
+
 impl Lowering<'_> {
     pub(super) fn function(&mut self, function: ast::Function) -> Result<Expr> {
         let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
@@ -55,7 +57,12 @@ impl Lowering<'_> {
             let message = format!("The first argument of `{name}` must be a unit such as DAY, without quotes.");
             return Err(super::parse_error("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message));
         };
-        args[0] = Expr::string(unit.parts.join("."));
+        let unit = unit.parts.join(".");
+        if !UNITS.split(' ').any(|known| same(known, &unit)) {
+            let message = format!("Cannot resolve routine `{name}` with the unit {unit}. The units are {UNITS}.");
+            return Err(ferro_functions::SparkError::analysis("UNRESOLVED_ROUTINE", message));
+        }
+        args[0] = Expr::string(unit);
         Ok(Expr::call(if name.to_lowercase().ends_with("add") { "timestampadd" } else { "timestampdiff" }, args))
     }
 

@@ -83,7 +83,7 @@ impl Expressions {
                     Transformed::yes(Arc::new(ScalarFunctionExpr::new(
                         call.name(),
                         fresh.into(),
-                        vec![],
+                        call.args().to_vec(),
                         field,
                         options,
                     )) as _)

@@ -19,7 +19,8 @@ pub(crate) use to_string::{format_date, format_floating, format_scientific, form
 
 use crate::kernel::{self, Batch, Nulls};
 use crate::table::{Function, custom, internal, param::Param};
-use crate::{CastMode, Context, Result, SparkType, Typed, Zone, spatial, variant};
+use crate::types::coercion::nullable_inside;
+use crate::{CastMode, Context, Result, SparkError, SparkType, Typed, Zone, spatial, variant};
 
 pub(crate) fn functions() -> Vec<Function> {
     let shorthands = ["boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "decimal"];
@@ -49,6 +50,9 @@ pub fn cast(value: Typed, to: &SparkType, mode: CastMode, context: &Context) -> 
     let keyword = if mode == CastMode::Try { "TRY_CAST" } else { "CAST" };
     let name = if to.is_nested() { value.name.clone() } else { format!("{keyword}({} AS {})", value.name, to.sql()) };
     rules::check(&value.data_type, to, mode, &name)?;
+    if value.data_type == SparkType::Variant && *to != nullable_inside(to) {
+        return Err(SparkError::unsupported("casts of a variant to a type with NOT NULL"));
+    }
     let mut result = build(value, to, mode, context)?;
     // Decimal arithmetic gives a bare integer literal fewer digits than its type has, and this is no longer one.
     if to.is_integral() && result.as_literal().is_some() {

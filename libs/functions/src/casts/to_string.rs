@@ -116,8 +116,25 @@ pub(crate) fn format_floating(value: f64, data_type: &SparkType) -> String {
     if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
         return if is_float { format!("{:?}", value as f32) } else { format!("{value:?}") };
     }
-    let shortest = if is_float { format!("{:E}", value as f32) } else { format!("{value:E}") };
+    let shortest = match longer_digits(value, is_float) {
+        Some(text) => text,
+        None if is_float => format!("{:E}", value as f32),
+        None => format!("{value:E}"),
+    };
     if shortest.contains('.') { shortest } else { format!("{value:.1E}") }
+}
+
+/// Java 17 keeps more digits than it needs of a large whole number, and of a float that is a power of two.
+fn longer_digits(value: f64, is_float: bool) -> Option<String> {
+    let bits = if is_float { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    if value.abs() < i64::MAX as f64 && (value.abs() as u64) >> bits > 0 {
+        let whole = i128::from(value as i64);
+        let unit = 10_i128.pow((1_u64 << (whole.abs().ilog2() - bits).saturating_sub(1)).ilog10());
+        return Some(format!("{:E}", decimal::Rounding::HalfUp.divide(whole, unit) * unit));
+    }
+    let is_power_of_two = is_float && (value as f32).to_bits().trailing_zeros() >= bits - 1;
+    let is_close = |text: &String| text.parse().is_ok_and(|read: f64| (read / value - 1.0).abs() < 0.5_f64.powi(25));
+    is_power_of_two.then(|| (0..9).map(|places| format!("{value:.places$E}")).find(is_close))?
 }
 
 /// As Java prints a `BigDecimal`: with an exponent when it is below 10⁻⁶.

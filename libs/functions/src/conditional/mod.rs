@@ -40,7 +40,9 @@ pub(crate) fn functions() -> Vec<Function> {
                 call.types[0] == SparkType::Float && matches!(call.types[1], SparkType::Float | SparkType::Null);
             let param = if all_floats { Param::Is(SparkType::Float) } else { DOUBLE };
             let [value, fallback] = call.take([param.clone(), param])?;
-            call.choose(call.delegate("isnan", [value.clone()])?, fallback, value)
+            let is_nan = call.delegate("isnan", [value.clone()])?;
+            let fallback = call.only_where(&is_nan, Expr::is_true, fallback);
+            call.choose(is_nan, fallback, value)
         }),
         extreme("greatest").kernel(|b| pick_extreme(b, Ordering::Greater)).nulls(Nulls::Handles),
         extreme("least").kernel(|b| pick_extreme(b, Ordering::Less)).nulls(Nulls::Handles),
@@ -89,7 +91,8 @@ fn coalesce(call: &mut Call) -> Result<Typed> {
     if values.iter().rev().skip(1).any(has_series) {
         let or_else = |rest: Result<Typed>, value: Result<Typed>| {
             let value = value?;
-            call.choose(call.delegate("isnotnull", [value.clone()])?, value, rest?)
+            let rest = call.only_where(&value, Expr::is_null, rest?);
+            call.choose(call.delegate("isnotnull", [value.clone()])?, value, rest)
         };
         let first = values.into_iter().rev().map(Ok).reduce(or_else).ok_or_else(|| call.wrong_count("at least 1"))?;
         return Ok(first?.with_nullable(nullable));

@@ -17,6 +17,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::python::PythonCall;
+use crate::random::{for_task, is_series};
 use crate::{Result, SparkError, SparkType, Typed};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,6 +68,22 @@ impl Closure {
         Ok((Self { body: body.data, captures: captured.len(), result, compiled: OnceLock::new() }, captured))
     }
 
+    /// A copy whose series start afresh for the task of this partition.
+    pub fn for_task(&self, partition: u32) -> Option<Self> {
+        let body = self.body.clone().transform_up(|node| match node {
+            Expr::ScalarFunction(call) if let Some(fresh) = for_task(&call.func, partition) => {
+                Ok(Transformed::yes(fresh.call(call.args)))
+            }
+            other => Ok(Transformed::no(other)),
+        });
+        Some(Self {
+            body: body.ok()?.data,
+            captures: self.captures,
+            result: self.result.clone(),
+            compiled: OnceLock::new(),
+        })
+    }
+
     pub fn captures(&self) -> usize {
         self.captures
     }
@@ -78,7 +95,7 @@ fn comes_from_outside(node: &Expr) -> Result<bool> {
             "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
             "Subquery expressions are not supported within higher-order functions.",
         )),
-        _ if node.is_volatile_node() => Err(SparkError::unsupported("nondeterministic functions inside a lambda")),
+        _ if is_series(node) => Ok(false),
         Expr::Column(_) | Expr::OuterReferenceColumn(..) | Expr::AggregateFunction(_) | Expr::WindowFunction(_) => {
             Ok(true)
         }

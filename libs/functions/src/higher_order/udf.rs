@@ -1,10 +1,14 @@
 //! Runs a higher-order function inside DataFusion.
 
+use std::sync::LazyLock;
+
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::DataType;
 use datafusion::common::Result as DataFusionResult;
-use datafusion::logical_expr::{ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature};
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +23,21 @@ pub(crate) struct HigherOrder {
     values: usize,
     closures: Vec<Closure>,
     result: SparkType,
+}
+
+static VOLATILE: LazyLock<Signature> = LazyLock::new(|| Signature::user_defined(Volatility::Volatile));
+
+impl HigherOrder {
+    fn is_volatile(&self) -> bool {
+        self.closures.iter().any(|closure| closure.body.is_volatile())
+    }
+
+    /// A fresh copy for the task of this partition, if a lambda draws from a series.
+    pub fn for_task(&self, partition: u32) -> Option<Self> {
+        self.is_volatile().then_some(())?;
+        let closures = self.closures.iter().map(|closure| closure.for_task(partition)).collect::<Option<_>>()?;
+        Some(Self { name: self.name.clone(), values: self.values, closures, result: self.result.clone() })
+    }
 }
 
 /// An expression that applies the kernel `name`. It is null where one of its collections is.
@@ -64,7 +83,7 @@ impl ScalarUDFImpl for HigherOrder {
     }
 
     fn signature(&self) -> &Signature {
-        &UNCHECKED
+        if self.is_volatile() { &VOLATILE } else { &UNCHECKED }
     }
 
     fn coerce_types(&self, types: &[DataType]) -> DataFusionResult<Vec<DataType>> {

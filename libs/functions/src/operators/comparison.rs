@@ -2,7 +2,7 @@
 //! take its type instead, so that filters prune files and equalities become join keys.
 
 use datafusion::common::ScalarValue::{Decimal128, Float32, Float64};
-use datafusion::logical_expr::{Operator, binary_expr};
+use datafusion::logical_expr::{Expr, Operator, binary_expr};
 use itertools::Itertools;
 
 use super::arithmetic::as_decimal;
@@ -32,12 +32,16 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn null_safe_equal(call: &mut Call) -> Result<Typed> {
-    Ok(compare(Operator::IsNotDistinctFrom, call)?.with_nullable(false))
+    let test = compare(Operator::IsNotDistinctFrom, call)?;
+    let is_rewritten = matches!(&test.expr, Expr::BinaryExpr(it) if it.op == Operator::And);
+    Ok(Typed { nullable: test.nullable && is_rewritten, ..test })
 }
 
 fn between(call: &mut Call) -> Result<Typed> {
     let [value, low, high] = call.take([Param::Any, Param::Any, Param::Any])?;
-    call.both(call.delegate(">=", [value.clone(), low])?, call.delegate("<=", [value, high])?)
+    let above = call.delegate(">=", [value.clone(), low])?;
+    let high = call.only_where(&above, Expr::is_not_false, high);
+    call.both(above, call.delegate("<=", [value, high])?)
 }
 
 fn compare(operator: Operator, call: &mut Call) -> Result<Typed> {
@@ -89,7 +93,9 @@ fn as_truth_test(call: &Call, operator: Operator, left: &Typed, right: &Typed) -
     };
     match operator {
         Operator::Eq => Ok(Some(test)),
-        _ => call.delegate("and", [call.delegate("isnotnull", [flag.clone()])?, test]).map(Some),
+        _ => call
+            .delegate("and", [call.delegate("isnotnull", [flag.clone()])?, test])
+            .map(|it| Some(it.with_nullable(flag.nullable))),
     }
 }
 

@@ -9,7 +9,7 @@ use arrow::compute::kernels::zip::zip;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::Expr;
 
-use super::SeriesUdf;
+use crate::conditional::case;
 use crate::kernel::Nulls;
 use crate::table::{Call, Function, internal};
 use crate::{Result, SparkType, Typed};
@@ -25,13 +25,24 @@ pub(super) fn functions() -> Vec<Function> {
     rows.map(|row| row.nulls(Nulls::Handles)).into()
 }
 
+/// Whether this node draws from a series, itself or in a lambda.
+pub(crate) fn is_series(node: &Expr) -> bool {
+    matches!(node, Expr::ScalarFunction(f) if node.is_volatile_node() && super::for_task(&f.func, 0).is_some())
+}
+
 pub(crate) fn has_series(value: &Typed) -> bool {
-    let is_series =
-        |node: &Expr| matches!(node, Expr::ScalarFunction(f) if f.func.inner().downcast_ref::<SeriesUdf>().is_some());
     value.expr.exists(|node| Ok(is_series(node))).unwrap_or_default()
 }
 
 impl Call<'_> {
+    /// A further argument of such a kernel, computed only for the rows that pass a test of the series.
+    pub(crate) fn only_where(&self, tested: &Typed, test: fn(Expr) -> Expr, value: Typed) -> Typed {
+        match has_series(tested) && value.as_literal().is_none() {
+            true => Typed { expr: case([(test(tested.expr.clone()), value.expr)], None), ..value },
+            false => value,
+        }
+    }
+
     /// `AND`, of two tests that share an operand.
     pub(crate) fn both(&self, left: Typed, right: Typed) -> Result<Typed> {
         match has_series(&left) {

@@ -7,7 +7,7 @@ mod series;
 use datafusion::common::ScalarValue;
 
 use generator::Random;
-pub(crate) use in_step::has_series;
+pub(crate) use in_step::{has_series, is_series};
 use series::Draw;
 pub use series::for_task;
 pub(crate) use series::{Series, SeriesUdf};

@@ -92,6 +92,9 @@ fn write_uuid(twister: &mut Mt, text: &mut String) -> std::fmt::Result {
 
 /// A fresh copy of `udf` for the task of this partition, if it is a function that needs one.
 pub fn for_task(udf: &ScalarUDF, partition: u32) -> Option<ScalarUDF> {
+    if let Some(function) = udf.inner().downcast_ref::<crate::higher_order::HigherOrder>() {
+        return function.for_task(partition).map(ScalarUDF::from);
+    }
     udf.inner().downcast_ref::<SeriesUdf>().map(|udf| udf.series.udf(partition))
 }
 

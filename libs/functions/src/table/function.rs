@@ -117,7 +117,9 @@ impl Function {
             Returns::Is(data_type) => data_type.clone(),
             Returns::LikeFirst => args[0].data_type.clone(),
         };
-        call.apply(args, result)
+        // Spark's tests of bytes are calls of plain Java methods, which it cannot see to be free of nulls.
+        let is_opaque = on_bytes && result == SparkType::Boolean;
+        call.apply(args, result).map(|value| Typed { nullable: value.nullable || is_opaque, ..value })
     }
 
     fn check_arity(&self, given: usize) -> Result<()> {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::evaluate::Value::{self, Boolean, Number, Text};
 use super::evaluate::{Focus, parse_number};
 use crate::Result;
-use crate::formats::xml::{Kind, local_name};
+use crate::formats::xml::local_name;
 
 pub(super) type Builtin = fn(Focus, Vec<Value>) -> Result<Value>;
 
@@ -19,7 +19,8 @@ pub(super) fn find(name: &str, count: usize) -> Option<Builtin> {
         ("count", 1) => |focus, args| Ok(Number(nodes(focus, args)?.len() as f64)),
         ("name", ..=1) => |focus, args| Ok(Text(first_name(focus, args)?.to_owned())),
         ("local-name", ..=1) => |focus, args| Ok(Text(local_name(first_name(focus, args)?).to_owned())),
-        // Spark's parser knows neither namespaces nor ids.
+        // Spark's parser knows no namespaces, ids or languages.
+        ("lang", 1) => |_, _| Ok(Boolean(false)),
         ("namespace-uri", ..=1) => |_, _| Ok(Text(String::new())),
         ("id", 1) => |_, _| Ok(Value::Nodes(Vec::new())),
         ("string", ..=1) => |focus, args| Ok(Text(text(focus, &args, 0).into_owned())),
@@ -36,7 +37,6 @@ pub(super) fn find(name: &str, count: usize) -> Option<Builtin> {
         ("not", 1) => |_, args| Ok(Boolean(!args[0].is_true())),
         ("true", 0) => |_, _| Ok(Boolean(true)),
         ("false", 0) => |_, _| Ok(Boolean(false)),
-        ("lang", 1) => language,
         ("number", 0) => |focus, _| Ok(Number(parse_number(&focus.text_of(focus.node)))),
         ("number", 1) => |focus, args| Ok(Number(focus.number(&args[0]))),
         ("sum", 1) => |focus, args| {
@@ -85,12 +85,4 @@ fn translate(focus: Focus, args: Vec<Value>) -> Result<Value> {
     let [whole, from, to] = [0, 1, 2].map(|index| text(focus, &args, index));
     let replace = |c| from.chars().position(|old| old == c).map_or(Some(c), |at| to.chars().nth(at));
     Ok(Text(whole.chars().filter_map(replace).collect()))
-}
-
-fn language(focus: Focus, args: Vec<Value>) -> Result<Value> {
-    let (tree, wanted) = (focus.tree, text(focus, &args, 0).to_lowercase());
-    let mut members = std::iter::successors(Some(focus.node), |&at| tree.parent(at)).flat_map(|at| tree.members(at));
-    let nearest = members.find(|&at| tree.kind(at) == Kind::Attribute && tree.name(at) == "xml:lang");
-    let declared = nearest.map(|at| tree.value(at).to_lowercase() + "-");
-    Ok(Boolean(declared.is_some_and(|declared| declared.starts_with(&(wanted + "-")))))
 }

@@ -119,7 +119,7 @@ impl Writer<'_> {
 
     fn checked<'n>(&self, name: &'n str) -> Result<&'n str> {
         let illegal = || SparkError::plain(ErrorKind::Java, format!("'{name}' is not a legal name in XML."));
-        (!self.checks_names || is_name(name)).then_some(name).ok_or_else(illegal)
+        (!self.checks_names || is_name(name) && !name.contains(':')).then_some(name).ok_or_else(illegal)
     }
 
     fn new_line(&self, depth: usize, out: &mut String) {

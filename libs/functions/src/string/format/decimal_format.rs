@@ -1,6 +1,7 @@
 //! `format_number`, whose patterns are those of Java's `DecimalFormat`, such as `#,##0.00`.
 
 use arrow::array::ArrayRef;
+use itertools::Itertools;
 
 use super::digits::{Digits, push_fraction, push_whole};
 use crate::decimal::Rounding;
@@ -48,7 +49,7 @@ impl Number for f64 {
         let value = self * 10_f64.powi(shift);
         let digits = Digits::shortest(value).ok_or((value < 0.0, if value.is_nan() { "NaN" } else { "∞" }))?;
         // Digits that look like a tie are one only if the binary value is too.
-        if digits.scale == places + 1 && digits.magnitude % 10 == 5 {
+        if places >= 0 && digits.scale == places + 1 && digits.magnitude % 10 == 5 {
             let exact = format!("{:.*}", places as usize, value.abs()).replace('.', "");
             return Ok(Digits { magnitude: exact.parse().unwrap_or_default(), scale: places, ..digits });
         }
@@ -68,6 +69,9 @@ struct Format {
     always_point: bool,
     /// 2 for a percentage.
     shift: i32,
+    most_whole: usize,
+    /// 0 for a number without an exponent.
+    exponent_digits: usize,
 }
 
 impl Format {
@@ -83,7 +87,7 @@ impl Format {
         let malformed = || SparkError::plain(ErrorKind::IllegalArgument, format!("Malformed pattern \"{pattern}\""));
         let mut parts: [[String; 3]; 2] = Default::default();
         let (mut side, mut phase, mut quoted, mut shift) = (0, 0, false, 0);
-        let mut chars = pattern.chars().peekable();
+        let (mut chars, mut exponent_digits) = (pattern.chars().peekable(), [0; 2]);
         while let Some(c) = chars.next() {
             match c {
                 '#' | '0' | ',' | '.' if !quoted => {
@@ -91,7 +95,11 @@ impl Format {
                     parts[side][1].push(c);
                     continue;
                 }
-                'E' if phase == 1 => return Err(SparkError::unsupported("exponents in the pattern of format_number")),
+                'E' if phase == 1 => {
+                    exponent_digits[side] = chars.peeking_take_while(|&next| next == '0').count();
+                    phase = (exponent_digits[side] > 0).then_some(2).ok_or_else(malformed)?;
+                    continue;
+                }
                 '¤' if !quoted => return Err(SparkError::unsupported("currencies in the pattern of format_number")),
                 _ => phase = if phase == 0 { 0 } else { 2 },
             }
@@ -123,11 +131,20 @@ impl Format {
             most_places: fraction.len().min(MAX_PLACES),
             always_point: number.ends_with('.'),
             shift,
+            most_whole: whole.matches(['#', '0']).count().min(MAX_PLACES),
+            exponent_digits: exponent_digits[0],
         })
     }
 
     fn write(&self, value: impl Number, scale: i32, buffer: &mut String, out: &mut String) {
-        let digits = value.rounded(scale, self.shift, self.most_places as i32);
+        let places = match self.exponent_digits {
+            0 => self.most_places as i32,
+            _ => {
+                let first = value.rounded(scale, self.shift, MAX_PLACES as i32).map_or(0, Digits::exponent);
+                (self.most_whole + self.most_places) as i32 - 1 - first
+            }
+        };
+        let digits = value.rounded(scale, self.shift, places);
         let negative = match digits {
             Err((_, "NaN")) => return out.push_str("NaN"),
             Ok(Digits { negative, .. }) | Err((negative, _)) => negative,
@@ -135,6 +152,7 @@ impl Format {
         let [before, after] = self.negative.as_ref().filter(|_| negative).unwrap_or(&self.positive);
         out.extend([if negative && self.negative.is_none() { "-" } else { "" }, before]);
         match digits {
+            Ok(digits) if self.exponent_digits > 0 => self.write_scientific(digits, buffer, out),
             Ok(digits) => {
                 let (whole, fraction) = digits.split(buffer);
                 let has_fraction = self.least_places > 0 || !fraction.is_empty();
@@ -145,5 +163,24 @@ impl Format {
             Err((_, symbol)) => out.push_str(symbol),
         }
         out.push_str(after);
+    }
+
+    /// With optional whole digits, as in `##0.0E0`, the exponent is a multiple of their number.
+    fn write_scientific(&self, digits: Digits, buffer: &mut String, out: &mut String) {
+        let (first, period) = (digits.exponent(), self.most_whole as i32);
+        let (exponent, least_whole) = match self.most_whole > self.least_whole.max(1) {
+            true => (first - first.rem_euclid(period), 1),
+            false => (first + 1 - self.least_whole as i32, self.least_whole),
+        };
+        let exponent = if digits.magnitude == 0 { 0 } else { exponent };
+        let (whole, fraction) = Digits { scale: digits.scale + exponent, ..digits }.split(buffer);
+        push_whole(out, whole, least_whole, 0);
+        push_fraction(
+            out,
+            fraction,
+            (self.least_whole + self.least_places).saturating_sub(whole.len().max(least_whole)),
+        );
+        out.push_str(if exponent < 0 { "E-" } else { "E" });
+        push_whole(out, &exponent.abs().to_string(), self.exponent_digits, 0);
     }
 }

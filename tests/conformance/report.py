@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import DataType
+from pyspark.sql.types import DataType, VariantVal
 
 from conformance.answers import condition, render
 
@@ -24,6 +24,12 @@ def teams(spark: SparkSession) -> DataFrame:
 def records(spark: SparkSession) -> DataFrame:
     rows = [(1, [3, None, 1], (1, (2, "x"))), (2, [], (None, None)), (3, None, None)]
     return spark.createDataFrame(rows, "id int, xs array<int>, s struct<a: int, b: struct<c: int, d: string>>")
+
+
+def documents(spark: SparkSession) -> DataFrame:
+    texts = ['{"b": [1, 2.50, null], "a": "é"}', "null", '"x"', None]
+    rows = [(at, text and VariantVal.parseJson(text)) for at, text in enumerate(texts)]
+    return spark.createDataFrame(rows, "id int, v variant")
 
 
 def report(df: DataFrame, ordered: bool = False) -> None:

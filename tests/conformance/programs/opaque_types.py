@@ -4,15 +4,9 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import Geometry, GeometryType, StructField, StructType, VariantType, VariantVal
 
-from conformance.report import report, report_error
+from conformance.report import documents, report, report_error
 
 POINT = bytes.fromhex("0101000000000000000000F03F0000000000000040")
-
-
-def documents(spark: SparkSession):
-    texts = ['{"b": [1, 2.50, null], "a": "é"}', "null", '"x"', None]
-    rows = [(at, text and VariantVal.parseJson(text)) for at, text in enumerate(texts)]
-    return spark.createDataFrame(rows, "id int, v variant")
 
 
 def variants_from_a_client(spark: SparkSession) -> None:

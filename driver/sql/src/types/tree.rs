@@ -49,6 +49,8 @@ fn type_name(data_type: &SparkType) -> String {
         SparkType::Int => "integer",
         SparkType::Long => "long",
         SparkType::Array { .. } => "array",
+        SparkType::Spatial { is_geography: true, .. } => "geography",
+        SparkType::Spatial { .. } => "geometry",
         SparkType::Map { .. } => "map",
         SparkType::Struct(_) => "struct",
         other => return other.to_string(),

@@ -37,6 +37,9 @@ SCALARS = {
     "collection": ["sort_array(a)", "array_distinct(a)", "array_contains(a, 2)", "map_values(map(1, n, 2, id))"],
     "higher-order": ["transform(a, v -> v + n)", "filter(a, v -> v > 1)", "aggregate(a, 0L, (sum, v) -> sum + v)"],
     "json": ["from_json(to_json(struct(n, s)), 'n INT, s STRING')", "get_json_object(to_json(struct(n)), '$.n')"],
+    "variant": ["variant_get(parse_json(to_json(struct(n, s, a))), '$.a[1]', 'int')", "to_json(cast(a AS VARIANT))"],
+    "xml": ["from_xml(to_xml(struct(n, s)), 'n INT, s STRING')"],
+    "interval": ["t + make_interval(0, n % 12, 0, n) * 2"],
     "csv": ["from_csv(to_csv(struct(n, s)), 'n INT, s STRING')"],
     "generator": ["explode(a)"],
     "window": [

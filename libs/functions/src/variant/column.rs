@@ -19,15 +19,17 @@ use crate::{ErrorKind, Result, SparkError, SparkType};
 /// The bytes of one variant. They may have come from a client or a file, so reading checks them.
 #[derive(Clone, Copy)]
 pub(crate) struct Encoded<'a> {
-    value: &'a [u8],
-    metadata: &'a [u8],
+    pub(super) value: &'a [u8],
+    pub(super) metadata: &'a [u8],
+}
+
+pub(super) fn malformed(cause: impl std::fmt::Display) -> SparkError {
+    SparkError::new(ErrorKind::Runtime, "MALFORMED_VARIANT", format!("Variant binary is malformed: {cause}."))
 }
 
 impl<'a> Encoded<'a> {
     pub fn read(self) -> Result<Variant<'a, 'a>> {
-        Variant::try_new(self.metadata, self.value).map_err(|cause| {
-            SparkError::new(ErrorKind::Runtime, "MALFORMED_VARIANT", format!("Variant binary is malformed: {cause}."))
-        })
+        Variant::try_new(self.metadata, self.value).map_err(malformed)
     }
 
     pub fn is_null(self) -> bool {

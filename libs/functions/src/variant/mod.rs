@@ -10,6 +10,7 @@ mod json;
 mod leaf;
 mod path;
 mod schema;
+mod shredded;
 mod to_columns;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub(crate) use column::{Encoded, Value};
 pub(crate) use from_columns::to_variant;
 pub(crate) use json::to_json;
 pub(crate) use schema::merge_inferred;
+pub use shredded::unshred;
 pub(crate) use to_columns::from_variant;
 
 use crate::casts::{list_array, rules};

@@ -53,7 +53,8 @@ impl Number for f64 {
             let exact = format!("{:.*}", places as usize, value.abs()).replace('.', "");
             return Ok(Digits { magnitude: exact.parse().unwrap_or_default(), scale: places, ..digits });
         }
-        Ok(digits.rounded(places, Rounding::HalfEven))
+        // Java takes the digits of a whole number for inexact, and so sees no tie among them.
+        Ok(digits.rounded(places, if places < 0 { Rounding::HalfUp } else { Rounding::HalfEven }))
     }
 }
 

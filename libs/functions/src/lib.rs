@@ -55,6 +55,6 @@ pub use string::require_default_collation;
 pub use subquery::{is_single_row, too_many_rows};
 pub use table::{CallOptions, Function, FunctionKind, is_spark_function, lookup, names};
 pub use typed::{Typed, literal};
-pub use variant::unshred;
 pub use types::coercion::common_type;
 pub use types::{IntervalField, MAX_PRECISION, Metadata, SparkType, StructField};
+pub use variant::unshred;

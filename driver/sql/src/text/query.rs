@@ -113,7 +113,10 @@ impl Lowering<'_> {
             }
             ast::SetExpr::Values(ast::Values { explicit_row, value_keyword, rows }) => {
                 reject_foreign([(explicit_row, "ROW in VALUES"), (value_keyword, "VALUE")])?;
-                let rows = rows.into_iter().map(|row| self.exprs(row.content)).collect::<Result<_>>()?;
+                let rows = rows
+                    .into_iter()
+                    .map(|row| self.exprs(row.content).map(super::structure::as_row))
+                    .collect::<Result<_>>()?;
                 Ok(Source::Values { rows, names: None }.into())
             }
             ast::SetExpr::Table(table) => {

@@ -39,3 +39,11 @@ fn field(parser: &mut Parser) -> Result<FunctionArg, ParserError> {
         _ => return parser.expected("a field", parser.peek_token()),
     }))
 }
+
+/// A row of `VALUES` that is one `struct(...)` has its fields for columns.
+pub fn as_row(cells: Vec<crate::tree::Expr>) -> Vec<crate::tree::Expr> {
+    match &cells[..] {
+        [crate::tree::Expr::Call(call)] if crate::name::same(&call.name, "struct") => call.args.clone(),
+        _ => cells,
+    }
+}

@@ -91,6 +91,11 @@ impl Zone {
         wall_clock.checked_sub(offset).filter(|&instant| self.offset_at(instant) == offset)
     }
 
+    /// A name from the zone database, or `Z`.
+    pub(crate) fn of_id(name: &str) -> Option<Self> {
+        Self::parse(name).filter(|_| name == "Z" || name.len() > 3 || !SHORT_NAMES.contains(&format!("{name}=")))
+    }
+
     pub(crate) fn parse(name: &str) -> Option<Self> {
         if matches!(name, "Z" | "UTC" | "GMT" | "UT" | "Etc/UTC") {
             return Some(Self::UTC);

@@ -132,13 +132,20 @@ fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
                 return Err(call.unexpected_type(1, "INT"));
             }
             let args = call.take([Param::Any, if is_subscript { Param::Integral } else { INT }])?;
-            let is_index_known = !args[1].nullable;
+            let index = args[1].constant().ok().flatten().filter(|_| !args[1].nullable);
+            let index = index.and_then(|index| i64::try_from(index.cast_to(&SparkType::Long.to_arrow()).ok()?).ok());
+            // At a constant index, Spark rules out a null only in an array that the query spells out.
+            let is_listed = match (&args[0].expr, index) {
+                (Expr::ScalarFunction(maker), Some(index)) if maker.name() == "array" => {
+                    let place = if array_kernel == "[]" { index } else { index.saturating_abs() - 1 };
+                    (0..maker.args.len() as i64).contains(&place)
+                }
+                _ => false,
+            };
             let nullable = contains_null || call.mode != CastMode::Ansi || args.iter().any(|arg| arg.nullable);
-            let is_listed = matches!(&args[0].expr, Expr::ScalarFunction(maker) if maker.name() == "array");
             let result = call.apply_kernel(array_kernel, args, *element)?;
-            let is_known =
-                is_listed && is_index_known && matches!(result.constant(), Ok(Some(value)) if !value.is_null());
-            Ok(result.with_nullable(nullable && !is_known))
+            let is_known = is_listed && (!contains_null || matches!(result.constant(), Ok(Some(it)) if !it.is_null()));
+            Ok(result.with_nullable(if index.is_some() { !is_known } else { nullable }))
         }
         SparkType::Map { key, value, .. } => {
             let wanted = match tightest(call, &key, &call.types[1]) {

@@ -77,6 +77,11 @@ fn push_title_case(c: char, out: &mut String) {
         'Ǉ'..='ǉ' => out.push('ǈ'),
         'Ǌ'..='ǌ' => out.push('ǋ'),
         'Ǳ'..='ǳ' => out.push('ǲ'),
+        // Greek keeps an iota below its letter.
+        'ᾀ'..='ᾯ' => out.extend(char::from_u32(u32::from(c) | 8)),
+        'ᾳ' | 'ᾼ' => out.push('ᾼ'),
+        'ῃ' | 'ῌ' => out.push('ῌ'),
+        'ῳ' | 'ῼ' => out.push('ῼ'),
         'ŉ' => out.extend(c.to_uppercase()),
         'ა'..='ჿ' => out.push(c),
         _ => out.extend(c.to_uppercase().take(1).chain(c.to_uppercase().skip(1).flat_map(char::to_lowercase))),

@@ -49,7 +49,8 @@ enum Typed {
 
 impl Part {
     fn new(group: &ArrayRef) -> Result<Self> {
-        let typed = member(group, "typed_value")?.map(|column| Typed::new(column).map(|it| (it, column.logical_nulls())));
+        let typed =
+            member(group, "typed_value")?.map(|column| Typed::new(column).map(|it| (it, column.logical_nulls())));
         Ok(Self { encoded: bytes(group, "value")?, typed: typed.transpose()? })
     }
 
@@ -68,7 +69,9 @@ impl Part {
             }
             Some((Typed::Object(fields), _)) => {
                 let mut members = match rest {
-                    Some(Variant::Object(others)) => others.iter().map(|(name, it)| (name.into(), Value::Whole(it))).collect(),
+                    Some(Variant::Object(others)) => {
+                        others.iter().map(|(name, it)| (name.into(), Value::Whole(it))).collect()
+                    }
                     Some(_) => return Err(malformed("the rest of an object is no object")),
                     None => Vec::new(),
                 };
@@ -86,7 +89,9 @@ impl Typed {
         Ok(match column.data_type() {
             DataType::Struct(fields) => {
                 let parts = fields.iter().zip(column.as_struct().columns());
-                Self::Object(parts.map(|(field, group)| Part::new(group).map(|it| (field.name().clone(), it))).try_collect()?)
+                Self::Object(
+                    parts.map(|(field, group)| Part::new(group).map(|it| (field.name().clone(), it))).try_collect()?,
+                )
             }
             DataType::List(_) => {
                 let lists = Lists::new(column)?;
@@ -99,7 +104,13 @@ impl Typed {
                     return Err(SparkError::unsupported(format!("variants that are shredded into {stored}")));
                 }
                 let values = cast(column, &found.to_arrow())?;
-                Self::Leaves(to_variant(&Batch::of_column(values, &found, &SparkType::Variant, CastMode::Ansi, Zone::UTC))?)
+                Self::Leaves(to_variant(&Batch::of_column(
+                    values,
+                    &found,
+                    &SparkType::Variant,
+                    CastMode::Ansi,
+                    Zone::UTC,
+                ))?)
             }
         })
     }

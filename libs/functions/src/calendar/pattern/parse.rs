@@ -149,7 +149,7 @@ impl Reader<'_> {
             return Some(region);
         }
         let (length, zone) =
-            (1..=longest).rev().find_map(|length| Some((length, Zone::parse(&self.rest[..length])?)))?;
+            (1..=longest).rev().find_map(|length| Some((length, Zone::of_id(&self.rest[..length])?)))?;
         self.rest = &self.rest[length..];
         Some(zone)
     }

@@ -75,6 +75,10 @@ impl Writer<'_> {
             |name| str::strip_prefix(name, self.mapping.attribute_prefix).filter(|_| name != self.mapping.value_tag);
         for (name, column, at) in members.iter().filter_map(|&(name, column, at)| Some((attribute(name)?, column, at)))
         {
+            // Spark writes the number in which it stores them.
+            if matches!(&column.shape, Shape::Leaf(_, data_type) if data_type.is_datetime()) {
+                return Err(SparkError::unsupported("dates and timestamps as XML attributes"));
+            }
             if let Some(text) = self.text(column, at)? {
                 out.extend([" ", self.checked(name)?, "=\""]);
                 escape(text, true, out)?;

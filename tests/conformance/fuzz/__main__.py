@@ -6,6 +6,7 @@ Spark is the server at SPARK_REMOTE; without one it is started here, which needs
 import argparse
 import itertools
 import json
+import logging
 import os
 import sys
 from pathlib import Path
@@ -36,20 +37,28 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m conformance.fuzz", description=__doc__)
     parser.add_argument("--cases", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--skip", type=int, default=0, metavar="N", help="pass over the first cases, to resume a run")
     parser.add_argument("--only", default="", metavar="REGEX", help="draw from the forms that match")
     parser.add_argument("--record", type=Path, metavar="FILE", help="write Spark's answers to the cases that agree")
     options = parser.parse_args()
     spark, misses, recorded = apache_spark(), 0, []
+    # One partition, as in Ferro, makes `first`, histograms and the bytes of sketches the same on every run.
+    spark.conf.set("spark.sql.leafNodeDefaultParallelism", "1")
+    # The client logs each of Spark's errors in full.
+    logging.disable(logging.ERROR)
     draw = Grammar(options.seed).cases(options.only)
     with serve(Path(os.environ["FERRO"]), "local[2]") as server:
         use_utc(server.spark)
         for number, start in enumerate(range(0, options.cases, ROUND), options.seed):
             cases = list(itertools.islice(draw, min(ROUND, options.cases - start)))
+            if start + len(cases) <= options.skip:
+                continue
             comparison = Comparison(spark, server.spark, Grammar(number), SETTINGS[number % len(SETTINGS)])
             found = comparison.differences(cases)
             misses += len(found)
             print(
                 *dict.fromkeys(map(str, found.values())),
+                *comparison.excused,
                 f"{misses} of {start + len(cases)} differ",
                 sep="\n",
                 flush=True,

@@ -18,6 +18,8 @@ use ferro_functions::python::{Operation, PythonCall, PythonNode};
 use ferro_functions::{SparkError, SparkType, group_key};
 use itertools::Itertools;
 
+use super::window::from_window;
+
 /// Runs before the optimizer, which could take a condition that reads no column for a constant, and move it.
 pub(crate) fn pin_filters(plan: LogicalPlan) -> Result<LogicalPlan> {
     let is_loose = |condition: &Expr| PythonCall::occurs_in(condition) && !condition.any_column_refs();
@@ -32,10 +34,13 @@ pub(crate) fn pin_filters(plan: LogicalPlan) -> Result<LogicalPlan> {
 
 /// Runs after the optimizer, which by then has dropped the calls that nothing reads and moved limits beneath the rest.
 pub(crate) fn extract_calls(plan: LogicalPlan) -> Result<LogicalPlan> {
-    plan.transform_up_with_subqueries(|node| from_node(node)?.transform_data(from_aggregate)).data()
+    plan.transform_up_with_subqueries(|node| {
+        from_window(node)?.transform_data(from_node)?.transform_data(from_aggregate)
+    })
+    .data()
 }
 
-fn from_node(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+pub(super) fn from_node(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     let stop_at_call = |expr: &Expr| {
         Ok(if PythonCall::occurs_in(expr) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
     };
@@ -46,6 +51,8 @@ fn from_node(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     let extracted = match node {
         LogicalPlan::Filter(filter) => from_filter(Arc::unwrap_or_clone(filter.input), filter.predicate)?,
         LogicalPlan::Join(join) => from_join(join)?,
+        // It passes on its input's columns, and so the results too.
+        window @ LogicalPlan::Window(_) => from_inputs(window)?.recompute_schema()?,
         other if other.inputs().len() == 1 => from_inputs(other)?,
         _ => return Err(SparkError::unsupported("a Python function in this place").into()),
     };

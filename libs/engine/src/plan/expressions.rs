@@ -88,7 +88,7 @@ impl Expressions {
                         options,
                     )) as _)
                 }
-                _ => Transformed::no(expr),
+                _ => ferro_functions::short_circuit(expr, &self.input)?,
             })
         };
         self.list.iter().map(|expr| expr.clone().transform_up(bind).data()).collect()

@@ -114,7 +114,8 @@ pub(crate) fn format_floating(value: f64, data_type: &SparkType) -> String {
     }
     let is_float = *data_type == SparkType::Float;
     if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
-        return if is_float { format!("{:?}", value as f32) } else { format!("{value:?}") };
+        let mut buffer = ryu::Buffer::new();
+        return if is_float { buffer.format_finite(value as f32) } else { buffer.format_finite(value) }.to_owned();
     }
     let shortest = match longer_digits(value, is_float) {
         Some(text) => text,

@@ -51,6 +51,7 @@ impl WindowCall {
         };
         let way = match (&self.operation, self.edges) {
             (RowNumber | Rank | DenseRank | PercentRank | CumulativeShare | Tile(_), _) => Way::Ranked,
+            (Feed(_), _) => return None,
             (&Shift { offset, ignore_nulls }, _) => (!ignore_nulls).then(|| near(offset, offset))?,
             (_, [Edge::Partition, Edge::Partition]) if self.can_resume() => Way::Whole,
             (_, [Edge::Partition, Edge::Rows(0) | Edge::Peers]) if self.can_resume() => Way::Running,

@@ -72,6 +72,20 @@ fn nested_arguments() -> Vec<Vec<Typed>> {
     ]
 }
 
+/// Calls of the functions that none of the lists above suit.
+fn sketch_calls() -> Vec<(&'static str, Vec<Typed>)> {
+    let half = || literal(0.5.into(), SparkType::Double);
+    let vector = || vec![call("array", [literal(0.5_f32.into(), SparkType::Float)], &ANSI)];
+    let frequent = call("approx_top_k_accumulate", [2.into()], &ANSI).data_type;
+    vec![
+        ("approx_top_k_combine", vec![column("a", frequent.clone())]),
+        ("approx_top_k_estimate", vec![column("a", frequent)]),
+        ("count_min_sketch", vec![2.into(), half(), half(), 2.into()]),
+        ("vector_avg", vector()),
+        ("vector_sum", vector()),
+    ]
+}
+
 fn assert_functions_round_trip(expr: &Expr) {
     let visit = |node: &Expr| {
         match node {
@@ -140,6 +154,10 @@ fn every_function_can_be_called_shipped_and_evaluated() {
             *count += 1;
             assert_functions_round_trip(&result.expr);
         }
+    }
+    for (name, args) in sketch_calls() {
+        assert_functions_round_trip(&call(name, args, &ANSI).expr);
+        calls.remove(name);
     }
     calls.retain(|_, count| *count == 0);
     assert!(calls.is_empty(), "no arguments suit {calls:?}");

@@ -164,11 +164,13 @@ impl Writer {
     fn cell(&self, text: &str, has_value: bool, is_first: bool, out: &mut String) {
         let is_padded = |byte: Option<&u8>| byte.is_some_and(|&byte| byte <= b' ');
         let bytes = text.as_bytes();
+        // A line break that is trimmed from the end still earns the cell its quotes.
+        let judged = text.trim_start_matches(|c| self.dialect.trims_start && c <= ' ');
         let text = if is_padded(bytes.first()) || is_padded(bytes.last()) { self.dialect.trim(text) } else { text };
         if text.is_empty() && has_value {
             return out.push_str(&self.empty);
         }
-        if !self.needs_quotes(text, is_first) {
+        if !self.needs_quotes(judged, is_first) {
             return out.push_str(text);
         }
         out.push(self.quote);

@@ -8,7 +8,7 @@ use crate::kernel::{Batch, Nulls};
 use crate::operators::overflow;
 use crate::table::param::{DOUBLE, INT, Param};
 use crate::table::{Call, Function, custom};
-use crate::{Result, SparkType, Typed};
+use crate::{Result, SparkError, SparkType, Typed};
 
 pub(super) fn functions() -> Vec<Function> {
     let to_nearest = |name| custom(name, 2..=2, resolve_nearest).defaults([0.into()]);

@@ -8,4 +8,6 @@ from conformance.answers import answer
 
 def test_known_differences_keep_their_answers(spark):
     cases = [json.loads(line) for line in Path(__file__).with_name("differences.jsonl").read_text("utf-8").splitlines()]
-    assert {case["sql"]: answer(spark, case["sql"])[0] for case in cases} == {case["sql"]: case["ferro"] for case in cases}
+    assert {case["sql"]: answer(spark, case["sql"])[0] for case in cases} == {
+        case["sql"]: case["ferro"] for case in cases
+    }

@@ -37,7 +37,12 @@ def variants_as_rows(spark: SparkSession) -> None:
 
 def malformed_variants(spark: SparkSession) -> None:
     empty = bytes([1, 0, 0])
-    values = [(bytes([12, 1]), empty), (bytes([24, 1]), empty), (bytes([3, 9]), empty), (bytes([2, 1, 7, 0, 1, 0]), empty)]
+    values = [
+        (bytes([12, 1]), empty),
+        (bytes([24, 1]), empty),
+        (bytes([3, 9]), empty),
+        (bytes([2, 1, 7, 0, 1, 0]), empty),
+    ]
     df = spark.createDataFrame([(at, VariantVal(*parts)) for at, parts in enumerate(values)], "id int, v variant")
     report(df.select("id", F.is_valid_variant("v")))
     report_error(lambda: df.select(F.to_json("v")))

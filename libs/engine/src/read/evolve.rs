@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray, new_null_array};
 use arrow::datatypes::{DataType, Date32Type, Field, Fields, TimestampMicrosecondType};
 use ferro_functions::formats::{Options, julian};
-use ferro_functions::{ErrorKind, Result, SparkError, SparkType, Zone};
+use ferro_functions::{ErrorKind, Result, SparkError, SparkType, Zone, unshred};
 use itertools::Itertools;
 
 use super::failure::unreadable;
@@ -99,6 +99,11 @@ pub(super) fn evolve(stored: &ArrayRef, wanted: &DataType, rebase: Rebase) -> Re
     Ok(match (stored.data_type(), wanted) {
         (stored_type, _) if stored_type == wanted && !is_rebased => stored.clone(),
         (DataType::Null, _) => new_null_array(wanted, stored.len()),
+        (DataType::Struct(parts), _)
+            if parts.find("typed_value").is_some() && *wanted == SparkType::Variant.to_arrow() =>
+        {
+            unshred(stored)?
+        }
         (DataType::Struct(stored_fields), DataType::Struct(fields)) => {
             let child = |field: &Arc<Field>| match find(stored_fields, field.name()) {
                 Some(position) => evolve(stored.as_struct().column(position), field.data_type(), rebase),
@@ -131,16 +136,9 @@ pub(super) fn check(name: &str, stored: &DataType, wanted: &DataType, path: &Loc
     };
     match (stored, wanted) {
         _ if stored == wanted => Ok(()),
-        (DataType::Struct(stored), DataType::Struct(wanted)) => {
-            if stored.find("typed_value").is_some()
-                && wanted.iter().any(|field| field.metadata().contains_key("variant"))
-            {
-                return Err(SparkError::unsupported(format!("shredded variants, such as `{name}` in {path}")));
-            }
-            wanted
-                .iter()
-                .try_for_each(|field| find(stored, field.name()).map_or(Ok(()), |at| inside(&stored[at], field)))
-        }
+        (DataType::Struct(stored), DataType::Struct(wanted)) => wanted
+            .iter()
+            .try_for_each(|field| find(stored, field.name()).map_or(Ok(()), |at| inside(&stored[at], field))),
         (DataType::List(stored), DataType::List(wanted)) => inside(stored, wanted),
         (DataType::Map(stored, _), DataType::Map(wanted, _))
             if let (DataType::Struct(stored), DataType::Struct(wanted)) = (stored.data_type(), wanted.data_type()) =>

@@ -4,6 +4,8 @@ import json
 import random
 import xml.etree.ElementTree as ET
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
@@ -84,3 +86,22 @@ def test_xml_entities_are_never_expanded(spark):
     xml = '<!DOCTYPE a [<!ENTITY e SYSTEM "e.txt">]><a>&e;</a>'
     with pytest.raises(PySparkException, match=NOT_SUPPORTED):
         spark.range(1).select(F.xpath_string(F.lit(xml), F.lit("a"))).collect()
+
+
+def test_shredded_variants_are_put_together(spark, tmp_path):
+    def part(typed):
+        return pa.struct([("value", pa.binary()), ("typed_value", typed)])
+
+    rest, word, null = (VariantVal.parseJson(text) for text in ['{"z": true}', '"x"', "null"])
+    fields = pa.struct([("a", part(pa.int16())), ("b", part(pa.list_(part(pa.string()))))])
+    elements = [{"typed_value": "s"}, {"value": null.value}]
+    rows = [
+        {"value": rest.value, "typed_value": {"a": {"typed_value": 1}, "b": {"typed_value": elements}}},
+        {"typed_value": {"a": {"value": word.value}, "b": {}}},
+        {"value": word.value},
+    ]
+    stored = pa.struct([("metadata", pa.binary()), *part(fields)])
+    column = pa.array([row | {"metadata": rest.metadata} for row in rows] + [None], stored)
+    pq.write_table(pa.table({"v": column}), tmp_path / "v.parquet")
+    read = spark.read.schema("v variant").parquet(str(tmp_path)).select(F.to_json("v")).collect()
+    assert [text for (text,) in read] == ['{"a":1,"b":["s",null],"z":true}', '{"a":"x"}', '"x"', None]

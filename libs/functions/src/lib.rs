@@ -58,5 +58,5 @@ pub use subquery::{is_single_row, too_many_rows};
 pub use table::{CallOptions, Function, FunctionKind, is_spark_function, lookup, names};
 pub use typed::{Typed, literal};
 pub use types::coercion::common_type;
-pub use types::{IntervalField, MAX_PRECISION, Metadata, SparkType, StructField};
+pub use types::{IntervalField, MAX_PRECISION, Metadata, SparkType, StructField, quote_if_needed};
 pub use variant::unshred;

@@ -90,7 +90,7 @@ impl Names<'_> {
             Expr::Star(_) => Err(SparkError::analysis("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'.")),
             Expr::Alias(value, alias) => {
                 let value = self.value(value)?;
-                let name = format!("{} AS {alias}", value.name);
+                let name = format!("{} AS {}", value.name, ferro_functions::quote_if_needed(alias));
                 Ok(value.named(name))
             }
             Expr::Call(call) => self.call(call).map_err(at(call.position)),

@@ -102,7 +102,9 @@ impl Dialect for SparkDialect {
     fn prec_value(&self, precedence: Precedence) -> u8 {
         match precedence {
             Precedence::Period => 100,
-            Precedence::DoubleColon | Precedence::Colon | Precedence::AtTz => 50,
+            Precedence::DoubleColon | Precedence::AtTz => 50,
+            // sqlparser ends a subscript at any operator that binds no tighter than this.
+            Precedence::Colon => 0,
             Precedence::MulDivModOp => 40,
             Precedence::PlusMinus => 30,
             Precedence::Ampersand => 23,
@@ -119,6 +121,7 @@ impl Dialect for SparkDialect {
     fn get_next_precedence(&self, parser: &Parser) -> Option<Parsed<u8>> {
         self.note_progress(parser);
         match parser.peek_token_ref().token {
+            Token::Colon => Some(Ok(self.prec_value(Precedence::DoubleColon))),
             Token::StringConcat => Some(Ok(self.prec_value(Precedence::PlusMinus))),
             Token::VerticalBarRightAngleBracket => Some(Ok(self.prec_unknown())),
             _ => shift(parser).map(|_| Ok(SHIFT_PRECEDENCE)),

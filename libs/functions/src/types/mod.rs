@@ -222,7 +222,7 @@ impl SparkType {
     }
 }
 
-pub(crate) fn quote_if_needed(name: &str) -> String {
+pub fn quote_if_needed(name: &str) -> String {
     let plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if plain { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }

@@ -10,6 +10,7 @@ use datafusion::common::float_semantics::normalize_floats;
 use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 
+use super::typing::tightest;
 use crate::casts::{entries, list_array, struct_children};
 use crate::kernel::{self, Batch, KernelUdf, Nulls, values};
 use crate::operators::canonical_nan;
@@ -142,6 +143,11 @@ fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
     match call.types[0].clone() {
         SparkType::Array { element, contains_null } => {
             let is_subscript = call.spelling == "[]";
+            if array_kernel == "element_at"
+                && !matches!(call.types[1], SparkType::Byte | SparkType::Short | SparkType::Int)
+            {
+                return Err(call.unexpected_type(1, "INT"));
+            }
             let args = call.take([Param::Any, if is_subscript { Param::Integral } else { INT }])?;
             let nullable = match args[1].constant() {
                 Ok(Some(index)) if !args[1].nullable => {
@@ -152,7 +158,7 @@ fn element(call: &mut Call, array_kernel: &str) -> Result<Typed> {
             Ok(call.apply_kernel(array_kernel, args, *element)?.with_nullable(nullable))
         }
         SparkType::Map { key, value, .. } => {
-            let wanted = match wider(&key, &call.types[1], Strings::DoNotMix) {
+            let wanted = match tightest(call, &key, &call.types[1]) {
                 _ if call.spelling == "[]" => *key,
                 Some(common) => common,
                 None => {

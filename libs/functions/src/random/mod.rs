@@ -8,7 +8,7 @@ mod series;
 use datafusion::common::ScalarValue;
 
 use generator::Random;
-pub(crate) use in_step::has_series;
+pub(crate) use in_step::{has_series, is_series};
 pub(crate) use java::Bits;
 pub use java::JavaRandom;
 use series::Draw;

@@ -10,6 +10,7 @@ mod json;
 mod leaf;
 mod path;
 mod schema;
+mod shredded;
 mod to_columns;
 
 use std::sync::Arc;
@@ -22,19 +23,19 @@ pub(crate) use column::{Encoded, Value};
 pub(crate) use from_columns::to_variant;
 pub(crate) use json::to_json;
 pub(crate) use schema::merge_inferred;
+pub use shredded::unshred;
 pub(crate) use to_columns::from_variant;
 
 use crate::casts::{list_array, rules};
 use crate::formats::json::{Syntax, Tape};
 use crate::kernel::{Batch, Compiled, Nulls, array_of};
-use crate::table::param::Param;
+use crate::table::param::{Param, TEXT};
 use crate::table::{Call, Function, custom, scalar};
 use crate::types::arrow_form::struct_fields;
 use crate::types::coercion::nullable_inside;
 use crate::{ErrorKind, Result, SparkError, SparkType, StructField, Typed};
 
 const VARIANT: Param = Param::Exactly(SparkType::Variant);
-const TEXT: Param = Param::Exactly(SparkType::String);
 
 pub(crate) fn functions() -> Vec<Function> {
     let rows = vec![

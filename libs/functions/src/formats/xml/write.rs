@@ -34,7 +34,11 @@ pub fn write(values: &ArrayRef, data_type: &SparkType, options: &Options, zone: 
     };
     let row_tag = options.get("rowTag").unwrap_or("ROW");
     build_strings(values.len(), |row, out| {
-        Ok(printed.is_valid(row) && writer.element(row_tag, &printed, row, 0, out).map(|()| true)?)
+        if printed.is_valid(row) {
+            writer.element(row_tag, &printed, row, 0, out)?;
+            out.push_str(if writer.indent.is_empty() { "\n" } else { "" });
+        }
+        Ok(printed.is_valid(row))
     })
 }
 
@@ -71,6 +75,10 @@ impl Writer<'_> {
             |name| str::strip_prefix(name, self.mapping.attribute_prefix).filter(|_| name != self.mapping.value_tag);
         for (name, column, at) in members.iter().filter_map(|&(name, column, at)| Some((attribute(name)?, column, at)))
         {
+            // Spark writes the number in which it stores them.
+            if matches!(&column.shape, Shape::Leaf(_, data_type) if data_type.is_datetime()) {
+                return Err(SparkError::unsupported("dates and timestamps as XML attributes"));
+            }
             if let Some(text) = self.text(column, at)? {
                 out.extend([" ", self.checked(name)?, "=\""]);
                 escape(text, true, out)?;
@@ -115,7 +123,7 @@ impl Writer<'_> {
 
     fn checked<'n>(&self, name: &'n str) -> Result<&'n str> {
         let illegal = || SparkError::plain(ErrorKind::Java, format!("'{name}' is not a legal name in XML."));
-        (!self.checks_names || is_name(name)).then_some(name).ok_or_else(illegal)
+        (!self.checks_names || is_name(name) && !name.contains(':')).then_some(name).ok_or_else(illegal)
     }
 
     fn new_line(&self, depth: usize, out: &mut String) {

@@ -47,8 +47,10 @@ lint: venv ## Check formatting, then run clippy, ruff and mypy
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 
-generate: venv ## Rewrite the CRD's YAML and docs/settings.md
+generate: build ## Rewrite the CRD's YAML, docs/settings.md, the docstrings' known failures and docs/compatibility.md
 	FERRO_REGENERATE=1 cargo test --workspace --locked --test crds --test conf
+	FERRO_REGENERATE=1 $(VENV)/bin/pytest tests/docstrings
+	FERRO_REGENERATE=1 $(VENV)/bin/pytest tests/conformance/test_page.py
 
 cluster: build ## Start the test cluster if need be, and deploy this build on it (needs Docker or root)
 	$(CLUSTER) ready || { $(CLUSTER) down && $(CLUSTER) up; }

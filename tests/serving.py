@@ -19,6 +19,15 @@ class Server:
 
 
 @contextmanager
+def closing_session(url: str) -> Iterator[SparkSession]:
+    spark = SparkSession.builder.remote(url).create()
+    try:
+        yield spark
+    finally:
+        spark.stop()
+
+
+@contextmanager
 def serve(ferro: Path, master: str, settings: dict[str, str] | None = None) -> Iterator[Server]:
     flags = [f"--conf={key}={value}" for key, value in (settings or {}).items()]
     command = [str(ferro), "serve", "--master", master, "--port", "0", *flags]
@@ -27,10 +36,7 @@ def serve(ferro: Path, master: str, settings: dict[str, str] | None = None) -> I
         try:
             url = process.stdout.readline().strip() if process.stdout else ""
             assert url.startswith("sc://"), "ferro serve printed no URL"
-            spark = SparkSession.builder.remote(url).create()
-            try:
+            with closing_session(url) as spark:
                 yield Server(process.pid, url, spark)
-            finally:
-                spark.stop()
         finally:
             process.terminate()

@@ -4,7 +4,8 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
@@ -60,9 +61,18 @@ def configured(spark: SparkSession, conf: Mapping[str, str]) -> Iterator[None]:
             spark.conf.set(key, str(old))
 
 
-def answer(spark: SparkSession, sql: str) -> tuple[dict[str, object], str]:
+def create_views(spark: SparkSession, cases: Path) -> None:
+    """Run the statements of the `views.sql` beside a file of cases, if there is one."""
+    for views in cases.parent.glob("views.sql"):
+        for statement in views.read_text("utf-8").splitlines():
+            spark.sql(statement)
+
+
+def answer(spark: SparkSession, sql: str, before: Sequence[str] = ()) -> tuple[dict[str, object], str]:
     """Return what is compared, and the error message (which is not)."""
     try:
+        for statement in before:
+            spark.sql(statement)
         df = spark.sql(sql)
         rows = [[render(value) for value in row] for row in df.collect()]
         fields = df.schema.fields

@@ -10,12 +10,17 @@ from serving import serve
 
 
 @pytest.fixture(scope="package", params=["local[2]", "local-cluster[2,1,1024]"])
-def spark(request, ferro, tmp_path_factory):
+def server(request, ferro, tmp_path_factory):
     warehouse = {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
     # Python functions see timestamps in the zone of their process.
     with mock.patch.dict(os.environ, TZ="UTC"), serve(ferro, request.param, warehouse) as server:
         use_utc(server.spark)
-        yield server.spark
+        yield server
+
+
+@pytest.fixture(scope="package")
+def spark(server):
+    return server.spark
 
 
 @pytest.fixture(autouse=True)

@@ -15,16 +15,17 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from conformance import transcripts
-from conformance.answers import answer, configured, use_utc
+from conformance.answers import answer, configured, create_views, use_utc
 
 
 def record_cases(path: Path, spark: SparkSession) -> None:
     recorded = []
+    create_views(spark, path)
     for line in filter(str.strip, path.read_text("utf-8").splitlines()):
         case: dict[str, Any] = json.loads(line) if line.startswith("{") else {"sql": line}
-        question = {key: case[key] for key in ["sql", "conf"] if key in case}
+        question = {key: case[key] for key in ["sql", "conf", "before"] if key in case}
         with configured(spark, case.get("conf", {})):
-            recorded.append(json.dumps(question | answer(spark, case["sql"])[0]) + "\n")
+            recorded.append(json.dumps(question | answer(spark, case["sql"], case.get("before", ()))[0]) + "\n")
     path.write_text("".join(recorded), "utf-8")
 
 

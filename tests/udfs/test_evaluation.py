@@ -133,7 +133,7 @@ REFUSED = {
     "year-month intervals": lambda df: df.select(F.udf(lambda _: "")(F.expr("INTERVAL 1 YEAR"))),
     "repeated field names": lambda df: df.select(F.udf(lambda _: "")(F.struct("id", "id"))),
     "`analyze`": lambda df: F.udtf(Analyzed)(),
-    "table arguments": lambda df: F.udtf(Nothing, returnType="n int")(df.asTable()),
+    "several table arguments": lambda df: F.udtf(Nothing, returnType="n int")(df.asTable(), df.asTable()),
     "outer LATERAL": lambda df: df.lateralJoin(F.udtf(Nothing, returnType="n int")(), how="left"),
     "maps as the keys": lambda df: df.groupBy(F.create_map("id", "id")).applyInPandas(lambda f: f, "id long"),
 }

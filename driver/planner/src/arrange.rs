@@ -1,9 +1,11 @@
 //! The partitioning that users ask for.
 
 use datafusion::error::Result;
+use datafusion::logical_expr::Expr;
 use ferro_engine::logical::Arrangement;
 use ferro_engine::plan::{Direction, Expressions, Kind, Operator, Partitioning, SortOrder};
 use ferro_functions::{ErrorKind, SparkError};
+use itertools::Itertools;
 
 use crate::fragment::Fragment;
 use crate::planner::Planner;
@@ -20,6 +22,15 @@ pub fn checked_task_count(tasks: usize) -> Result<u32> {
 }
 
 impl Planner<'_> {
+    async fn by_id(&self, input: Fragment, id: &Expr, partitions: usize) -> Result<Fragment> {
+        let (names, partitions) = (input.schema.clone(), checked_task_count(partitions)?);
+        let columns = std::iter::once(id.clone()).chain(names.columns().into_iter().map(Expr::Column)).collect_vec();
+        let stored = self.shuffle(self.project(input, &columns)?, Partitioning::Given { partitions }).await?;
+        stored
+            .read((0..partitions).map(|partition| partition..partition + 1), names)
+            .select(&(1..columns.len()).collect_vec())
+    }
+
     pub async fn arrange(&self, input: Fragment, how: &Arrangement) -> Result<Fragment> {
         let (partitions, keys) = match how {
             Arrangement::SortWithinPartitions { order } => return self.sort_each_task(input, order, None),
@@ -27,6 +38,7 @@ impl Planner<'_> {
                 return Ok(input.in_tasks(partitions, format!("Coalesce {partitions}")));
             }
             Arrangement::JoinHint(_) => return Ok(input),
+            Arrangement::ById { partitions, id } => return self.by_id(input, id, *partitions).await,
             Arrangement::Ranges { partitions, order } => return self.ranges(input, order, *partitions).await,
             Arrangement::Repartition { partitions, keys } => (*partitions, keys),
         };

@@ -82,6 +82,16 @@ impl Run {
         self.partitions(stage, partitions).map_ok(|(_, batch)| batch).boxed()
     }
 
+    /// The same, but a task runs only when its rows are wanted, so the limit on a result is one on each partition.
+    pub fn results_on_demand(&self, stage: ferro_planner::Stage) -> Batches {
+        let run = Self { backend: self.backend.clone(), context: self.context.clone() };
+        let partitions = stream::iter(0..stage.splits.len() as u32);
+        partitions
+            .flat_map(move |partition| run.partitions(stage.clone(), vec![partition]))
+            .map_ok(|(_, batch)| batch)
+            .boxed()
+    }
+
     /// The batches of these distinct partitions, in the order given.
     pub fn partitions(
         &self,

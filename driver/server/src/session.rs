@@ -24,6 +24,9 @@ use crate::rdd::{self, Rdds};
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
+/// The local property that the gateway sets for `toLocalIterator`.
+const ITERATED: &str = "spark.ferro.iterated";
+
 pub struct Session {
     pub(crate) sql: ferro_sql::Session,
     backend: Backend,
@@ -125,7 +128,8 @@ impl Session {
         let mut running = self.start_query(caller)?;
         let planned = ferro_planner::run(query.plan, &running.run, &self.sql.conf()).await;
         let last = running.check(planned.and_then(|dataset| Stage::new(dataset, None)))?;
-        let batches = running.run.results(last);
+        let is_iterated = caller.properties.contains_key(ITERATED);
+        let batches = if is_iterated { running.run.results_on_demand(last) } else { running.run.results(last) };
         Ok(running.until_end_of(batches))
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use ferro_conf::settings::tables::WAREHOUSE_DIR;
-use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
+use ferro_functions::{Context, ErrorKind, Result, SparkError};
 use spark_connect_proto as proto;
 
 use crate::cache::{CacheKey, Caches};
@@ -19,7 +19,7 @@ use crate::tree::{Command, Expr, Plan, Source, Step};
 use crate::view::{GLOBAL_DATABASE, View, Views, view_key};
 
 /// For answers that depend on no setting. `SET` must work even while the settings are ones that queries refuse.
-pub const PLAIN: Context = Context { ansi: true, last_key_wins: false, time_zone: Zone::UTC, now: 0 };
+pub const PLAIN: Context = Context::DEFAULT;
 
 /// When a view's own references to views are looked up.
 #[derive(PartialEq)]
@@ -123,13 +123,7 @@ fn constant_rows(names: &[&str], rows: Vec<Vec<Expr>>) -> Result<Query> {
     constant_query(&Source::Values { rows, names: Some(names.iter().map(ToString::to_string).collect()) }.into())
 }
 
-/// Values that look like credentials are hidden, as Spark hides them.
 fn settings_table<'a>(settings: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Query> {
-    let row = |(key, value): (&str, &str)| {
-        vec![
-            Expr::string(key),
-            Expr::string(if ferro_conf::is_secret(key, value) { ferro_conf::REDACTED } else { value }),
-        ]
-    };
+    let row = |(key, value)| vec![Expr::string(key), Expr::string(crate::settings::shown(key, value))];
     constant_rows(&["key", "value"], settings.into_iter().map(row).collect())
 }

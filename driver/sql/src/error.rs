@@ -1,6 +1,6 @@
 //! Errors that several parts of the front end raise.
 
-use ferro_functions::{ErrorKind, Result, SparkError};
+use ferro_functions::{Context, ErrorKind, Result, SparkError};
 use itertools::Itertools;
 
 use crate::name::quoted;
@@ -34,7 +34,11 @@ pub fn invalid_plan(problem: impl std::fmt::Display) -> SparkError {
 }
 
 pub fn require_distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    names.into_iter().duplicates_by(|name| name.to_lowercase()).next().map_or(Ok(()), |name| {
+    require_distinct_by(names, &Context::DEFAULT)
+}
+
+pub fn require_distinct_by<'a>(names: impl IntoIterator<Item = &'a str>, context: &Context) -> Result<()> {
+    names.into_iter().duplicates_by(|name| context.name_key(name)).next().map_or(Ok(()), |name| {
         let message = format!("The column {} already exists. Choose another name or rename it.", quoted([name]));
         Err(SparkError::analysis("COLUMN_ALREADY_EXISTS", message))
     })

@@ -17,6 +17,7 @@ mod error;
 mod files;
 mod name;
 mod output;
+mod procedure;
 mod resolve;
 mod semantics;
 mod session;

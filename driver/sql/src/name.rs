@@ -1,5 +1,7 @@
 //! How names are compared, split and quoted.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
 use ferro_functions::{Result, SparkError};
 use itertools::Itertools;
 
@@ -59,4 +61,8 @@ pub fn unquote(mut rest: &str) -> Option<(String, &str)> {
         }
         name.push('`');
     }
+}
+
+pub fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

@@ -23,6 +23,7 @@ use crate::output::{Output, Query};
 use crate::resolve::resolve;
 use crate::settings;
 use crate::show::{Layout, ShowFormat};
+use crate::text::{Parameters, substitute};
 use crate::tree::{Discovery, Expr, Plan, Purpose, Statement, Step};
 use crate::view::{GlobalViews, Views};
 use crate::write::Writer;
@@ -159,7 +160,11 @@ impl Session {
 
     /// Runs `spark.sql(...)` as far as Spark does at once: a query is only checked.
     pub async fn sql_command(&self, command: &proto::SqlCommand) -> Result<SqlOutcome> {
-        let relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
+        let mut relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
+        // The client sends a query again when it wants the rows, and the settings may have changed by then.
+        if let Some(RelType::Sql(sql)) = &mut relation.rel_type {
+            sql.query = substitute(&sql.query, &self.conf());
+        }
         let (root, with) = match &relation.rel_type {
             Some(RelType::WithRelations(with)) => (required(&with.root, "a root relation")?.as_ref(), Some(with)),
             _ => (&relation, None),
@@ -184,14 +189,19 @@ impl Session {
 
     /// Resolves one statement, and has its effects.
     pub async fn run_text(&self, sql: &str) -> Result<Output> {
-        let known = self.known();
-        let mut conversion = Conversion::new(&known);
-        let statement = conversion.lowering().statement(sql)?;
-        self.open(conversion).await?;
-        self.run(statement).await
+        self.run(self.lower(sql, &Parameters::default()).await?).await
     }
 
-    async fn run(&self, statement: Statement) -> Result<Output> {
+    /// A statement that is ready to resolve.
+    pub(crate) async fn lower(&self, sql: &str, parameters: &Parameters) -> Result<Statement> {
+        let known = self.known();
+        let mut conversion = Conversion::new(&known);
+        let statement = conversion.lower(sql, parameters.clone())?;
+        self.open(conversion).await?;
+        Ok(statement)
+    }
+
+    pub(crate) async fn run(&self, statement: Statement) -> Result<Output> {
         match statement {
             Statement::Query(plan) => self.query(&plan).map(Output::Rows),
             Statement::Explain(plan) => Ok(Output::Explain { query: self.query(&plan)? }),
@@ -200,9 +210,7 @@ impl Session {
             Statement::Definition(definition) => {
                 self.define(definition).await.and_then(|()| crate::command::no_rows()).map(Output::Rows)
             }
-            Statement::Variable(change) => {
-                self.change_variable(change).await.and_then(|()| crate::command::no_rows()).map(Output::Rows)
-            }
+            Statement::Procedure(procedure) => self.run_procedure(procedure).await,
             Statement::Command(command) => self.command(command).map(Output::Rows),
         }
     }
@@ -257,7 +265,7 @@ impl Session {
     }
 
     fn known(&self) -> Known {
-        Known { views: self.views.read().clone(), ..self.known.read().clone() }
+        Known { views: self.views.read().clone(), conf: self.conf(), ..self.known.read().clone() }
     }
 
     pub(crate) fn context(&self) -> Result<Context> {

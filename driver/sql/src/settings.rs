@@ -1,24 +1,15 @@
 //! The settings that decide what a query means.
 
 use ferro_conf::Conf;
-use ferro_conf::settings::sql::{ANSI_ENABLED, MAP_KEY_DEDUP_POLICY, SESSION_TIME_ZONE};
+use ferro_conf::settings::sql::{self, ANSI_ENABLED, MAP_KEY_DEDUP_POLICY, SESSION_TIME_ZONE};
 use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
 
 /// Spark's settings that change answers, each with the one value, its default, that Ferro implements.
-const FIXED: [(&str, &str); 19] = [
-    ("spark.sql.ansi.doubleQuotedIdentifiers", "false"),
+const FIXED: &[(&str, &str)] = &[
     ("spark.sql.ansi.relationPrecedence", "false"),
-    ("spark.sql.caseSensitive", "false"),
-    ("spark.sql.decimalOperations.allowPrecisionLoss", "true"),
-    ("spark.sql.groupByAliases", "true"),
-    ("spark.sql.groupByOrdinal", "true"),
     ("spark.sql.legacy.exponentLiteralAsDecimal.enabled", "false"),
     ("spark.sql.legacy.interval.enabled", "false"),
-    ("spark.sql.legacy.parser.havingWithoutGroupByAsWhere", "false"),
     ("spark.sql.legacy.setopsPrecedence.enabled", "false"),
-    ("spark.sql.orderByOrdinal", "true"),
-    ("spark.sql.parser.escapedStringLiterals", "false"),
-    ("spark.sql.parser.quotedRegexColumnNames", "false"),
     ("spark.sql.retainGroupColumns", "true"),
     ("spark.sql.sources.default", "parquet"),
     ("spark.sql.timeType.enabled", "false"),
@@ -29,14 +20,25 @@ const FIXED: [(&str, &str); 19] = [
 
 /// The context of a query that starts now.
 pub fn context(conf: &Conf) -> Result<Context> {
-    for (key, implemented) in FIXED {
+    for &(key, implemented) in FIXED {
         if let Some(value) = conf.explicit(key).filter(|value| !value.trim().eq_ignore_ascii_case(implemented)) {
             return Err(SparkError::unsupported(format_args!("the setting {key}={value}")));
         }
     }
     let time_zone = conf.get(&SESSION_TIME_ZONE).map_or(Ok(Zone::UTC), |zone| zone.parse())?;
     let last_key_wins = conf.get(&MAP_KEY_DEDUP_POLICY).trim().eq_ignore_ascii_case("LAST_WIN");
-    Ok(Context { ansi: conf.get(&ANSI_ENABLED), time_zone, last_key_wins, now: chrono::Utc::now().timestamp_micros() })
+    Ok(Context {
+        ansi: conf.get(&ANSI_ENABLED),
+        time_zone,
+        last_key_wins,
+        legacy_patterns: conf.get(&sql::TIME_PARSER_POLICY).trim().eq_ignore_ascii_case("LEGACY"),
+        allow_precision_loss: conf.get(&sql::ALLOW_PRECISION_LOSS),
+        case_sensitive: conf.get(&sql::CASE_SENSITIVE),
+        group_by_aliases: conf.get(&sql::GROUP_BY_ALIASES),
+        group_by_ordinal: conf.get(&sql::GROUP_BY_ORDINAL),
+        order_by_ordinal: conf.get(&sql::ORDER_BY_ORDINAL),
+        now: chrono::Utc::now().timestamp_micros(),
+    })
 }
 
 pub fn set(conf: &mut Conf, key: &str, value: &str) -> Result<()> {
@@ -55,4 +57,9 @@ pub fn default_time_zone(conf: &mut Conf) {
         let zones = [std::env::var("TZ").ok(), iana_time_zone::get_timezone().ok(), Some("UTC".to_owned())];
         let _ = zones.iter().flatten().any(|zone| set(conf, SESSION_TIME_ZONE.key(), zone).is_ok());
     }
+}
+
+/// A value that looks like a credential is hidden, as Spark hides it.
+pub fn shown<'a>(key: &str, value: &'a str) -> &'a str {
+    if ferro_conf::is_secret(key, value) { ferro_conf::REDACTED } else { value }
 }

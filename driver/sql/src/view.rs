@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ferro_functions::python::{PythonFunction, Role};
-use ferro_functions::{Context, StructField, Typed};
+use ferro_functions::{Context, StructField};
 use parking_lot::RwLock;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE, Entry};
 use crate::name::same;
 use crate::tree::Plan;
+use crate::tree::procedure::{SqlFunction, Variable};
 
 pub const GLOBAL_DATABASE: &str = "global_temp";
 
@@ -60,7 +61,9 @@ pub struct View {
 pub struct Views {
     views: HashMap<String, Arc<View>>,
     globals: GlobalViews,
-    variables: HashMap<String, Typed>,
+    variables: HashMap<String, Variable>,
+    /// Each with the settings that it was made under.
+    sql_functions: HashMap<String, Arc<(SqlFunction, Context)>>,
     /// By name, and by whether they are table functions.
     functions: HashMap<(String, bool), Arc<PythonFunction>>,
     pub catalog: Option<Arc<Catalog>>,
@@ -110,15 +113,15 @@ impl Views {
     }
 
     pub fn function_names(&self) -> impl Iterator<Item = &str> {
-        self.functions.keys().map(|(name, _)| name.as_str())
+        self.functions.keys().map(|(name, _)| name.as_str()).chain(self.sql_functions.keys().map(String::as_str))
     }
 
-    pub fn variable(&self, name: &str) -> Option<&Typed> {
+    pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.variables.get(&name.to_lowercase())
     }
 
     /// With no value, drops it.
-    pub fn set_variable(&mut self, name: &str, value: Option<Typed>) {
+    pub fn set_variable(&mut self, name: &str, value: Option<Variable>) {
         self.variables.remove(&name.to_lowercase());
         self.variables.extend(value.map(|value| (name.to_lowercase(), value)));
     }
@@ -144,13 +147,34 @@ impl Views {
         self.functions.get(&(name.to_lowercase(), is_table))
     }
 
+    pub fn sql_function(&self, name: &str) -> Option<&Arc<(SqlFunction, Context)>> {
+        self.sql_functions.get(&name.to_lowercase())
+    }
+
+    pub fn set_sql_function(&mut self, name: &str, function: Arc<(SqlFunction, Context)>) {
+        self.sql_functions.insert(name.to_lowercase(), function);
+    }
+
+    /// Whether there was such a function.
+    pub fn remove_function(&mut self, name: &str) -> bool {
+        let (name, before) = (name.to_lowercase(), self.function_names().count());
+        self.functions.retain(|(own, _), _| *own != name);
+        self.sql_functions.remove(&name);
+        self.function_names().count() < before
+    }
+
     pub fn register(&mut self, function: Arc<PythonFunction>) {
+        self.sql_functions.remove(&function.name.to_lowercase());
         self.functions.insert((function.name.to_lowercase(), function.eval_type.role == Role::Table), function);
     }
 
     /// Whether each of these names means the same in `other`.
     pub fn is_part_of(&self, other: &Self) -> bool {
         self.views.iter().all(|(name, view)| other.get(name).is_some_and(|known| Arc::ptr_eq(view, &known)))
+            && self
+                .sql_functions
+                .iter()
+                .all(|(name, own)| other.sql_function(name).is_some_and(|known| Arc::ptr_eq(own, known)))
             && self.variables.iter().all(|(name, value)| other.variables.get(name) == Some(value))
             && self.functions.iter().all(|(name, function)| other.functions.get(name) == Some(function))
             && !self.is_outdated()

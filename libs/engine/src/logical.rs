@@ -29,6 +29,11 @@ pub enum Arrangement {
     Coalesce {
         partitions: usize,
     },
+    /// Each row goes to the partition that its `id`, a long, names.
+    ById {
+        partitions: usize,
+        id: Expr,
+    },
     Ranges {
         partitions: Option<usize>,
         order: Vec<SortExpr>,
@@ -90,6 +95,7 @@ impl UserDefinedLogicalNodeCore for Arrange {
     fn expressions(&self) -> Vec<Expr> {
         match &self.how {
             Arrangement::Repartition { keys, .. } => keys.clone(),
+            Arrangement::ById { id, .. } => vec![id.clone()],
             Arrangement::Coalesce { .. } | Arrangement::JoinHint(_) => Vec::new(),
             Arrangement::SortWithinPartitions { order } | Arrangement::Ranges { order, .. } => {
                 order.iter().map(|key| key.expr.clone()).collect()
@@ -105,6 +111,7 @@ impl UserDefinedLogicalNodeCore for Arrange {
         match &self.how {
             Arrangement::Repartition { keys, .. } => write!(formatter, "Repartition: {}", keys.iter().join(", ")),
             Arrangement::Ranges { order, .. } => write!(formatter, "Ranges: {}", order.iter().join(", ")),
+            Arrangement::ById { id, .. } => write!(formatter, "ById: {id}"),
             Arrangement::JoinHint(hint) => write!(formatter, "JoinHint: {hint:?}"),
             Arrangement::Coalesce { partitions } => write!(formatter, "Coalesce: {partitions}"),
             Arrangement::SortWithinPartitions { order } => {
@@ -118,6 +125,9 @@ impl UserDefinedLogicalNodeCore for Arrange {
         let how = match &self.how {
             &Arrangement::Repartition { partitions, .. } => Arrangement::Repartition { partitions, keys: exprs },
             Arrangement::Coalesce { .. } | Arrangement::JoinHint(_) => self.how.clone(),
+            &Arrangement::ById { partitions, .. } => {
+                Arrangement::ById { partitions, id: exprs.into_iter().next().unwrap_or_default() }
+            }
             Arrangement::Ranges { partitions, order } => Arrangement::Ranges {
                 partitions: *partitions,
                 order: order.iter().zip(exprs).map(|(key, expr)| key.with_expr(expr)).collect(),

@@ -56,7 +56,7 @@ pub use short_circuit::short_circuit;
 pub use spatial::spatial_type;
 pub use string::require_default_collation;
 pub use subquery::{is_single_row, too_many_rows};
-pub use table::{CallOptions, Function, FunctionKind, is_spark_function, lookup, names};
+pub use table::{CallOptions, Function, FunctionKind, Keywords, is_spark_function, lookup, names};
 pub use typed::{Typed, literal};
 pub use types::coercion::common_type;
 pub use types::{IntervalField, MAX_PRECISION, Metadata, SparkType, StructField, quote_if_needed};

@@ -4,6 +4,7 @@ import functools
 import importlib
 import json
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -52,11 +53,23 @@ def execute(client: SparkConnectClient, request: Any, *rest: Any, **options: Any
         jobs.fetch_accumulators()
 
 
+def iterate(frame: DataFrame, prefetchPartitions: bool = False) -> Iterator[Any]:
+    """As in classic Spark, the driver holds one partition at a time. The request goes out for the first row."""
+    rows = stock_iterate(frame, prefetchPartitions)
+    local_properties.setLocalProperty("spark.ferro.iterated", "true")
+    try:
+        first = list(islice(rows, 1))
+    finally:
+        local_properties.setLocalProperty("spark.ferro.iterated", None)
+    yield from chain(first, rows)
+
+
 def install() -> None:
     hooks: list[tuple[object, str, object]] = [
         (SparkSession, "sparkContext", property(lazily("sessions", "context_of"))),
         (SparkSession, "_jsc", property(lambda session: session.sparkContext._jsc)),
         (SparkConnectClient, "_execute_and_fetch_as_iterator", execute),
+        (DataFrame, "toLocalIterator", iterate),
         (DataFrame, "rdd", property(lazily("dataframes", "rows_of"))),
     ]
     if not pyspark.util.is_remote_only():
@@ -75,4 +88,5 @@ def install() -> None:
 
 
 stock_execute = SparkConnectClient._execute_and_fetch_as_iterator
+stock_iterate = DataFrame.toLocalIterator
 stock_inheritable_thread_target = pyspark.util.inheritable_thread_target

@@ -45,7 +45,9 @@ pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Result<
     let patience = if may_reattach { client.session.sql.conf().get(&DETACHED_TIMEOUT) } else { Duration::ZERO };
     let statement = request.plan.as_ref().and_then(statement).map(str::to_owned);
     let caller = Caller { statement, ..Caller::with(properties(request.user_context.as_ref())) };
-    let execution = Execution { caller, operation: client.begin(request.operation_id, request.tags)? };
+    let takes_chunks = request.request_options.iter().any(|option| {
+matches!(&option.request_option, Some(RequestOption::ResultChunkingOptions(options)) if options.allow_arrow_batch_chunking) });
+    let execution = Execution { caller, takes_chunks, operation: client.begin(request.operation_id, request.tags)? };
     let responses = execution.operation.outbox.attach(None)?;
     tokio::spawn(async move {
         let Operation { client, interrupted, outbox, .. } = &execution.operation;
@@ -94,6 +96,8 @@ fn statement(plan: &Plan) -> Option<&str> {
 
 struct Execution {
     caller: Caller,
+    /// Whether the client can put a batch together from several messages.
+    takes_chunks: bool,
     operation: Operation,
 }
 
@@ -159,12 +163,12 @@ impl Execution {
         let mut batches = self.session().execute(output, &self.caller).await?;
         while let Some(batch) = batches.try_next().await? {
             for slice in slices(&batch) {
-                self.send(schema.take(), arrow_batch(&wire::to_client(&slice, &columns)?, sent)?).await;
+                self.send_batch(schema.take(), &wire::to_client(&slice, &columns)?, sent).await?;
                 sent += slice.num_rows();
             }
         }
         if schema.is_some() {
-            self.send(schema, arrow_batch(&RecordBatch::new_empty(wire::client_schema(&columns)), 0)?).await;
+            self.send_batch(schema, &RecordBatch::new_empty(wire::client_schema(&columns)), 0).await?;
         }
         self.send_metrics(observations).await
     }
@@ -173,6 +177,24 @@ impl Execution {
         for observation in observations {
             let observed_metrics = vec![observed::measure(self.session(), observation, &self.caller).await?];
             self.respond(ExecutePlanResponse { observed_metrics, ..Default::default() }).await;
+        }
+        Ok(())
+    }
+
+    /// A single row may be more than a message holds.
+    async fn send_batch(&self, mut schema: Option<DataType>, batch: &RecordBatch, offset: usize) -> Result<()> {
+        let data = ipc::encode(batch, Compression::None)?;
+        let size = if self.takes_chunks { 2 * MAX_BATCH_BYTES } else { data.len().max(1) };
+        let count = data.len().div_ceil(size);
+        for index in 0..count {
+            let chunk = ArrowBatch {
+                row_count: batch.num_rows() as i64,
+                data: data.slice(index * size..data.len().min((index + 1) * size)),
+                start_offset: Some(offset as i64),
+                chunk_index: Some(index as i64),
+                num_chunks_in_batch: Some(count as i64),
+            };
+            self.send(schema.take(), ResponseType::ArrowBatch(chunk)).await;
         }
         Ok(())
     }
@@ -239,16 +261,6 @@ impl Execution {
 fn slices(batch: &RecordBatch) -> impl Iterator<Item = RecordBatch> {
     let rows = batch.num_rows().div_ceil(batch::size(batch).div_ceil(MAX_BATCH_BYTES).max(1)).max(1);
     (0..batch.num_rows()).step_by(rows).map(move |start| batch.slice(start, rows.min(batch.num_rows() - start)))
-}
-
-fn arrow_batch(batch: &RecordBatch, offset: usize) -> Result<ResponseType> {
-    let (data, row_count) = (ipc::encode(batch, Compression::None)?, batch.num_rows() as i64);
-    Ok(ResponseType::ArrowBatch(ArrowBatch {
-        row_count,
-        data,
-        start_offset: Some(offset as i64),
-        ..Default::default()
-    }))
 }
 
 fn local_relation(batches: &[RecordBatch], columns: &[StructField]) -> Result<Relation> {

@@ -1,10 +1,11 @@
-//! The metrics of `DataFrame.observe`. Each is an aggregation of its own, run after the query that has it.
+//! The metrics of `DataFrame.observe`. Each is an aggregation of its own, over the rows that its query kept.
 
+use arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 use ferro_functions::{Result, SparkError, SparkType};
 use ferro_sql::proto::execute_plan_response::ObservedMetrics;
 use ferro_sql::proto::expression::Literal;
-use ferro_sql::proto::expression::literal::{Decimal, LiteralType};
+use ferro_sql::proto::expression::literal::{Array, Decimal, LiteralType, Map, Struct};
 use ferro_sql::types::to_proto;
 use ferro_sql::{Observation, Output};
 use futures::TryStreamExt;
@@ -30,6 +31,7 @@ pub(super) async fn measure(session: &Session, observation: Observation, caller:
     Ok(ObservedMetrics { name, values, keys, plan_id: frame.unwrap_or_default(), ..Default::default() })
 }
 
+#[expect(deprecated, reason = "clients read the types of nested values from these fields")]
 fn literal(value: ScalarValue, data_type: &SparkType) -> Result<Literal> {
     let kind = match value {
         _ if value.is_null() => LiteralType::Null(to_proto(data_type)),
@@ -51,7 +53,31 @@ fn literal(value: ScalarValue, data_type: &SparkType) -> Result<Literal> {
             precision: Some(precision.into()),
             scale: Some(scale.into()),
         }),
+        ScalarValue::List(list) if let SparkType::Array { element, .. } = data_type => LiteralType::Array(Array {
+            element_type: Some(to_proto(element)),
+            elements: literals(&list.value(0), element)?,
+        }),
+        ScalarValue::Map(map) if let SparkType::Map { key, value, .. } = data_type => {
+            let entries = map.value(0);
+            LiteralType::Map(Map {
+                key_type: Some(to_proto(key)),
+                value_type: Some(to_proto(value)),
+                keys: literals(entries.column(0), key)?,
+                values: literals(entries.column(1), value)?,
+            })
+        }
+        ScalarValue::Struct(row) if let SparkType::Struct(fields) = data_type => {
+            let elements = row.columns().iter().zip(fields).map(|(column, field)| literals(column, &field.data_type));
+            LiteralType::Struct(Struct {
+                struct_type: Some(to_proto(data_type)),
+                elements: elements.flatten_ok().try_collect()?,
+            })
+        }
         _ => return Err(SparkError::unsupported(format_args!("observed metrics of the type {}", data_type.sql()))),
     };
     Ok(Literal { literal_type: Some(kind), ..Default::default() })
+}
+
+fn literals(array: &ArrayRef, data_type: &SparkType) -> Result<Vec<Literal>> {
+    (0..array.len()).map(|row| literal(ScalarValue::try_from_array(array, row)?, data_type)).collect()
 }

@@ -28,7 +28,7 @@ mod show;
 mod spec;
 mod statement_text;
 mod store;
-mod variables;
+
 mod views;
 
 use ferro_engine::storage::{Location, Storage};

@@ -13,7 +13,7 @@ use super::{Conversion, required, variant_name};
 use crate::error::invalid_plan;
 use crate::name::split;
 use crate::text::data_type::parse_cast_type;
-use crate::tree::{Call, ColumnRef, Direction, Expr, Lambda, Star, SubqueryKind};
+use crate::tree::{Call, ColumnRef, Direction, Expr, Lambda, Star, SubqueryKind, TableArgument};
 use crate::types::from_proto;
 
 /// Only a name in backticks is a pattern.
@@ -30,7 +30,7 @@ impl<'a> Conversion<'a> {
         messages.iter().map(|message| self.expr(message)).collect()
     }
 
-    fn operand(&mut self, message: &'a Option<Box<proto::Expression>>) -> Result<Expr> {
+    pub(super) fn operand(&mut self, message: &'a Option<Box<proto::Expression>>) -> Result<Expr> {
         self.expr(required(message, "an operand")?)
     }
 
@@ -44,6 +44,7 @@ impl<'a> Conversion<'a> {
                     parts: split(&column.unparsed_identifier)?,
                     frame: column.plan_id,
                     position: None,
+                    local: None,
                 }));
             }
             ExprType::UnresolvedStar(star) => {
@@ -122,17 +123,29 @@ impl<'a> Conversion<'a> {
 
     fn subquery(&mut self, subquery: &'a proto::SubqueryExpression) -> Result<Expr> {
         let kind = match subquery.subquery_type() {
-            SubqueryType::Scalar => SubqueryKind::Scalar,
+            SubqueryType::Scalar | SubqueryType::TableArg => SubqueryKind::Scalar,
             SubqueryType::Exists => SubqueryKind::Exists,
             SubqueryType::In => SubqueryKind::In(self.exprs(&subquery.in_subquery_values)?),
-            SubqueryType::TableArg | SubqueryType::Unknown => return Err(SparkError::unsupported("table arguments")),
+            SubqueryType::Unknown => return Err(invalid_plan("a subquery has no type")),
         };
         // Taken out while it is converted, so that a relation that refers to itself is an error and not a loop.
         let relation =
             self.references.remove(&subquery.plan_id).ok_or_else(|| invalid_plan("a subquery is missing"))?;
         let plan = self.relation(relation)?;
         self.references.insert(subquery.plan_id, relation);
-        Ok(Expr::Subquery(kind, Box::new(plan)))
+        if subquery.subquery_type() != SubqueryType::TableArg {
+            return Ok(Expr::Subquery(kind, Box::new(plan), subquery.plan_id as u64));
+        }
+        let mut table = TableArgument { rows: plan, partition: Vec::new(), order: Vec::new() };
+        if let Some(options) = &subquery.table_arg_options {
+            table.partition = if options.with_single_partition() {
+                vec![Expr::boolean(true)]
+            } else {
+                self.exprs(&options.partition_spec)?
+            };
+            table.order = options.order_spec.iter().map(|order| self.sort_key(order)).collect::<Result<_>>()?;
+        }
+        Ok(Expr::Table(Box::new(table)))
     }
 
     pub(super) fn sort_key(&mut self, order: &'a message::SortOrder) -> Result<(Expr, Direction)> {

@@ -1,8 +1,10 @@
 //! Spark Connect messages to the unresolved tree.
 
+mod discovered;
 mod expr;
 mod grouping;
 mod literal;
+mod matching;
 pub mod python;
 mod relation;
 mod reshape;
@@ -20,22 +22,35 @@ use spark_connect_proto as proto;
 
 use crate::error::invalid_plan;
 use crate::text::{Lowering, Parameters};
-use crate::tree::{Discovery, FileSources, Source};
+use crate::tree::{Discovery, FileSources, Plan, Source, Statement};
 use crate::view::Views;
 
 /// Gives the rows and columns of a `Relation.extension`, from its type URL and its value.
 pub type Extensions = Arc<dyn Fn(&str, &[u8]) -> Result<(Arc<dyn TableProvider>, Vec<StructField>)> + Send + Sync>;
+
+/// Those of the artifacts that hold a schema and its rows.
+type Hashes = (Option<String>, Vec<String>);
 
 /// The rows that a relation can refer to without holding them.
 #[derive(Clone, Default)]
 pub struct Known {
     /// The artifacts that hold a large `createDataFrame`, by their hashes.
     pub chunks: HashMap<String, Bytes>,
+    /// Their rows, which point into them.
+    pub decoded: Arc<parking_lot::Mutex<HashMap<Hashes, Plan>>>,
     pub checkpoints: HashMap<String, Source>,
     /// The plan ids of the calls of `createTable` that have been carried out.
     pub created_tables: HashSet<i64>,
     pub extensions: Option<Extensions>,
     pub views: Arc<Views>,
+    pub conf: ferro_conf::Conf,
+    pub discovered: discovered::Discovered,
+}
+
+impl Known {
+    fn complete(&self, parameters: Parameters) -> Parameters {
+        Parameters { views: self.views.clone(), conf: self.conf.clone(), ..parameters }
+    }
 }
 
 pub struct Conversion<'a> {
@@ -55,8 +70,12 @@ impl<'a> Conversion<'a> {
             discoveries: Vec::new(),
             known,
             references: HashMap::new(),
-            no_parameters: Parameters { views: known.views.clone(), ..Parameters::default() },
+            no_parameters: known.complete(Parameters::default()),
         }
+    }
+
+    pub fn lower(&mut self, sql: &str, parameters: Parameters) -> Result<Statement> {
+        Lowering::new(&mut self.files, &self.known.complete(parameters)).statement(sql)
     }
 
     pub fn lowering(&mut self) -> Lowering<'_> {

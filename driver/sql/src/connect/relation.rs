@@ -135,7 +135,9 @@ impl<'a> Conversion<'a> {
         match kind {
             RelType::Read(read) => self.read(read),
             RelType::Range(bounds) => Ok(range(bounds)),
-            RelType::LocalRelation(local) => local_rows(local.data.as_deref().as_slice(), local.schema.as_deref()),
+            RelType::LocalRelation(local) => {
+                local_rows(local.data.clone().map(bytes::Bytes::from).as_slice(), local.schema.as_deref())
+            }
             RelType::ChunkedCachedLocalRelation(cached) => self.cached_rows(cached),
             RelType::UnresolvedTableValuedFunction(call) => Ok(Source::Function {
                 name: call.function_name.clone(),
@@ -156,6 +158,8 @@ impl<'a> Conversion<'a> {
             RelType::GroupMap(map) => self.group_map(map),
             RelType::CoGroupMap(map) => self.cogroup_map(map),
             RelType::Join(join) => self.join(join),
+            RelType::AsOfJoin(join) => self.as_of_join(join),
+            RelType::NearestByJoin(join) => self.nearest_join(join),
             RelType::LateralJoin(join) => self.lateral_join(join),
             RelType::SetOp(operation) => self.set_operation(operation),
             RelType::WithRelations(with) => self.with_relations(with),

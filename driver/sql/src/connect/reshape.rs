@@ -1,7 +1,5 @@
 //! Pivots, samples, and the `stat` calls.
 
-use std::sync::{Arc, OnceLock};
-
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType};
 use itertools::Itertools;
 use proto::expression::ExprType;
@@ -14,8 +12,7 @@ use super::{Conversion, required};
 use crate::error::invalid_plan;
 use crate::name::split;
 use crate::tree::{
-    Direction, Discovery, Expr, Pivot, PivotValues, Plan, Purpose, Reshape, Sample, Sampling, SortKeys, Source, Step,
-    Unpivot,
+    Direction, Expr, Pivot, PivotValues, Plan, Purpose, Reshape, Sample, Sampling, SortKeys, Source, Step, Unpivot,
 };
 use crate::types::from_proto;
 
@@ -95,6 +92,14 @@ impl<'a> Conversion<'a> {
                 let keys = orders.into_iter().map(|order| self.sort_key(order)).try_collect()?;
                 (&moved.input, Reshape::Ranges { partitions: moved.num_partitions, keys })
             }
+            RelType::RepartitionByExpression(moved)
+                if let [key] = &moved.partition_exprs[..]
+                    && let Some(ExprType::DirectShufflePartitionId(id)) = &key.expr_type =>
+            {
+                let (partitions, id) =
+                    (*required(&moved.num_partitions, "a number of partitions")?, self.operand(&id.child)?);
+                (&moved.input, Reshape::ById { partitions, id })
+            }
             RelType::Replace(replace) => {
                 let value = |value| literal(required(value, "a value to replace")?);
                 let pairs =
@@ -146,7 +151,7 @@ impl<'a> Conversion<'a> {
                     (self.input(&aggregate.input)?, self.expr(required(&pivot.col, "a pivot column")?)?);
                 let (keys, aggregates) =
                     (self.exprs(&aggregate.grouping_expressions)?, self.exprs(&aggregate.aggregate_expressions)?);
-                self.pivot(input, keys, column, pivot.values.iter().map(literal).try_collect()?, aggregates)
+                self.pivot(kind, input, keys, column, pivot.values.iter().map(literal).try_collect()?, aggregates)
             }
             RelType::Crosstab(asked) => {
                 let text = |name| {
@@ -165,7 +170,7 @@ impl<'a> Conversion<'a> {
                 let header = Expr::call("regexp_replace", [text(&asked.col2)?, Expr::string("`"), Expr::string("")]);
                 let input = self.input(&asked.input)?;
                 let counts =
-                    self.pivot(input, vec![key], header, Vec::new(), vec![Expr::call("count", [Expr::int(1)])]);
+                    self.pivot(kind, input, vec![key], header, Vec::new(), vec![Expr::call("count", [Expr::int(1)])]);
                 counts.then(Step::FillNulls { columns: Vec::new(), values: vec![Expr::long(0)] })
             }
             RelType::Parse(asked) => self.parse(asked)?,
@@ -176,7 +181,7 @@ impl<'a> Conversion<'a> {
                     .at_most_one()
                     .map_err(|_| invalid_plan("there are several index columns"))?;
                 let rows = self.input(&asked.input)?.then(Reshape::Transposable(index).into());
-                Source::Transposed(self.discover(rows, Purpose::Transpose)).into()
+                Source::Transposed(self.discover_once(kind, rows, Purpose::Transpose)).into()
             }
             RelType::Describe(asked) => {
                 let columns: Vec<_> = asked.cols.iter().map(|name| column(name)).try_collect()?;
@@ -190,21 +195,23 @@ impl<'a> Conversion<'a> {
         }))
     }
 
-    fn pivot(&mut self, input: Plan, keys: Vec<Expr>, column: Expr, values: Vec<Expr>, aggregates: Vec<Expr>) -> Plan {
+    fn pivot(
+        &mut self,
+        message: &RelType,
+        input: Plan,
+        keys: Vec<Expr>,
+        column: Expr,
+        values: Vec<Expr>,
+        aggregates: Vec<Expr>,
+    ) -> Plan {
         let values = if values.is_empty() {
             let distinct = input.clone().then(Step::Select(vec![column.clone()])).then(Step::Deduplicate(None));
             let sorted = distinct.then(Step::Sort { keys: SortKeys::All(Direction::new(true, None)), global: true });
-            PivotValues::Discovered(self.discover(sorted, Purpose::Pivot))
+            PivotValues::Discovered(self.discover_once(message, sorted, Purpose::Pivot))
         } else {
             PivotValues::Listed(values)
         };
         input.then(Reshape::Pivot(Pivot { keys: Some(keys), column, values, aggregates }).into())
-    }
-
-    pub(super) fn discover(&mut self, plan: Plan, purpose: Purpose) -> Arc<Discovery> {
-        let discovery = Arc::new(Discovery { plan, purpose, found: OnceLock::new() });
-        self.discoveries.push(discovery.clone());
-        discovery
     }
 
     fn stratified(&mut self, sample: &'a proto::StatSampleBy) -> Result<Reshape> {

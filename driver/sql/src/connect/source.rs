@@ -1,9 +1,9 @@
 //! Relations that have no input.
 
-use arrow::array::RecordBatch;
 use arrow::datatypes::{Field, Schema};
 use arrow::ipc::reader::StreamReader;
-use ferro_engine::{source, wire};
+use bytes::Bytes;
+use ferro_engine::{ipc, source, wire};
 use ferro_functions::{Result, SparkError, SparkType, StructField};
 use itertools::Itertools;
 use proto::parse::ParseFormat;
@@ -13,7 +13,7 @@ use spark_connect_proto as proto;
 use super::literal::literal;
 use super::{Conversion, required};
 use crate::error::{invalid_plan, refuse};
-use crate::text::{Lowering, Parameters, table_name};
+use crate::text::{Parameters, table_name};
 use crate::tree::{Expr, Plan, Purpose, Source, Statement};
 use crate::types::{from_proto, parse_schema};
 
@@ -60,11 +60,7 @@ impl<'a> Conversion<'a> {
 
     #[expect(deprecated, reason = "older clients send parameters as literals")]
     pub fn statement(&mut self, sql: &'a proto::Sql) -> Result<Statement> {
-        let mut parameters = Parameters {
-            positional: self.exprs(&sql.pos_arguments)?,
-            views: self.known.views.clone(),
-            ..Parameters::default()
-        };
+        let mut parameters = Parameters { positional: self.exprs(&sql.pos_arguments)?, ..Parameters::default() };
         for (name, value) in &sql.named_arguments {
             parameters.named.insert(name.clone(), self.expr(value)?);
         }
@@ -72,7 +68,7 @@ impl<'a> Conversion<'a> {
             parameters.named.insert(name.clone(), literal(value)?);
         }
         parameters.positional.extend(sql.pos_args.iter().map(literal).collect::<Result<Vec<_>>>()?);
-        Lowering::new(&mut self.files, &parameters).statement(&sql.query)
+        self.lower(&sql.query, parameters)
     }
 
     pub(super) fn checkpointed_rows(&self, id: &str) -> Result<Plan> {
@@ -86,13 +82,21 @@ impl<'a> Conversion<'a> {
         Ok(Source::Local { provider, columns }.into())
     }
 
+    /// They are decoded once, though the client names them in each question about a DataFrame.
     pub(super) fn cached_rows(&self, relation: &proto::ChunkedCachedLocalRelation) -> Result<Plan> {
+        let key = (relation.schema_hash.clone(), relation.data_hashes.clone());
+        if let Some(rows) = self.known.decoded.lock().get(&key) {
+            return Ok(rows.clone());
+        }
         let chunk = |hash: &String| {
-            let chunk = self.known.chunks.get(hash).map(|chunk| &chunk[..]);
+            let chunk = self.known.chunks.get(hash).cloned();
             chunk.ok_or_else(|| invalid_plan(format_args!("the artifact cache/{hash} was never sent")))
         };
-        let schema = relation.schema_hash.as_ref().map(chunk).transpose()?.map(String::from_utf8_lossy);
-        local_rows(&relation.data_hashes.iter().map(chunk).collect::<Result<Vec<_>>>()?, schema.as_deref())
+        let schema = relation.schema_hash.as_ref().map(chunk).transpose()?;
+        let schema = schema.as_deref().map(String::from_utf8_lossy);
+        let rows = local_rows(&relation.data_hashes.iter().map(chunk).collect::<Result<Vec<_>>>()?, schema.as_deref())?;
+        self.known.decoded.lock().insert(key, rows.clone());
+        Ok(rows)
     }
 }
 
@@ -102,19 +106,23 @@ pub fn range(range: &proto::Range) -> Plan {
 }
 
 /// Rows in Arrow streams. Without a schema, the first stream's applies.
-pub fn local_rows(streams: &[&[u8]], schema: Option<&str>) -> Result<Plan> {
-    let unreadable = |error| invalid_plan(format_args!("its Arrow data is unreadable: {error}"));
-    let readers: Vec<_> =
-        streams.iter().map(|stream| StreamReader::try_new(*stream, None).map_err(unreadable)).try_collect()?;
-    let columns: Vec<_> = match (schema, readers.first()) {
+pub fn local_rows(streams: &[Bytes], schema: Option<&str>) -> Result<Plan> {
+    let unreadable =
+        |error: &dyn std::fmt::Display| invalid_plan(format_args!("its Arrow data is unreadable: {error}"));
+    let columns: Vec<_> = match (schema, streams.first()) {
         (Some(schema), _) => parse_schema(schema)?,
         (None, Some(first)) => {
+            let first = StreamReader::try_new(&first[..], None).map_err(|error| unreadable(&error))?;
             first.schema().fields().iter().map(|field| StructField::from_arrow(field)).try_collect()?
         }
         (None, None) => return Err(invalid_plan("a local relation has neither data nor a schema")),
     };
-    let convert = |batch: Result<RecordBatch, _>| wire::from_client(&batch.map_err(unreadable)?, &columns);
-    let batches: Vec<_> = readers.into_iter().flatten().map(convert).try_collect::<_, _, SparkError>()?;
+    let mut batches = Vec::new();
+    for stream in streams {
+        for batch in ipc::decode(stream.clone()).map_err(|error| unreadable(&error))? {
+            batches.push(wire::from_client(&batch, &columns)?);
+        }
+    }
     let field =
         |(index, column): (usize, &StructField)| Field::new(format!("c{index}"), column.data_type.to_arrow(), true);
     let schema = match batches.first() {

@@ -17,7 +17,7 @@ use super::scope::{Column, Field, Scope};
 use super::select::Selection;
 use super::window::{forbid_windows, has_window};
 use super::{Relation, Resolver};
-use crate::name::{quoted, same};
+use crate::name::quoted;
 use crate::tree::{Expr, GroupKeys};
 
 pub fn has_aggregate(expr: &DfExpr) -> bool {
@@ -71,8 +71,12 @@ impl Grouping {
     /// Rewrites an expression over the input as one over the keys and aggregates, and notes the aggregates it needs.
     pub(super) fn lift(&self, resolver: &Resolver, expr: DfExpr) -> Result<DfExpr> {
         let lifted = expr.transform_down(|node| {
-            let holder =
-                |outputs: &[Output]| outputs.iter().find(|(_, value)| *value == node).map(|(field, _)| field.clone());
+            let holder = |outputs: &[Output]| {
+                outputs
+                    .iter()
+                    .find(|(_, value)| super::equivalence::equivalent(value, &node))
+                    .map(|(field, _)| field.clone())
+            };
             let field = match (holder(&self.keys), &node) {
                 (Some(key), _) => key,
                 (None, DfExpr::AggregateFunction(call)) if [GROUPING, GROUPING_ID].contains(&call.func.name()) => {
@@ -166,7 +170,7 @@ impl Resolver<'_> {
         }
         for ((column, value), lifted) in selection.columns.iter_mut().zip(&mut selection.values).zip(lifted) {
             if let Some(ungrouped) = grouping.ungrouped(&lifted)? {
-                return Err(missing_aggregation(&ungrouped.name, keys));
+                return Err(missing_aggregation(&ungrouped.name, keys, grouping.keys.is_empty()));
             }
             if let (Some(_), Some(key)) = (Field::of(&value.expr), Field::of(&lifted)) {
                 column.field = key;
@@ -216,12 +220,15 @@ impl Resolver<'_> {
 
     pub(super) fn listed_keys(&self, input: &Scope, selection: &Selection, keys: &[Expr]) -> Result<Vec<Typed>> {
         let aliases = selection.values.iter().map(|value| (value.name.clone(), value.clone()));
-        let aliases = aliases.unique_by(|(name, _)| name.to_lowercase()).collect_vec();
+        let aliases = aliases
+            .filter(|_| self.context.group_by_aliases)
+            .unique_by(|(name, _)| self.context.name_key(name))
+            .collect_vec();
         let names = Names { aliases: &aliases, ..self.names(input, Reach::Input) };
         let mut values = Vec::new();
         for key in keys {
             let (items, misuse) = match key {
-                Expr::Ordinal(position) => {
+                Expr::Ordinal(position) if self.context.group_by_ordinal => {
                     (vec![at_position(&selection.values, *position, "GROUP")?.clone().into()], "GROUP_BY_POS_AGGREGATE")
                 }
                 _ => (names.items(key)?, "GROUP_BY_AGGREGATE"),
@@ -242,7 +249,7 @@ impl Resolver<'_> {
         if let Some(missing) = names.into_iter().flatten().find(|name| scope.named(name).next().is_none()) {
             return Err(unresolved_column(std::slice::from_ref(missing), &scope.columns));
         }
-        let is_key = |column: &&Column| names.is_none_or(|names| names.iter().any(|name| same(name, &column.name)));
+        let is_key = |column: &&Column| names.is_none_or(|names| names.iter().any(|name| column.is_named(name)));
         let keys = scope.columns.iter().filter(is_key).map(Column::value).collect_vec();
         keys.iter().try_for_each(|key| require_comparable(&key.name, &key.data_type))?;
         if keys.is_empty() {
@@ -271,9 +278,11 @@ pub fn at_position<'a, T>(items: &'a [T], position: i32, clause: &str) -> Result
     })
 }
 
-fn missing_aggregation(column: &str, keys: &GroupKeys) -> SparkError {
+fn missing_aggregation(column: &str, keys: &GroupKeys, has_none: bool) -> SparkError {
     let (condition, advice) = match keys {
-        GroupKeys::All => ("UNRESOLVED_ALL_IN_GROUP_BY", "List the grouping columns instead of GROUP BY ALL."),
+        GroupKeys::All if has_none => {
+            ("UNRESOLVED_ALL_IN_GROUP_BY", "List the grouping columns instead of GROUP BY ALL.")
+        }
         GroupKeys::Listed(keys) if keys.is_empty() => ("MISSING_GROUP_BY", "Add a GROUP BY clause."),
         _ => ("MISSING_AGGREGATION", "Add it to GROUP BY, or wrap it in an aggregate function."),
     };

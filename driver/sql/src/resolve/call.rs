@@ -34,7 +34,7 @@ pub fn function(name: &str) -> Result<&'static Function> {
         if ferro_functions::is_time_function(name) {
             return ferro_functions::time_type_is_off();
         }
-        // The client's `zipWithIndex` calls this one, which SQL does not have.
+        // SQL does not have this one, which works only as an entry of a select list.
         if is_spark_function(name) || name == "distributed_sequence_id" {
             return SparkError::unsupported(format_args!("the function {name}"));
         }
@@ -107,6 +107,9 @@ impl Resolver<'_> {
 
 impl Names<'_> {
     pub fn call(&self, call: &Call) -> Result<Typed> {
+        if let Some(function) = self.resolver.sql_function(&call.name) {
+            return self.sql_value(call, function);
+        }
         if let Some(python) = self.resolver.registered(&call.name, &call.args, false) {
             let has_clause = call.distinct || call.filter.is_some() || call.ignore_nulls;
             refuse([(has_clause, "DISTINCT, FILTER and IGNORE NULLS in a call of a Python function")])?;
@@ -150,6 +153,12 @@ impl Names<'_> {
         let names = self.of_arguments(is_aggregate);
         let args = names.padded(call, names.arguments(call)?)?;
         let options = names.options(call)?;
+        if options.filter.as_ref().is_some_and(|filter| has_aggregate(&filter.expr)) {
+            return Err(SparkError::analysis(
+                "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE",
+                "A FILTER cannot hold an aggregate.",
+            ));
+        }
         if is_aggregate {
             forbid_nested_aggregates(
                 args.iter().chain(&options.filter).chain(options.order.iter().map(|(key, _)| key)),
@@ -216,6 +225,14 @@ impl Names<'_> {
         Ok(self.resolver.apply("arrays_zip", named.collect_vec())?.named(display))
     }
 
+    pub fn keyword_arguments<'e>(&self, args: &'e [Expr]) -> Result<Vec<(Option<&'e str>, Typed)>> {
+        let argument = |arg: &'e Expr| match arg {
+            Expr::Keyword(keyword, value) => Ok((Some(keyword.as_str()), self.value(value)?)),
+            _ => Ok((None, self.value(arg)?)),
+        };
+        args.iter().map(argument).collect()
+    }
+
     pub fn arguments(&self, call: &Call) -> Result<Vec<Typed>> {
         if let [Expr::Star(Star { target, .. })] = call.args.as_slice()
             && same(&call.name, "count")
@@ -226,11 +243,7 @@ impl Names<'_> {
             return if target.is_empty() { Ok(vec![1.into()]) } else { Err(misuse) };
         }
         if call.args.iter().any(|arg| matches!(arg, Expr::Keyword(..))) {
-            let args = call.args.iter().map(|arg| match arg {
-                Expr::Keyword(keyword, value) => Ok((Some(keyword.as_str()), self.value(value)?)),
-                _ => Ok((None, self.value(arg)?)),
-            });
-            return function(&call.name)?.order_arguments(args.collect::<Result<_>>()?);
+            return function(&call.name)?.order_arguments(self.keyword_arguments(&call.args)?);
         }
         let mut args = Vec::with_capacity(call.args.len());
         for arg in &call.args {

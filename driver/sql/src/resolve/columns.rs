@@ -6,8 +6,7 @@ use itertools::Itertools;
 use super::scope::Column;
 use super::select::Selection;
 use super::{Relation, Resolver};
-use crate::error::require_distinct;
-use crate::name::same;
+
 use crate::tree::Expr;
 
 impl Resolver<'_> {
@@ -32,7 +31,7 @@ impl Resolver<'_> {
     /// Each renaming sees the ones before it.
     pub(super) fn rename(&self, input: Relation, renames: &[(String, String)]) -> Relation {
         let rename = |column: Column, (from, to): &(String, String)| {
-            if same(&column.name, from) { self.renamed(&column, to) } else { column }
+            if column.is_named(from) { self.renamed(&column, to) } else { column }
         };
         let columns =
             input.scope.columns.iter().map(|column| renames.iter().fold(column.clone(), rename)).collect_vec();
@@ -40,13 +39,13 @@ impl Resolver<'_> {
     }
 
     pub(super) fn with_columns(&self, input: Relation, columns: &[(String, Expr)]) -> Result<Relation> {
-        require_distinct(columns.iter().map(|(name, _)| name.as_str()))?;
+        self.require_distinct(columns.iter().map(|(name, _)| name.as_str()))?;
         if columns.iter().any(|(_, value)| super::generate::as_generator(value).is_some()) {
             return self.with_generated_columns(input, columns);
         }
         let mut selection = Selection::default();
         for column in input.scope.columns.iter() {
-            match columns.iter().find(|(name, _)| same(name, &column.name)) {
+            match columns.iter().find(|(name, _)| column.is_named(name)) {
                 Some((name, value)) => selection.push_aliased(self, &input.scope, value, name)?,
                 None => selection.push(self, column.into()),
             }
@@ -66,8 +65,7 @@ impl Resolver<'_> {
                 ids.extend(found.map(|found| found.column.id));
             }
         }
-        let is_kept =
-            |column: &&Column| !ids.contains(&column.id) && !names.iter().any(|name| same(name, &column.name));
+        let is_kept = |column: &&Column| !ids.contains(&column.id) && !names.iter().any(|name| column.is_named(name));
         let kept = input.scope.columns.iter().filter(is_kept).cloned().collect_vec();
         Ok(input.map_scope(|scope| scope.projected(kept)))
     }

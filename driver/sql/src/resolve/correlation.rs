@@ -3,6 +3,7 @@
 //! DataFusion turns a subquery into a join by lifting the conditions that mention the outer query up to its top. That
 //! keeps the meaning only for the shapes admitted here. [`super::unnest`] takes the others.
 
+use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{BinaryExpr, Expr, JoinType, LogicalPlan, Operator};
 use ferro_functions::Result;
@@ -50,6 +51,14 @@ impl Resolver<'_> {
 }
 
 pub fn is_simple(plan: &LogicalPlan, usage: Use) -> bool {
+    // DataFusion gives up on these even when nothing is correlated.
+    let is_single_row =
+        |node: &LogicalPlan| Ok(matches!(node, LogicalPlan::Aggregate(node) if node.group_expr.is_empty()));
+    if usage == Use::Membership
+        && (plan.exists(is_single_row).unwrap_or(true) || !matches!(plan.head_output_expr(), Ok(Some(_))))
+    {
+        return false;
+    }
     match lifted(plan) {
         Some(Lifted::Nothing) => true,
         Some(Lifted::FromSingleRow) => usage == Use::Value,
@@ -64,6 +73,7 @@ fn lifted(plan: &LogicalPlan) -> Option<Lifted> {
     let below = inputs.iter().copied().max().unwrap_or(Lifted::Nothing);
     match (plan, below) {
         (LogicalPlan::Filter(_), Lifted::FromSingleRow) => None,
+        (LogicalPlan::Projection(node), Lifted::FromSingleRow) if node.expr.iter().any(build::has_subquery) => None,
         (LogicalPlan::Filter(filter), _) => {
             split_conjunction(&filter.predicate).into_iter().map(classify).chain([below]).max()
         }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use recursive::recursive;
 
 use super::Resolver;
-use super::lookup::{Found, unresolved_column};
+use super::lookup::Found;
 use super::scope::{Column, Scope};
 use crate::error::at;
 use crate::name::{quoted, same};
@@ -83,6 +83,10 @@ impl Names<'_> {
         match expr {
             Expr::Literal(value, data_type) => Ok(literal(value.clone(), data_type.clone())),
             Expr::Ordinal(position) => Ok((*position).into()),
+            Expr::InputColumn(position) => {
+                Ok(super::aggregate::at_position(&self.scope.columns, *position, "GROUP")?.value())
+            }
+            Expr::Table(_) => Err(SparkError::unsupported("a table as an argument in this place")),
             Expr::TypedLiteral(text, data_type) => {
                 parse_literal(text, data_type, context).ok_or_else(|| invalid_typed_literal(&data_type.sql(), text))
             }
@@ -110,7 +114,7 @@ impl Names<'_> {
                 context,
             ),
             Expr::Lambda(_) => Err(super::lambda::misplaced_lambda()),
-            Expr::Subquery(kind, plan) => self.subquery(kind, plan),
+            Expr::Subquery(kind, plan, spelling) => self.subquery(kind, plan, *spelling),
         }
     }
 
@@ -191,14 +195,25 @@ impl Names<'_> {
             // A column keeps the query's spelling of its name.
             (Item::from(&Column { name: name.parts[parts - 1].as_str().into(), ..column.clone() }), parts)
         } else if let Some(value) = self.alias(name)? {
+            if let [_, fields @ .., last] = &name.parts[..] {
+                let field = |base, field: &String| extract_value(base, field.as_str().into(), &self.resolver.context);
+                return Ok(fields
+                    .iter()
+                    .chain([last])
+                    .try_fold(value, field)?
+                    .named(format!("lateralAliasReference({last})"))
+                    .into());
+            }
             (value.into(), 1)
         } else if let Some(Found { column, parts }) = self.resolver.outer.map_or(Ok(None), |outer| outer.find(name))? {
             (outer_reference(column).into(), parts)
+        } else if let Some((value, taken)) = self.parameter(name)? {
+            (value.into(), taken)
         } else if matches!(name.parts.as_slice(), [only] if same(only, "grouping__id")) {
             return self.value(&Expr::call(super::grouping_sets::GROUPING_ID, [])).map(Item::from);
         } else if self.is_bare_function(name) {
             return self.value(&Expr::call(&name.parts[0], [])).map(Item::from);
-        } else if let Some((value, taken)) = self.session_variable(name) {
+        } else if let Some((value, taken)) = name.local.as_deref().cloned().or_else(|| self.session_variable(name)) {
             (value.into(), taken)
         } else {
             return Err(self.scope.unresolved(name));
@@ -215,6 +230,7 @@ impl Names<'_> {
             let variable = session_name(&name.parts[..taken])?;
             let value = self.resolver.views.variable(variable)?.clone();
             self.resolver.shared.views_read.borrow_mut().set_variable(variable, Some(value.clone()));
+            let value = value.value;
             let shown = format!("variablereference(system.session.{}={})", variable.to_lowercase(), value.name);
             Some((value.named(shown), taken))
         })
@@ -222,7 +238,12 @@ impl Names<'_> {
 
     fn alias(&self, name: &ColumnRef) -> Result<Option<Typed>> {
         let Some(first) = name.parts.first().filter(|_| name.frame.is_none()) else { return Ok(None) };
-        match self.aliases.iter().filter(|(alias, _)| same(alias, first)).at_most_one() {
+        match self
+            .aliases
+            .iter()
+            .filter(|(alias, _)| if self.resolver.context.case_sensitive { alias == first } else { same(alias, first) })
+            .at_most_one()
+        {
             Ok(found) => Ok(found.map(|(_, value)| value.clone())),
             Err(all) => {
                 let message =
@@ -259,26 +280,16 @@ impl Names<'_> {
             let mut verdicts = items.iter().map(verdict).collect::<Result<Vec<_>>>()?.into_iter();
             items.retain(|_| verdicts.next() == Some(Some(true.into())));
         }
-        for name in except {
-            let before = items.len();
-            items.retain(|item| !same(&item.value.name, name));
-            if items.len() == before {
-                return Err(unresolved_column(std::slice::from_ref(name), &scope.columns));
-            }
-        }
-        Ok(items)
+        self.resolver.except(items, &except.iter().map(Vec::as_slice).collect_vec())
     }
 
     fn struct_fields(&self, name: &ColumnRef) -> Result<Vec<Item>> {
-        let base = self.find(name)?.map(|_| self.column(name)).transpose()?.map(|item| item.value);
-        let Some(base @ Typed { data_type: SparkType::Struct(fields), .. }) = &base else {
+        if self.find(name)?.is_none() {
             let columns = self.scope.columns.iter().map(|column| quoted([&column.name])).join(", ");
             let message = format!("Cannot resolve {}.* given input columns {columns}.", quoted(&name.parts));
             return Err(SparkError::analysis("CANNOT_RESOLVE_STAR_EXPAND", message));
-        };
-        let field =
-            |name: &str| Ok(extract_value(base.clone(), name.into(), &self.resolver.context)?.named(name).into());
-        fields.iter().map(|each| field(&each.name)).collect()
+        }
+        self.resolver.fields_of(&self.column(name)?.value)
     }
 }
 

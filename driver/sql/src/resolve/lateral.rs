@@ -45,7 +45,7 @@ impl Resolver<'_> {
         // Spark keeps no row for an empty collection, even in a left join, unless the join has a condition.
         let is_bare_generator = only_named
             && condition.is_none()
-            && matches!(join.right.source, Source::Function { .. })
+            && matches!(&join.right.source, Source::Function { name, .. } if super::generator::is_generator(name))
             && !right.plan.all_out_ref_exprs().is_empty();
         let is_inner = join.kind == JoinKind::Inner || is_bare_generator;
         let plan = if is_inner && is_row_by_row(&right.plan) {
@@ -75,7 +75,7 @@ impl Resolver<'_> {
     ) -> Result<Relation> {
         refuse([(join.kind != JoinKind::Inner, "outer LATERAL joins with a Python table function")])?;
         let uncached = Resolver { caches: &Caches::default(), ..*self };
-        let right = self.python_table(&left, call, names)?;
+        let right = self.python_table(&left, call, names, false)?;
         let right = join.right.steps.iter().try_fold(right, |right, step| uncached.step(right, step))?;
         let joined = Relation { plan: right.plan, scope: side_by_side(&left.scope, &right.scope) };
         let JoinCondition::On(condition) = &join.condition else { return Ok(joined) };

@@ -18,7 +18,7 @@ pub struct Found<'a> {
 pub fn find<'a>(columns: &'a [Column], parts: &[String]) -> Result<Option<Found<'a>>> {
     let taking = |taken: usize| {
         let (name, table) = parts[..taken].split_last()?;
-        let is_meant = |column: &&Column| same(&column.name, name) && (table.is_empty() || column.is_in(table));
+        let is_meant = |column: &&Column| column.is_named(name) && (table.is_empty() || column.is_in(table));
         Some((columns.iter().filter(is_meant).collect_vec(), taken)).filter(|(matches, _)| !matches.is_empty())
     };
     let (matches, taken) = (1..=parts.len().min(4)).rev().find_map(taking).unwrap_or_default();

@@ -6,13 +6,17 @@
 
 mod aggregate;
 mod build;
+mod by_name;
 mod cached;
 mod call;
 mod characters;
 mod columns;
+mod common;
 mod conform;
 mod correlation;
 mod domain;
+mod equivalence;
+mod except;
 mod expr;
 mod files;
 mod generate;
@@ -23,6 +27,7 @@ mod lambda;
 mod lateral;
 mod lookup;
 mod missing;
+mod once;
 mod parsed;
 mod pivot;
 mod python;
@@ -33,10 +38,12 @@ mod scope;
 mod select;
 mod set;
 mod source;
+mod sql_function;
 mod statistics;
 mod stored;
 mod subquery;
 mod table;
+mod table_argument;
 mod time_window;
 mod unnest;
 mod unpivot;
@@ -49,12 +56,14 @@ use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan};
 use ferro_functions::{Context, Result, StructField, Typed};
 use recursive::recursive;
 
+use self::common::CommonTables;
 pub use self::conform::is_assignable;
 use self::expr::Names;
 pub use self::generator::GENERATORS;
 pub use self::rows::join_hint;
 use self::scope::{Field, Scope};
-use self::table::CommonTables;
+use self::sql_function::Invocation;
+pub use self::sql_function::trial_call;
 use crate::cache::{CacheKey, Caches};
 use crate::catalog::{Catalog, Entry};
 use crate::error::at;
@@ -127,6 +136,8 @@ struct Resolver<'a> {
     tables: Option<&'a CommonTables<'a>>,
     /// In a subquery, the names of the query around it.
     outer: Option<&'a Names<'a>>,
+    /// In the body of a SQL function, its call.
+    invocation: Option<&'a Invocation<'a>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -141,6 +152,7 @@ impl<'a> Resolver<'a> {
             lists_again: false,
             tables: None,
             outer: None,
+            invocation: None,
         }
     }
 
@@ -152,7 +164,9 @@ impl<'a> Resolver<'a> {
     fn source(&self, source: &Source) -> Result<Relation> {
         match source {
             Source::OneRow => Ok(Relation::one_row()),
-            Source::Table(name, position) => self.table(name).map_err(at(*position)),
+            Source::Table(name, position) => {
+                Ok(self.table(name).map_err(at(*position))?.map_scope(|scope| scope.compared_under(&self.context)))
+            }
             Source::Recursive(definition) => self.recursive(definition),
             Source::Round(round) => self.round(round.as_ref()),
             Source::Transposed(discovery) => self.transposed(discovery),
@@ -161,11 +175,14 @@ impl<'a> Resolver<'a> {
             Source::Files(files) => self.files(files),
             Source::Local { provider, columns } => self.scan("local", provider.clone(), columns.clone()),
             Source::Values { rows, names } => self.values(rows, names.as_deref()),
+            Source::Function { name, args, names } if let Some(function) = self.sql_function(name) => {
+                names.iter().try_fold(self.sql_table(function, args)?, |rows, names| self.rename_all(rows, names))
+            }
             Source::Function { name, args, names } => match self.registered(name, args, true) {
-                Some(call) => self.python_table(&Relation::one_row(), &call, names.as_deref()),
+                Some(call) => self.python_source(&call, names.as_deref()),
                 None => self.table_function(name, args, names.as_deref()),
             },
-            Source::PythonTable(call) => self.python_table(&Relation::one_row(), call, None),
+            Source::PythonTable(call) => self.python_source(call, None),
             Source::Groups { function, sides } => self.map_groups(function, sides),
             Source::Join(join) if join.lateral => self.lateral_join(join),
             Source::Join(join) => self.join(join),
@@ -216,6 +233,10 @@ impl<'a> Resolver<'a> {
             ..StructField::new(&*c.name, c.data_type.clone(), c.nullable)
         };
         Ok(Query { plan, columns: scope.columns.iter().map(field).collect(), observations: Vec::new() })
+    }
+
+    fn require_distinct<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Result<()> {
+        crate::error::require_distinct_by(names, &self.context)
     }
 
     fn new_id(&self) -> u64 {

@@ -147,6 +147,7 @@ impl Resolver<'_> {
         input: &Relation,
         call: &InlineCall,
         names: Option<&[String]>,
+        keyed: bool,
     ) -> Result<Relation> {
         let (bound, args) = self.names(&input.scope, Reach::Input).bind(call)?;
         args.iter().try_for_each(|arg| forbid_aggregates(arg, MISPLACED_AGGREGATE))?;
@@ -156,11 +157,17 @@ impl Resolver<'_> {
             super::source::require_alias_count(&call.function.name, returned.len(), names.len())?;
             returned.iter_mut().zip(names).for_each(|(column, name)| column.name.clone_from(name));
         }
-        let carried = input.scope.columns.iter().chain(&input.scope.hidden).unique_by(|column| &column.field);
+        let carried = input
+            .scope
+            .columns
+            .iter()
+            .chain(&input.scope.hidden)
+            .filter(|column| !column.is_handle())
+            .unique_by(|column| &column.field);
         let (carried, columns) = (carried.collect_vec(), self.new_columns(returned));
         carried.iter().try_for_each(|column| require_python_type(&column.data_type))?;
         let operation =
-            Operation::Table { carried: carried.len(), returns: to_json(&call.function.returns).to_string() };
+            Operation::Table { carried: carried.len(), keyed, returns: to_json(&call.function.returns).to_string() };
         let leading = carried.iter().map(|column| column.field.expr()).collect();
         let (args, schema) =
             (args.into_iter().map(|arg| arg.expr).collect_vec(), schema(carried.into_iter().chain(&columns))?);

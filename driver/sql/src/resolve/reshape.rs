@@ -13,8 +13,8 @@ use super::expr::Reach;
 use super::rows::{MISPLACED_AGGREGATE, forbid_aggregates, partition_count};
 use super::scope::Scope;
 use super::{Relation, Resolver, build};
-use crate::output::Observation;
-use crate::tree::{Direction, Expr, GroupKeys, Reshape, Sample, Sampling};
+
+use crate::tree::{Direction, Expr, Reshape, Sample, Sampling};
 
 fn pick(input: LogicalPlan, how: Picking) -> LogicalPlan {
     into_plan(Pick { input: Arc::new(input), how })
@@ -42,22 +42,23 @@ impl Resolver<'_> {
             }
             Reshape::Summary(statistics) => self.summary(input, statistics),
             Reshape::FrequentItems { columns, support } => self.frequent_items(&input, columns, *support),
-            Reshape::Observe { name, frame, metrics } => {
-                let observed =
-                    self.select(input.copy(), metrics, Some(&GroupKeys::Listed(Vec::new()))).map_err(|error| {
-                        match &*error.condition {
-                            "MISSING_GROUP_BY" => SparkError {
-                                condition: "INVALID_OBSERVED_METRICS.NON_AGGREGATE_FUNC_ARG_IS_ATTRIBUTE".into(),
-                                ..error
-                            },
-                            _ => error,
-                        }
-                    })?;
-                let observation = Observation { name: name.clone(), frame: *frame, query: self.finish(observed)? };
-                self.shared.observations.borrow_mut().push(observation);
-                Ok(input)
-            }
+            Reshape::Observe { name, frame, metrics } => self.observe(input, name, *frame, metrics),
+            Reshape::Seal => Ok(input.map_scope(|scope| Scope { beneath: Vec::new(), grouping: None, ..scope })),
+            Reshape::Nullable => Ok(input.map_scope(|scope| super::join::padded(scope, true))),
+            Reshape::ById { partitions, id } => self.by_id(input, *partitions, id),
         }
+    }
+
+    fn by_id(&self, input: Relation, partitions: i32, id: &Expr) -> Result<Relation> {
+        let (partitions, id) = (partition_count(partitions)?, self.names(&input.scope, Reach::Input).value(id)?);
+        forbid_aggregates(&id, MISPLACED_AGGREGATE)?;
+        if id.data_type != SparkType::Int {
+            let message =
+                format!("A partition's id must be an \"INT\", but \"{}\" is \"{}\".", id.name, id.data_type.sql());
+            return Err(SparkError::analysis("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message));
+        }
+        let id = self.apply("coalesce", [id, 0_i64.into()])?.expr;
+        input.map_plan(|plan| Ok(logical::arrange(plan, Arrangement::ById { partitions, id })))
     }
 
     fn sample(&self, input: Relation, Sample { seed, how, sorted }: &Sample) -> Result<Relation> {

@@ -94,7 +94,9 @@ impl Resolver<'_> {
             SortKeys::All(direction) => columns.iter().map(|column| (column.value(), *direction)).collect(),
             SortKeys::Listed(keys) => {
                 let value = |key: &Expr| match key {
-                    Expr::Ordinal(position) => Ok(at_position(columns, *position, "ORDER")?.value()),
+                    Expr::Ordinal(position) if self.context.order_by_ordinal => {
+                        Ok(at_position(columns, *position, "ORDER")?.value())
+                    }
                     _ => self.names(&input.scope, Reach::Dropped).value(key),
                 };
                 keys.iter().map(|(key, direction)| Ok((value(key)?, *direction))).collect::<Result<Vec<_>>>()?
@@ -129,7 +131,7 @@ impl Resolver<'_> {
             SparkError::analysis(format!("INVALID_LIMIT_LIKE_EXPRESSION.{reason}"), message)
         };
         let constant = match count {
-            Expr::Column(_) => None,
+            Expr::Column(_) => self.without_input(count).map_or(Ok(None), |variable| variable.constant())?,
             _ => self.without_input(count)?.constant()?,
         };
         match constant {

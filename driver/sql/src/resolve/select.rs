@@ -86,6 +86,9 @@ impl Resolver<'_> {
         if entries.iter().any(|entry| super::generate::as_generator(entry).is_some()) {
             return self.select_generating(input, entries, keys);
         }
+        if keys.is_none() && entries.iter().any(super::once::is_index) {
+            return self.select_with_index(input, entries);
+        }
         let listed = if let Some(GroupKeys::Listed(keys)) = keys { keys.as_slice() } else { &[] };
         let mut selection = Selection::default();
         entries.iter().try_for_each(|entry| selection.push_entry(self, &input.scope, entry))?;
@@ -96,7 +99,8 @@ impl Resolver<'_> {
             selection = Selection::default();
             entries.iter().try_for_each(|entry| selection.push_entry(self, &input.scope, entry))?;
         }
-        if listed.iter().any(|key| matches!(key, Expr::Ordinal(_)))
+        if self.context.group_by_ordinal
+            && listed.iter().any(|key| matches!(key, Expr::Ordinal(_)))
             && entries.iter().any(|entry| matches!(entry, Expr::Star(_)))
         {
             let message = "Star (*) is not allowed in a select list when GROUP BY an ordinal position is used.";

@@ -6,11 +6,10 @@ use datafusion::logical_expr::{JoinType, LogicalPlan, Union};
 use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key};
 use itertools::Itertools;
 
-use super::expr::null;
 use super::lookup::require_comparable;
 use super::scope::{Column, Field, Scope};
 use super::{Relation, Resolver, build};
-use crate::error::{refuse, require_distinct};
+
 use crate::name::quoted;
 use crate::tree::{Pairing, SetOperation, SetOperator};
 
@@ -28,7 +27,7 @@ impl Resolver<'_> {
         let (left, right) = (self.plan(left)?, self.plan(right)?);
         let pairs = match pairing {
             Pairing::ByPosition => by_position(&left.scope, &right.scope, keyword)?,
-            Pairing::ByName { allow_missing } => by_name(&left.scope, &right.scope, *allow_missing, keyword)?,
+            Pairing::ByName { allow_missing } => self.by_name(&left.scope, &right.scope, *allow_missing)?,
         };
         let (left_values, right_values): (Vec<_>, Vec<_>) =
             pairs.into_iter().map(|pair| self.widen(pair, keyword)).process_results(|pairs| pairs.unzip())?;
@@ -119,39 +118,11 @@ fn by_position(left: &Scope, right: &Scope, keyword: &str) -> Result<Pairs> {
     Ok(left.columns.iter().zip(&*right.columns).map(|(left, right)| (left.value(), right.value())).collect())
 }
 
-fn require_same_width(left: &Scope, right: &Scope, keyword: &str) -> Result<()> {
+pub fn require_same_width(left: &Scope, right: &Scope, keyword: &str) -> Result<()> {
     let (first, second) = (left.columns.len(), right.columns.len());
     let message =
         format!("{keyword} needs inputs with the same number of columns, but they have {first} and {second}.");
     if first == second { Ok(()) } else { Err(SparkError::analysis("NUM_COLUMNS_MISMATCH", message)) }
-}
-
-fn by_name(left: &Scope, right: &Scope, allow_missing: bool, keyword: &str) -> Result<Pairs> {
-    [left, right].into_iter().try_for_each(|side| require_distinct(side.columns.iter().map(|column| &*column.name)))?;
-    let missing = |column: &Column| null(column.data_type.clone()).named(&*column.name);
-    let mut pairs = Vec::new();
-    for column in left.columns.iter() {
-        let other = match right.named(&column.name).next() {
-            Some(other) => other.value(),
-            None if allow_missing => missing(column),
-            None => {
-                let names = right.columns.iter().map(|column| &column.name).join(", ");
-                let message = format!("Cannot resolve column name \"{}\" among ({names}).", column.name);
-                return Err(SparkError::analysis("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", message));
-            }
-        };
-        refuse([(
-            field_names(&column.data_type) != field_names(&other.data_type),
-            "unionByName of differing structs",
-        )])?;
-        pairs.push((column.value(), other));
-    }
-    if !allow_missing {
-        require_same_width(left, right, keyword)?;
-    }
-    let extra = right.columns.iter().filter(|column| left.named(&column.name).next().is_none());
-    pairs.extend(extra.map(|column| (missing(column), column.value())));
-    Ok(pairs)
 }
 
 /// The names of all struct fields inside a type, in order.

@@ -73,6 +73,9 @@ impl Resolver<'_> {
     }
 
     fn cell(&self, cell: Typed, data_type: &SparkType) -> Result<ScalarValue> {
+        if build::has_subquery(&cell.expr) {
+            return Err(super::unnest::unsupported_subquery("SCALAR_SUBQUERY_IN_VALUES", "VALUES cannot hold one"));
+        }
         let cell = coerce(cell, data_type, &self.context)?;
         cell.constant()?.ok_or_else(|| {
             let problem = format!("Cannot evaluate the expression \"{}\".", cell.name);
@@ -124,6 +127,7 @@ impl Resolver<'_> {
         let is_convertible = arg.data_type.is_numeric() || arg.data_type == SparkType::String;
         match is_convertible.then(|| coerce(arg, &SparkType::Long, &self.context)?.constant()).transpose()? {
             Some(Some(ScalarValue::Int64(Some(value)))) => Ok(value),
+            Some(None) => Err(SparkError::analysis("NON_FOLDABLE_ARGUMENT", message)),
             _ => Err(SparkError::analysis("UNEXPECTED_INPUT_TYPE", message)),
         }
     }

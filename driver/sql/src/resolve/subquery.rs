@@ -17,10 +17,18 @@ use super::expr::{Names, outer_reference};
 use super::scope::{Field, Scope};
 use super::unnest::{several, unsupported_subquery};
 use super::{Relation, Resolver, build};
+use crate::name::digest;
 use crate::tree::{Call, Expr, Plan, SubqueryKind};
 
 impl Names<'_> {
-    pub fn subquery(&self, kind: &SubqueryKind, plan: &Plan) -> Result<Typed> {
+    pub fn subquery(&self, kind: &SubqueryKind, plan: &Plan, spelling: u64) -> Result<Typed> {
+        let compared = if let SubqueryKind::In(values) = kind { &values[..] } else { &[] };
+        let compared: Vec<_> = compared.iter().map(|value| self.value(value).map(|value| value.expr)).try_collect()?;
+        let key = digest((spelling, std::mem::discriminant(kind), compared));
+        self.scope.remembered(key, || self.new_subquery(kind, plan))
+    }
+
+    fn new_subquery(&self, kind: &SubqueryKind, plan: &Plan) -> Result<Typed> {
         let resolver = self.resolver;
         resolver.shared.has_subquery.set(true);
         let Relation { plan, scope } = Resolver { outer: Some(self), ..*resolver }.plan(plan)?;

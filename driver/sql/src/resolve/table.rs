@@ -1,6 +1,5 @@
 //! Tables that are known by name: common table expressions, views and the catalog's tables.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use ferro_functions::{Context, Result, SparkError, SparkType, StructField};
@@ -11,48 +10,17 @@ use crate::cache::{CacheKey, Caches};
 use crate::catalog::Named;
 use crate::error::table_not_found;
 use crate::name::{quoted, same};
-use crate::tree::{Plan, Source};
+
+use crate::tree::Source;
 use crate::view::{View, is_global};
 
 /// Spark's default for `spark.sql.view.maxNestedViewDepth`.
 const MAX_VIEW_DEPTH: usize = 100;
 
-/// The tables of a `WITH` clause that are visible from some place.
-pub struct CommonTables<'a> {
-    definitions: &'a [(String, Plan)],
-    used: &'a [Cell<bool>],
-    /// The place of the clause itself.
-    around: &'a Resolver<'a>,
-}
-
-impl CommonTables<'_> {
-    /// A definition sees only the ones before it.
-    fn visit(&self, index: usize) -> Result<Relation> {
-        self.used[index].set(true);
-        let earlier = CommonTables { definitions: &self.definitions[..index], ..*self };
-        Resolver { tables: Some(&earlier), ..*self.around }.plan(&self.definitions[index].1)
-    }
-}
-
 impl Resolver<'_> {
-    pub(super) fn with(&self, definitions: &[(String, Plan)], body: &Plan) -> Result<Relation> {
-        let used = vec![Cell::new(false); definitions.len()];
-        let tables = CommonTables { definitions, used: &used, around: self };
-        let result = Resolver { tables: Some(&tables), ..*self }.plan(body)?;
-        // A mistake in a definition is an error even if nothing reads it.
-        (0..used.len())
-            .rev()
-            .filter(|index| !used[*index].get() && !matches!(definitions[*index].1.source, Source::Round(_)))
-            .try_for_each(|index| tables.visit(index).map(drop))?;
-        Ok(result)
-    }
-
     pub(super) fn table(&self, parts: &[String]) -> Result<Relation> {
-        let name = parts.last().ok_or_else(|| table_not_found(parts))?;
-        let common = std::iter::successors(self.tables, |tables| tables.around.tables)
-            .find_map(|tables| Some((tables, tables.definitions.iter().position(|(defined, _)| same(defined, name))?)));
-        let (Relation { plan, scope }, qualifier) = match common.filter(|_| parts.len() == 1) {
-            Some((tables, index)) => (tables.visit(index)?, parts.to_vec()),
+        let (Relation { plan, scope }, qualifier) = match self.common_table(parts) {
+            Some(rows) => (rows?, parts.to_vec()),
             None => match self.views.find(parts, self.database)?.ok_or_else(|| table_not_found(parts))? {
                 Named::Temporary(key, view) => (self.temporary(&key, &view)?, parts.to_vec()),
                 Named::Stored(entry) => (self.stored(&entry)?, entry.heading().name.parts()),
@@ -89,8 +57,17 @@ impl Resolver<'_> {
         let context = Context { now: self.context.now, ..view.context };
         let lists_again =
             view.bound.is_none() && !(view.plan.steps.is_empty() && matches!(view.plan.source, Source::Files(_)));
-        Resolver { context, database: &view.database, view_depth, lists_again, tables: None, outer: None, ..*self }
-            .plan(&view.plan)
+        Resolver {
+            context,
+            database: &view.database,
+            view_depth,
+            lists_again,
+            tables: None,
+            outer: None,
+            invocation: None,
+            ..*self
+        }
+        .plan(&view.plan)
     }
 
     /// What a view reads may have been replaced since, and it must keep its columns, in types that `fit` those they had.

@@ -29,7 +29,9 @@ fn is_hard(expr: &Expr) -> bool {
         Expr::ScalarSubquery(inner) => !is_simple(&inner.subquery, Use::Value),
         Expr::Exists(exists) => !is_simple(&exists.subquery.subquery, Use::Existence),
         Expr::InSubquery(membership) => {
-            width(membership) > 1 || !is_simple(&membership.subquery.subquery, Use::Membership)
+            width(membership) > 1
+                || build::needs_join(&membership.expr)
+                || !is_simple(&membership.subquery.subquery, Use::Membership)
         }
         _ => false,
     }

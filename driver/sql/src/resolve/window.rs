@@ -36,6 +36,12 @@ pub fn forbid_windows(value: &Typed, condition: &str) -> Result<()> {
 
 impl Names<'_> {
     pub fn windowed(&self, Windowed { function: call, partition, order, frame }: &Windowed) -> Result<Typed> {
+        if matches!(call, Expr::Call(call) if self.resolver.sql_function(&call.name).is_some()) {
+            return Err(SparkError::analysis(
+                "UNSUPPORTED_SQL_UDF_USAGE",
+                "A SQL function cannot have an OVER clause.",
+            ));
+        }
         let window = Window {
             partition: partition.iter().map(|key| self.value(key)).try_collect()?,
             order: self.ordering(order)?,

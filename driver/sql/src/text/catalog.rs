@@ -1,20 +1,15 @@
-//! `DESCRIBE`, `SHOW`, and the statements about variables.
+//! `DESCRIBE` and `SHOW`.
 
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
+use super::Lowering;
 use super::ddl::{DATABASE_NOUNS, accept_any, at_end, key, name, string};
-use super::syntax::{Parsed, accept, is_word, separated, unexpected};
-use super::{Lowering, data_type};
+use super::syntax::{Parsed, accept, is_word};
 use crate::error::refuse;
 use crate::name::{quoted, same};
+use crate::tree::Statement;
 use crate::tree::ddl::{Inquiry, Name, Noun};
-use crate::tree::{Expr, Plan, Source, Statement, Step, VariableChange};
-use crate::view::session_name;
-
-fn variable(parser: &mut Parser) -> Parsed<String> {
-    session_name(&name(parser)?).map_or_else(|| unexpected(parser), |name| Ok(name.to_owned()))
-}
 
 fn database(parser: &mut Parser) -> Parsed<Option<Name>> {
     accept_any(parser, &["in", "from"]).then(|| name(parser)).transpose()
@@ -22,10 +17,6 @@ fn database(parser: &mut Parser) -> Parsed<Option<Name>> {
 
 fn pattern(parser: &mut Parser) -> Parsed<Option<String>> {
     (accept(parser, "like") || !at_end(parser)).then(|| string(parser)).transpose()
-}
-
-fn one_row(values: Vec<Expr>) -> Plan {
-    Plan::from(Source::OneRow).then(Step::Select(values))
 }
 
 /// The table of `SHOW COLUMNS IN table IN database`.
@@ -84,7 +75,7 @@ impl Lowering<'_> {
             refuse([(accept(parser, "as serde"), "Hive tables")])?;
             Inquiry::CreateStatement(table)
         } else {
-            return Ok(self.variable_change(parser)?.map(Statement::Variable));
+            return Ok(None);
         };
         Ok(Some(Statement::Inquiry(inquiry)))
     }
@@ -109,40 +100,5 @@ impl Lowering<'_> {
             true => Inquiry::Table { name: table, partition, extended },
             false => Inquiry::Column { table, column: name(parser)?, extended },
         })
-    }
-
-    fn variable_change(&mut self, parser: &mut Parser) -> Parsed<Option<VariableChange>> {
-        let change = if accept(parser, "declare") {
-            let replace = accept(parser, "or replace");
-            accept_any(parser, &["variable", "var"]);
-            let name = variable(parser)?;
-            let starts_value = |parser: &mut Parser| accept(parser, "default") || parser.consume_token(&Token::Eq);
-            let to = if starts_value(parser) { None } else { Some(data_type::data_type(parser)?) };
-            let value =
-                if to.is_none() || starts_value(parser) { self.expr(parser.parse_expr()?)? } else { Expr::null() };
-            let value = to.into_iter().fold(value, |value, to| value.cast(to, Some(ferro_functions::CastMode::Ansi)));
-            VariableChange::Declare { name, replace, value: one_row(vec![value]) }
-        } else if accept_any(
-            parser,
-            &["drop temporary variable", "drop temporary var", "drop temp variable", "drop temp var"],
-        ) {
-            let if_exists = accept(parser, "if exists");
-            VariableChange::Drop { name: variable(parser)?, if_exists }
-        } else if !accept_any(parser, &["set variable", "set var"]) {
-            return Ok(None);
-        } else if let Some(names) = super::syntax::optional_list(parser, variable)? {
-            parser.expect_token(&Token::Eq)?;
-            VariableChange::Set { names, values: self.query(*parser.parse_query()?)? }
-        } else {
-            let assignment = |parser: &mut Parser| {
-                let name = variable(parser)?;
-                parser.expect_token(&Token::Eq)?;
-                refuse([(accept(parser, "default"), "setting a variable to DEFAULT")])?;
-                Ok((name, self.expr(parser.parse_expr()?)?))
-            };
-            let (names, values) = separated(parser, assignment)?.into_iter().unzip();
-            VariableChange::Set { names, values: one_row(values) }
-        };
-        Ok(Some(change))
     }
 }

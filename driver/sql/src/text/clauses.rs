@@ -16,10 +16,10 @@ use sqlparser::tokenizer::{Token, TokenWithSpan, Word};
 
 use super::syntax::{accept, is_word};
 
-type Tokens = Vec<TokenWithSpan>;
+pub(super) type Tokens = Vec<TokenWithSpan>;
 type Parsed<T> = Result<T, ParserError>;
 
-fn marker(name: &str) -> Token {
+pub(super) fn marker(name: &str) -> Token {
     Token::make_word(name, Some('"'))
 }
 
@@ -36,11 +36,11 @@ pub fn partner(tokens: &[TokenWithSpan], mut indices: impl Iterator<Item = usize
     })
 }
 
-fn closing(tokens: &[TokenWithSpan], open: usize) -> Option<usize> {
+pub(super) fn closing(tokens: &[TokenWithSpan], open: usize) -> Option<usize> {
     partner(tokens, open..tokens.len()).filter(|_| tokens[open].token == Token::LParen)
 }
 
-fn put(tokens: &mut Tokens, range: std::ops::Range<usize>, new: impl IntoIterator<Item = Token>) {
+pub(super) fn put(tokens: &mut Tokens, range: std::ops::Range<usize>, new: impl IntoIterator<Item = Token>) {
     tokens.splice(range, new.into_iter().map(TokenWithSpan::wrap));
 }
 
@@ -71,7 +71,7 @@ pub fn respell(mut tokens: Tokens) -> Tokens {
     tokens
 }
 
-fn is(tokens: &[TokenWithSpan], at: usize, word: &str) -> bool {
+pub(super) fn is(tokens: &[TokenWithSpan], at: usize, word: &str) -> bool {
     tokens.get(at).is_some_and(|token| is_word(&token.token, word))
 }
 
@@ -133,12 +133,27 @@ fn recursion_level(tokens: &mut Tokens, at: usize) -> Option<()> {
     Some(())
 }
 
-/// The inside of a `PIVOT` or `UNPIVOT`, as a tuple of its parts, if one comes next.
+/// The inside of a `PIVOT`, `UNPIVOT` or `NEAREST`, as a tuple of its parts, if one comes next.
 pub fn parse_clause(parser: &mut Parser) -> Option<Parsed<Expr>> {
     let Token::Word(Word { value, quote_style: Some('"'), .. }) = &parser.peek_token_ref().token else { return None };
-    let is_pivot = value == "pivot";
+    let name = Some(value.clone()).filter(|name| name != "except")?;
     parser.advance_token();
-    Some(clause_parts(parser, is_pivot))
+    Some(if name == "nearest" { nearest(parser) } else { clause_parts(parser, name == "pivot") })
+}
+
+fn nearest(parser: &mut Parser) -> Parsed<Expr> {
+    let count = if accept(parser, "by") {
+        Expr::value(Value::Number("1".into(), false))
+    } else {
+        let count = Expr::Value(parser.parse_number_value()?);
+        parser.expect_keyword_is(Keyword::BY).map(|()| count)?
+    };
+    let smallest = accept(parser, "distance");
+    if !smallest && !accept(parser, "similarity") {
+        return parser.expected_ref("DISTANCE or SIMILARITY", parser.peek_token_ref());
+    }
+    let marker = Expr::Identifier(Ident::with_quote('"', "nearest"));
+    Ok(Expr::Tuple(vec![marker, count, Expr::value(Value::Boolean(smallest)), parser.parse_expr()?]))
 }
 
 fn clause_parts(parser: &mut Parser, is_pivot: bool) -> Parsed<Expr> {

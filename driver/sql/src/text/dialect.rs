@@ -75,7 +75,7 @@ impl Dialect for SparkDialect {
         supports_parens_around_table_factor,
         supports_pipe_operator,
         supports_select_item_multi_column_alias,
-        supports_select_wildcard_except,
+        supports_window_function_null_treatment_arg,
         supports_table_sample_before_alias,
         supports_values_as_table_factor,
         supports_window_clause_named_window_reference,
@@ -97,6 +97,36 @@ impl Dialect for SparkDialect {
     fn is_column_alias(&self, keyword: &Keyword, _: &mut Parser) -> bool {
         matches!(keyword, Keyword::END | Keyword::EXCLUDE | Keyword::VALUES | Keyword::VIEW)
             || !RESERVED_FOR_COLUMN_ALIAS.contains(keyword)
+    }
+
+    /// A clause needs more than its keyword, so one that is followed by none is a name.
+    fn is_table_alias(&self, keyword: &Keyword, parser: &mut Parser) -> bool {
+        use Keyword::{
+            ANTI, CROSS, EXCEPT, FULL, INNER, INTERSECT, JOIN, LATERAL, LEFT, MINUS, NATURAL, ON, RIGHT, SEMI, UNION,
+            USING,
+        };
+        let next = &parser.peek_token_ref().token;
+        let is_last =
+            matches!(next, Token::Comma | Token::RParen | Token::EOF) || is_word(next, "where") || is_word(next, "on");
+        let is_never_a_name = matches!(
+            keyword,
+            ANTI | CROSS
+                | EXCEPT
+                | FULL
+                | INNER
+                | INTERSECT
+                | JOIN
+                | LATERAL
+                | LEFT
+                | MINUS
+                | NATURAL
+                | ON
+                | RIGHT
+                | SEMI
+                | UNION
+                | USING
+        );
+        (is_last && !is_never_a_name) || !sqlparser::keywords::RESERVED_FOR_TABLE_ALIAS.contains(keyword)
     }
 
     fn prec_value(&self, precedence: Precedence) -> u8 {
@@ -123,6 +153,7 @@ impl Dialect for SparkDialect {
         match parser.peek_token_ref().token {
             Token::Colon => Some(Ok(self.prec_value(Precedence::DoubleColon))),
             Token::StringConcat => Some(Ok(self.prec_value(Precedence::PlusMinus))),
+            Token::Assignment => Some(Ok(1)),
             Token::VerticalBarRightAngleBracket => Some(Ok(self.prec_unknown())),
             _ => shift(parser).map(|_| Ok(SHIFT_PRECEDENCE)),
         }
@@ -160,6 +191,7 @@ impl Dialect for SparkDialect {
             (_, Token::LParen) if is_word(first, "struct") && *third != Token::RParen => {
                 super::structure::parse(parser)
             }
+            (_, Token::LParen) if is_word(first, "table") => super::table_argument::parse(parser),
             (_, Token::LParen) if is_word(first, "cast") => cast(parser, CastKind::Cast),
             (_, Token::LParen) if is_word(first, "try_cast") => cast(parser, CastKind::TryCast),
             _ if is_word(first, "interval") && (is_value(second) || (is_sign(second) && is_value(third))) => {
@@ -185,6 +217,9 @@ impl Dialect for SparkDialect {
     fn parse_infix(&self, parser: &mut Parser, left: &Expr, precedence: u8) -> Option<Parsed<Expr>> {
         if self.is_too_long(left) {
             return Some(Err(ParserError::RecursionLimitExceeded));
+        }
+        if parser.consume_token(&Token::Assignment) {
+            return Some(parser.parse_identifier().map(|name| Expr::Named { expr: Box::new(left.clone()), name }));
         }
         if parser.consume_token(&Token::DoubleColon) {
             return Some(Ok(cast_to_next_type(parser, CastKind::DoubleColon, left.clone())));

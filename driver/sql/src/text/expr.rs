@@ -6,14 +6,15 @@ use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
 
 use super::data_type::parse_cast_type;
 use super::{Lowering, identifier_text, literal, not_spark_sql, reject_foreign};
+use crate::tree::procedure::Local;
 use crate::tree::{ColumnRef, Expr, SubqueryKind};
 
-fn column(parts: Vec<ast::Ident>) -> Result<Expr> {
+fn column(parts: Vec<ast::Ident>, locals: &[Local]) -> Result<Expr> {
     let position = parts.first().and_then(|first| super::lexer::position(first.span));
-    Ok(Expr::Column(ColumnRef {
-        position,
-        ..ColumnRef::new(parts.into_iter().map(identifier_text).collect::<Result<_>>()?)
-    }))
+    let parts: Vec<_> = parts.into_iter().map(identifier_text).collect::<Result<_>>()?;
+    let local =
+        Local::find(locals, &parts).map(|(index, taken)| Box::new((locals[index].variable.value.clone(), taken)));
+    Ok(Expr::Column(ColumnRef { position, local, ..ColumnRef::new(parts) }))
 }
 
 fn negate_if(negated: bool, predicate: Expr) -> Expr {
@@ -36,8 +37,8 @@ impl Lowering<'_> {
     #[recursive]
     pub(super) fn expr(&mut self, expr: ast::Expr) -> Result<Expr> {
         match expr {
-            ast::Expr::Identifier(name) => column(vec![name]),
-            ast::Expr::CompoundIdentifier(parts) => column(parts),
+            ast::Expr::Identifier(name) => column(vec![name], &self.parameters.locals),
+            ast::Expr::CompoundIdentifier(parts) => column(parts, &self.parameters.locals),
             ast::Expr::CompoundFieldAccess { root, access_chain } => {
                 access_chain.into_iter().try_fold(self.expr(*root)?, |base, access| self.access(base, access))
             }
@@ -171,7 +172,8 @@ impl Lowering<'_> {
     }
 
     fn subquery(&mut self, kind: SubqueryKind, query: ast::Query) -> Result<Expr> {
-        Ok(Expr::Subquery(kind, Box::new(self.query(query)?)))
+        let spelling = crate::name::digest(&query);
+        Ok(Expr::Subquery(kind, Box::new(self.query(query)?), spelling))
     }
 
     /// A run of `AND`s or of `OR`s becomes a balanced tree, as Spark's column names show. It also keeps trees shallow.
@@ -214,7 +216,20 @@ impl Lowering<'_> {
         }
     }
 
-    fn parameter(&self, marker: &str) -> Result<Expr> {
+    fn parameter(&mut self, marker: &str) -> Result<Expr> {
+        let is_positional = marker.starts_with('?');
+        if *self.is_positional.get_or_insert(is_positional) != is_positional {
+            return Err(SparkError::analysis(
+                "INVALID_QUERY_MIXED_QUERY_PARAMETERS",
+                "A statement cannot have both `?` and `:name` markers.",
+            ));
+        }
+        if !is_positional && self.parameters.positional.len() > self.parameters.named.len() {
+            return Err(SparkError::analysis(
+                "ALL_PARAMETERS_MUST_BE_NAMED",
+                "With `:name` markers, each argument needs a name.",
+            ));
+        }
         let value = match marker.strip_prefix('?') {
             Some(index) => index.parse().ok().and_then(|index: usize| self.parameters.positional.get(index)),
             None => marker.strip_prefix(':').and_then(|name| self.parameters.named.get(name)),

@@ -8,7 +8,7 @@ use super::extension::clause_name;
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
 use crate::error::refuse;
 use crate::name::same;
-use crate::tree::{Join, JoinCondition, JoinKind, Plan, Position, Source, Step};
+use crate::tree::{Join, JoinCondition, JoinKind, Nearest, Plan, Position, Source, Step};
 
 /// The formats that ``format.`path` `` can name.
 const FILE_FORMATS: [&str; 8] = ["parquet", "csv", "json", "orc", "text", "avro", "xml", "binaryFile"];
@@ -64,6 +64,13 @@ impl Lowering<'_> {
         let condition = match constraint {
             ast::JoinConstraint::None => JoinCondition::None,
             ast::JoinConstraint::Natural => JoinCondition::Natural,
+            ast::JoinConstraint::On(ast::Expr::Tuple(ref parts))
+                if let [ast::Expr::Identifier(marker), count, smallest, rank] = &parts[..]
+                    && super::clauses::as_marker(marker).is_some() =>
+            {
+                let (count, smallest) = (count.to_string().parse().unwrap_or(0), smallest.to_string() == "true");
+                return Nearest { rank: self.expr(rank.clone())?, smallest, count }.nullable_join(left, right, kind);
+            }
             ast::JoinConstraint::On(condition) => JoinCondition::On(self.expr(condition)?),
             ast::JoinConstraint::Using(names) => {
                 let names = names.into_iter().map(|name| Ok(name_parts(name)?.join(".")));
@@ -86,7 +93,12 @@ impl Lowering<'_> {
 
     #[recursive]
     fn table_factor(&mut self, factor: ast::TableFactor) -> Result<Plan> {
+        let is_piped = clause_name(&factor) == Some("piped");
         let (plan, alias) = match factor {
+            ast::TableFactor::Table { sample, .. } if is_piped => {
+                let input = self.piped.take().ok_or_else(|| not_spark_sql("this piped operator"))?;
+                (self.sampled(input, sample)?, None)
+            }
             ast::TableFactor::Table {
                 name,
                 alias,

@@ -10,11 +10,39 @@ use crate::tree::{Call, Expr, Lambda, Star};
 
 const UNITS: &str = "YEAR QUARTER MONTH WEEK DAY DAYOFYEAR HOUR MINUTE SECOND MILLISECOND MICROSECOND";
 
+/// A star, and the names that it leaves out.
+fn except(args: Vec<Expr>) -> Result<Expr> {
+    let mut args = args.into_iter();
+    let Some(Expr::Star(star)) = args.next() else { return Err(not_spark_sql("this form of EXCEPT")) };
+    let name =
+        |arg| if let Expr::Column(name) = arg { Ok(name.parts) } else { Err(not_spark_sql("an expression in EXCEPT")) };
+    Ok(Expr::Star(Star { except: args.map(name).collect::<Result<_>>()?, ..star }))
+}
+
+/// Without the qualifiers of a built-in or a temporary function.
+fn routine_name(parts: Vec<String>) -> String {
+    let is_own = |schema: &str| same(schema, "builtin") || same(schema, "session");
+    match &parts[..] {
+        [schema, name] if is_own(schema) => name.clone(),
+        [catalog, schema, name] if same(catalog, "system") && is_own(schema) => name.clone(),
+        _ => parts.join("."),
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn function(&mut self, function: ast::Function) -> Result<Expr> {
         let ast::Function { name, uses_odbc_syntax, parameters, args, within_group, filter, null_treatment, over } =
             function;
-        let (position, name) = (super::position(&name), name_parts(name)?.join("."));
+        if let Some(marker) = name.0.first().and_then(|name| super::clauses::as_marker(name.as_ident()?))
+            && let ast::FunctionArguments::List(list) = args
+        {
+            let args = self.arguments(list.args)?;
+            return match over {
+                Some(window) if marker == "table" => self.table_argument(args, window),
+                _ => except(args),
+            };
+        }
+        let (position, name) = (super::position(&name), routine_name(name_parts(name)?));
         reject_foreign([
             (uses_odbc_syntax, "ODBC escapes"),
             (parameters != ast::FunctionArguments::None, "two lists of arguments"),

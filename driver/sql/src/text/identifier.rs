@@ -12,7 +12,7 @@ use crate::command::constant;
 
 impl Lowering<'_> {
     pub(super) fn tokens(&mut self, text: &str) -> Result<Vec<TokenWithSpan>> {
-        let mut tokens: Vec<_> = Lexer::new(text).try_collect()?;
+        let mut tokens: Vec<_> = Lexer::configured(text, &self.parameters.conf).try_collect()?;
         for at in (0..tokens.len().saturating_sub(1)).rev() {
             if !is_word(&tokens[at].token, "identifier") || tokens[at + 1].token != Token::LParen {
                 continue;

@@ -3,6 +3,8 @@
 //! sqlparser's own tokenizer reads `1Y`, `1a`, `r'\'` and `'\u00e9'` differently, and knows a thousand keywords of
 //! other dialects, which are plain names in Spark.
 
+use ferro_conf::Conf;
+use ferro_conf::settings::sql::{ANSI_ENABLED, DOUBLE_QUOTED_IDENTIFIERS, ESCAPED_STRING_LITERALS};
 use ferro_functions::{Result, SparkError};
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Whitespace, Word};
@@ -76,6 +78,8 @@ pub struct Lexer<'a> {
     text: &'a str,
     rest: &'a str,
     markers: usize,
+    has_raw_strings: bool,
+    has_double_quoted_names: bool,
     /// The position of this offset.
     counted: (Position, usize),
 }
@@ -95,7 +99,19 @@ fn is_word_part(c: char) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, rest: text, markers: 0, counted: (Position { line: 1, character: 0 }, 0) }
+        Self {
+            text,
+            rest: text,
+            markers: 0,
+            has_raw_strings: false,
+            has_double_quoted_names: false,
+            counted: (Position { line: 1, character: 0 }, 0),
+        }
+    }
+
+    pub fn configured(text: &'a str, conf: &Conf) -> Self {
+        let has_double_quoted_names = conf.get(&DOUBLE_QUOTED_IDENTIFIERS) && conf.get(&ANSI_ENABLED);
+        Self { has_raw_strings: conf.get(&ESCAPED_STRING_LITERALS), has_double_quoted_names, ..Self::new(text) }
     }
 
     fn offset(&self) -> usize {
@@ -190,7 +206,12 @@ impl<'a> Lexer<'a> {
             if c == '\\' {
                 chars.next();
             } else if c == quote && chars.next_if(|(_, next)| *next == quote).is_none() {
-                return Ok(Token::SingleQuotedString(unescape(&self.take(index + 1)[1..index], quote)));
+                let inside = &self.take(index + 1)[1..index];
+                return Ok(match quote {
+                    '"' if self.has_double_quoted_names => Token::make_word(&inside.replace("\"\"", "\""), Some('`')),
+                    _ if self.has_raw_strings => Token::SingleQuotedString(inside.to_owned()),
+                    _ => Token::SingleQuotedString(unescape(inside, quote)),
+                });
             }
         }
         Err(self.unclosed())
@@ -244,13 +265,16 @@ fn number_length(text: &str) -> Option<usize> {
     suffixes.iter().any(|known| known.eq_ignore_ascii_case(suffix)).then_some(end + suffix.len())
 }
 
-/// The statements of a script, without their semicolons and the comments around them.
+/// The statements of a file, without their semicolons and the comments around them. `BEGIN ... END` is one.
 pub fn split_statements(script: &str) -> Vec<&str> {
     let mut statements = Vec::new();
     let (mut start, mut end) = (None, 0);
+
+    let mut blocks = super::script::Blocks::default();
     for token in Lexer::new(script) {
+        let is_in_block = token.as_ref().is_ok_and(|token| blocks.is_inside_after(&token.token));
         match token {
-            Ok(TokenWithSpan { token: Token::SemiColon, span }) => {
+            Ok(TokenWithSpan { token: Token::SemiColon, span }) if !is_in_block => {
                 statements.extend(start.take().map(|start| &script[start..end]));
                 end = offset(span.end);
             }

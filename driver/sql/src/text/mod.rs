@@ -19,10 +19,15 @@ pub mod interval;
 mod lexer;
 pub mod literal;
 mod pipe;
+mod procedure;
 mod query;
+mod script;
+mod shorthand;
 mod statement;
 mod structure;
+mod substitution;
 mod syntax;
+mod table_argument;
 mod variant_path;
 mod window;
 
@@ -33,17 +38,22 @@ use ferro_functions::{ErrorKind, Result, SparkError};
 use sqlparser::ast;
 
 pub use self::lexer::split_statements;
+pub use self::substitution::substitute;
 use self::syntax::{parse_all, parse_tokens};
-use crate::tree::{Expr, FileSources, Position};
+use crate::tree::procedure::Local;
+use crate::tree::{Expr, FileSources, Plan, Position};
 use crate::view::Views;
 
-/// The values of a statement's `:name` and `?` markers.
-#[derive(Default)]
+/// The values of a statement's `:name` and `?` markers, and what else its text depends on.
+#[derive(Clone, Default)]
 pub struct Parameters {
     pub named: HashMap<String, Expr>,
     pub positional: Vec<Expr>,
     /// For the variables that `IDENTIFIER` may read.
     pub views: Arc<Views>,
+    /// In a script, innermost last.
+    pub locals: Vec<Local>,
+    pub conf: ferro_conf::Conf,
 }
 
 /// Turns sqlparser's tree into ours. Its structs are destructured in full, so a clause that a new version adds fails
@@ -53,15 +63,20 @@ pub struct Lowering<'a> {
     pub parameters: &'a Parameters,
     /// What the enclosing `WINDOW` clauses define, innermost last.
     windows: Vec<ast::NamedWindowDefinition>,
+    /// The input of the piped operator that is being lowered.
+    piped: Option<Plan>,
+    /// Whether the markers so far were `?`.
+    is_positional: Option<bool>,
 }
 
 impl<'a> Lowering<'a> {
     pub fn new(files: &'a mut FileSources, parameters: &'a Parameters) -> Self {
-        Self { files, parameters, windows: Vec::new() }
+        Self { files, parameters, windows: Vec::new(), piped: None, is_positional: None }
     }
 
     /// One item of a select list, as `expr(...)` and `selectExpr` take it.
     pub fn expression(&mut self, text: &str) -> Result<Expr> {
+        let text = &substitute(text, &self.parameters.conf);
         let tokens = self.tokens(text)?;
         self.select_item(parse_tokens(text, tokens, |parser| Ok(parser.parse_select_item()?))?)
     }

@@ -1,59 +1,46 @@
-//! The operators after `|>`, each of which is a step or two.
+//! The operators after `|>`. Those that are also clauses of a query have been respelled as one.
 
 use ferro_functions::Result;
 use sqlparser::ast::{self, PipeOperator};
 
 use super::{Lowering, identifier_text, name_parts, not_spark_sql};
-use crate::error::refuse;
-use crate::tree::{Expr, GroupKeys, Pairing, Plan, Reshape, SetOperation, SetOperator, Source, Star, Step};
+use crate::tree::{Expr, GroupKeys, Plan, Reshape, Star, Step};
 
 impl Lowering<'_> {
-    pub(super) fn pipe(&mut self, mut plan: Plan, operator: PipeOperator) -> Result<Plan> {
+    pub(super) fn pipe(&mut self, plan: Plan, operator: PipeOperator) -> Result<Plan> {
+        let plan = plan.then(Reshape::Seal.into());
         let step = match operator {
-            PipeOperator::Where { expr } => Step::Filter(self.expr(expr)?),
-            PipeOperator::Select { exprs } => Step::Select(self.items(exprs)?),
             PipeOperator::Extend { exprs } => {
-                Step::Select([vec![Expr::Star(Star::default())], self.items(exprs)?].concat())
+                let added = exprs.into_iter().map(|item| self.select_item(item));
+                Step::Select([Ok(Expr::Star(Star::default()))].into_iter().chain(added).collect::<Result<_>>()?)
             }
             PipeOperator::Drop { columns } => {
-                let except = columns.into_iter().map(identifier_text).collect::<Result<_>>()?;
+                let except = columns.into_iter().map(|name| Ok(vec![identifier_text(name)?])).collect::<Result<_>>()?;
                 Step::Select(vec![Expr::Star(Star { except, ..Star::default() })])
             }
             PipeOperator::Set { assignments } => {
                 return assignments.into_iter().try_fold(plan, |plan, assignment| self.assign(plan, assignment));
             }
             PipeOperator::As { alias } => Step::Alias(Some(identifier_text(alias)?)),
-            PipeOperator::OrderBy { exprs } => Step::Sort { keys: self.sort_keys(exprs)?, global: true },
-            PipeOperator::Limit { expr, offset } => {
-                plan.steps.extend(self.optional(offset)?.map(Step::Offset));
-                Step::Limit(self.expr(expr)?)
-            }
-            PipeOperator::TableSample { sample } => self.sample(*sample)?,
             PipeOperator::Aggregate { full_table_exprs, group_by_expr } => {
-                let (keys, aggregates) = (self.named(group_by_expr)?, self.named(full_table_exprs)?);
-                refuse([(
-                    keys.iter().any(|key| matches!(key, Expr::Literal(..))),
-                    "ordinals in a GROUP BY after a pipe",
-                )])?;
-                Step::Aggregate { items: [keys.clone(), aggregates].concat(), keys: GroupKeys::Listed(keys) }
+                let by_place = |key: Expr| match key.into_key() {
+                    Expr::Ordinal(place) => Expr::InputColumn(place),
+                    other => other,
+                };
+                let keys: Vec<_> = self.named(group_by_expr)?.into_iter().map(by_place).collect();
+                Step::Aggregate {
+                    items: [keys.clone(), self.named(full_table_exprs)?].concat(),
+                    keys: GroupKeys::Listed(keys),
+                }
             }
-            PipeOperator::Join(join) => return self.join(plan, join),
-            PipeOperator::Union { set_quantifier, queries } => {
-                return self.combined(plan, SetOperator::Union, set_quantifier, queries);
-            }
-            PipeOperator::Intersect { set_quantifier, queries } => {
-                return self.combined(plan, SetOperator::Intersect, set_quantifier, queries);
-            }
-            PipeOperator::Except { set_quantifier, queries } => {
-                return self.combined(plan, SetOperator::Except, set_quantifier, queries);
+            PipeOperator::Union { mut queries, .. } => {
+                let query = queries.pop().ok_or_else(|| not_spark_sql("this piped operator"))?;
+                self.piped = Some(plan);
+                return self.query(query);
             }
             other => return Err(not_spark_sql(other)),
         };
         Ok(plan.then(step))
-    }
-
-    fn items(&mut self, items: Vec<ast::SelectItem>) -> Result<Vec<Expr>> {
-        items.into_iter().map(|item| self.select_item(item)).collect()
     }
 
     fn named(&mut self, items: Vec<ast::ExprWithAliasAndOrderBy>) -> Result<Vec<Expr>> {
@@ -67,20 +54,5 @@ impl Lowering<'_> {
     fn assign(&mut self, plan: Plan, ast::Assignment { target, value }: ast::Assignment) -> Result<Plan> {
         let ast::AssignmentTarget::ColumnName(name) = target else { return Err(not_spark_sql(target)) };
         Ok(plan.then(Reshape::Assign(name_parts(name)?.join("."), self.expr(value)?).into()))
-    }
-
-    fn combined(
-        &mut self,
-        left: Plan,
-        operator: SetOperator,
-        quantifier: ast::SetQuantifier,
-        queries: Vec<ast::Query>,
-    ) -> Result<Plan> {
-        let all = quantifier == ast::SetQuantifier::All;
-        queries.into_iter().try_fold(left, |left, right| {
-            let operation =
-                SetOperation { left, right: self.query(right)?, operator, all, pairing: Pairing::ByPosition };
-            Ok(Source::Set(Box::new(operation)).into())
-        })
     }
 }

@@ -1,5 +1,6 @@
 //! Queries: their clauses become steps, in the order in which they apply.
 
+use ferro_conf::settings::sql::{HAVING_AS_WHERE, QUOTED_REGEX_COLUMN_NAMES};
 use ferro_functions::{Result, SparkError};
 use recursive::recursive;
 use sqlparser::ast;
@@ -175,7 +176,8 @@ impl Lowering<'_> {
         plan.steps.extend(self.optional(selection)?.map(Step::Filter));
         let items = projection.into_iter().map(|item| self.select_item(item)).collect::<Result<_>>()?;
         // HAVING without GROUP BY makes one group of all rows.
-        let keys = self.group_keys(group_by)?.or_else(|| having.is_some().then(|| GroupKeys::Listed(Vec::new())));
+        let is_one_group = having.is_some() && !self.parameters.conf.get(&HAVING_AS_WHERE);
+        let keys = self.group_keys(group_by)?.or_else(|| is_one_group.then(|| GroupKeys::Listed(Vec::new())));
         plan.steps.push(match keys {
             Some(keys) => Step::Aggregate { keys, items },
             None => Step::Select(items),
@@ -244,6 +246,12 @@ impl Lowering<'_> {
 
     pub(super) fn select_item(&mut self, item: ast::SelectItem) -> Result<Expr> {
         match item {
+            ast::SelectItem::UnnamedExpr(expr)
+                if self.parameters.conf.get(&QUOTED_REGEX_COLUMN_NAMES)
+                    && let Some(star) = quoted_pattern(&expr) =>
+            {
+                Ok(Expr::Star(star))
+            }
             ast::SelectItem::UnnamedExpr(expr) => self.expr(expr),
             ast::SelectItem::ExprWithAlias { expr, alias } => Ok(self.expr(expr)?.alias(identifier_text(alias)?)),
             ast::SelectItem::ExprWithAliases { expr, aliases } => Ok(Expr::Aliases(
@@ -259,10 +267,21 @@ impl Lowering<'_> {
     }
 }
 
+fn quoted_pattern(expr: &ast::Expr) -> Option<Star> {
+    let (last, table) = match expr {
+        ast::Expr::Identifier(name) => (name, &[][..]),
+        ast::Expr::CompoundIdentifier(parts) => parts.split_last()?,
+        _ => return None,
+    };
+    let is_pattern = last.quote_style.is_some() && last.value.contains(|c: char| !c.is_alphanumeric() && c != '_');
+    let target = table.iter().map(|part| part.value.clone()).collect();
+    is_pattern.then(|| Star { target, pattern: Some(last.value.clone()), ..Star::default() })
+}
+
 pub(super) fn star(target: Vec<String>, options: ast::WildcardAdditionalOptions) -> Result<Expr> {
     let ast::WildcardAdditionalOptions {
         wildcard_token: _,
-        opt_except,
+        opt_except: None,
         opt_ilike: None,
         opt_exclude: None,
         opt_replace: None,
@@ -272,10 +291,7 @@ pub(super) fn star(target: Vec<String>, options: ast::WildcardAdditionalOptions)
     else {
         return Err(not_spark_sql("options of * other than EXCEPT"));
     };
-    let except = opt_except.into_iter().flat_map(|ast::ExceptSelectItem { first_element, additional_elements }| {
-        std::iter::once(first_element).chain(additional_elements)
-    });
-    Ok(Expr::Star(Star { target, except: except.map(identifier_text).collect::<Result<_>>()?, ..Star::default() }))
+    Ok(Expr::Star(Star { target, ..Star::default() }))
 }
 
 pub(super) fn direction(ast::OrderByOptions { sort, nulls_first }: ast::OrderByOptions) -> Result<Direction> {

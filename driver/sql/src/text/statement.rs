@@ -7,8 +7,9 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::lexer::{Lexer, offset};
 use super::syntax::{Parsed, accept, is_word, parse_tokens, word};
-use super::{Lowering, name_parts, parse_error};
+use super::{Lowering, name_parts, parse_error, script};
 use crate::error::refuse;
+use crate::tree::procedure::Procedure;
 use crate::tree::{Command, Plan, Statement};
 
 /// How Spark's other statements begin.
@@ -16,6 +17,11 @@ const OTHER_STATEMENTS: &str = "ADD ALTER BEGIN CALL CREATE DROP EXECUTE LIST RE
 
 impl Lowering<'_> {
     pub fn statement(&mut self, text: &str) -> Result<Statement> {
+        let text = &super::substitute(text, &self.parameters.conf);
+        if script::starts_script(&Lexer::new(text).map_while(Result::ok).take(3).collect::<Vec<_>>()) {
+            let script = script::parse(text, Lexer::new(text).collect::<Result<_>>()?)?;
+            return Ok(Statement::Procedure(Procedure::Script(Box::new((script, self.parameters.clone())))));
+        }
         // What follows SET and RESET is free text, which need not split into tokens.
         let first = Lexer::new(text).next().transpose()?;
         let first =
@@ -39,6 +45,9 @@ impl Lowering<'_> {
     }
 
     fn structured_statement(&mut self, text: &str, parser: &mut Parser) -> Parsed<Statement> {
+        if let Some(procedure) = self.procedure(parser)? {
+            return Ok(Statement::Procedure(procedure));
+        }
         if accept(parser, "explain") {
             // Ferro has one form of plan text, whatever the mode.
             let _ = ["extended", "formatted", "codegen", "cost"].iter().any(|mode| accept(parser, mode));

@@ -1,19 +1,23 @@
 //! `struct(...)`, whose arguments are written as a select list is, so that an alias needs no `AS`.
 
 use sqlparser::ast::{
-    Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList, FunctionArguments, ObjectName, SelectItem,
-    SelectItemQualifiedWildcardKind,
+    Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList, FunctionArguments, Ident, ObjectName,
+    SelectItem, SelectItemQualifiedWildcardKind,
 };
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
 pub(super) fn parse(parser: &mut Parser) -> Result<Expr, ParserError> {
-    let name = ObjectName::from(vec![parser.parse_identifier()?]);
+    let name = parser.parse_identifier()?;
     parser.expect_token(&Token::LParen)?;
     let args = parser.parse_comma_separated(field)?;
     parser.expect_token(&Token::RParen)?;
-    Ok(Expr::Function(Function {
-        name,
+    Ok(Expr::Function(call(name, args)))
+}
+
+pub(super) fn call(name: Ident, args: Vec<FunctionArg>) -> Function {
+    Function {
+        name: ObjectName::from(vec![name]),
         uses_odbc_syntax: false,
         parameters: FunctionArguments::None,
         args: FunctionArguments::List(FunctionArgumentList { duplicate_treatment: None, args, clauses: Vec::new() }),
@@ -21,7 +25,7 @@ pub(super) fn parse(parser: &mut Parser) -> Result<Expr, ParserError> {
         null_treatment: None,
         over: None,
         within_group: Vec::new(),
-    }))
+    }
 }
 
 fn field(parser: &mut Parser) -> Result<FunctionArg, ParserError> {
@@ -31,9 +35,7 @@ fn field(parser: &mut Parser) -> Result<FunctionArg, ParserError> {
             FunctionArgExpr::Expr(Expr::Named { expr: expr.into(), name: alias })
         }
         SelectItem::Wildcard(options) => FunctionArgExpr::WildcardWithOptions(options),
-        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options)
-            if options.opt_except.is_none() =>
-        {
+        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
             FunctionArgExpr::QualifiedWildcard(name)
         }
         _ => return parser.expected("a field", parser.peek_token()),

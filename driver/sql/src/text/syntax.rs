@@ -41,7 +41,14 @@ pub fn parse_tokens<T>(
     tokens: Vec<TokenWithSpan>,
     rule: impl FnOnce(&mut Parser) -> Parsed<T>,
 ) -> Result<T> {
-    let tokens = parenthesize_rows(super::clauses::respell(tokens));
+    parse_as_written(text, parenthesize_rows(super::clauses::respell(super::shorthand::respell(tokens))), rule)
+}
+
+pub fn parse_as_written<T>(
+    text: &str,
+    tokens: Vec<TokenWithSpan>,
+    rule: impl FnOnce(&mut Parser) -> Parsed<T>,
+) -> Result<T> {
     let dialect = SparkDialect::default();
     let mut parser = parser(&dialect, tokens);
     let parsed = rule(&mut parser).and_then(|value| {
@@ -58,9 +65,37 @@ pub fn parse_tokens<T>(
             // After backtracking, sqlparser reports its last attempt. The mistake is where it got furthest.
             let start = reported_offset(&error).map_or(text.len(), |start| start.max(dialect.furthest()));
             let tokens = parser.into_tokens();
-            let token = tokens.iter().find(|token| offset(token.span.start) == start);
-            syntax_error(text, start, token.map_or(start, |token| offset(token.span.end)))
+            let at = tokens.iter().position(|token| offset(token.span.start) == start).unwrap_or(tokens.len());
+            if at > 0
+                && is_word(&tokens[at - 1].token, "using")
+                && tokens.iter().any(|token| is_word(&token.token, "transform"))
+            {
+                return SparkError::unsupported("TRANSFORM with a script");
+            }
+            let error = syntax_error(text, start, tokens.get(at).map_or(start, |token| offset(token.span.end)));
+            match known_mistake(&tokens[..at], &tokens[at..]) {
+                Some((condition, advice)) => parse_error(condition, format!("{} {advice}", error.message)),
+                None => error,
+            }
         }
+    })
+}
+
+/// The condition and the advice for the syntax errors that Spark tells apart.
+fn known_mistake(before: &[TokenWithSpan], after: &[TokenWithSpan]) -> Option<(&'static str, &'static str)> {
+    let [.., first, second] = before else { return None };
+    Some(match (&first.token, &second.token, &after.first()?.token) {
+        (Token::Comma, from, _) if is_word(from, "from") => {
+            ("TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM.")
+        }
+        (word, Token::LParen, Token::RParen) if is_word(word, "in") => {
+            ("INVALID_SQL_SYNTAX.EMPTY_IN_PREDICATE", "IN needs a value.")
+        }
+        (_, Token::Word(_), Token::Minus) if matches!(after.get(1)?.token, Token::Word(_)) => {
+            ("INVALID_IDENTIFIER", "A name with a hyphen needs backticks.")
+        }
+        (.., Token::ExclamationMark) => ("SYNTAX_DISCONTINUED.BANG_EQUALS_NOT", "Use NOT."),
+        _ => return None,
     })
 }
 

@@ -30,10 +30,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn over(&mut self, function: Expr, window: ast::WindowType) -> Result<Expr> {
+        Ok(Expr::Window(Box::new(self.windowed(function, window)?)))
+    }
+
+    pub(super) fn windowed(&mut self, function: Expr, window: ast::WindowType) -> Result<Windowed> {
         let ast::WindowSpec { window_name: _, partition_by, order_by, window_frame } = self.definition(window)?;
         let (partition, order) = (self.exprs(partition_by)?, self.ordering(order_by)?);
         let frame = window_frame.map(|frame| self.frame(frame)).transpose()?;
-        Ok(Expr::Window(Box::new(Windowed { function, partition, order, frame })))
+        Ok(Windowed { function, partition, order, frame })
     }
 
     /// Sort keys among which a number is no position.

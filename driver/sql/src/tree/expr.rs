@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use datafusion::common::ScalarValue;
 use ferro_functions::python::PythonFunction;
 use ferro_functions::window::Frame;
-use ferro_functions::{CastMode, Metadata, SparkType};
+use ferro_functions::{CastMode, Metadata, SparkType, Typed};
 
 use super::{Direction, Plan};
 
@@ -17,6 +17,8 @@ pub enum Expr {
     TypedLiteral(String, SparkType),
     /// A position in the select list, as a key of `GROUP BY` or `ORDER BY`.
     Ordinal(i32),
+    /// A position among the input's columns, as a key of `|> AGGREGATE`.
+    InputColumn(i32),
     Column(ColumnRef),
     Star(Star),
     Alias(Box<Expr>, String),
@@ -48,7 +50,17 @@ pub enum Expr {
         value: Option<Box<Expr>>,
     },
     Lambda(Box<Lambda>),
-    Subquery(SubqueryKind, Box<Plan>),
+    /// Subqueries with the same number were written alike.
+    Subquery(SubqueryKind, Box<Plan>, u64),
+    Table(Box<TableArgument>),
+}
+
+/// A table function sees each partition by itself, and in this order.
+#[derive(Clone)]
+pub struct TableArgument {
+    pub rows: Plan,
+    pub partition: Vec<Expr>,
+    pub order: Vec<(Expr, Direction)>,
 }
 
 #[derive(Clone)]
@@ -63,11 +75,13 @@ pub struct ColumnRef {
     /// The plan id of the DataFrame that the column was taken from.
     pub frame: Option<i64>,
     pub position: Option<Position>,
+    /// The variable of a script that it means unless it means a column, and how many parts name that.
+    pub local: Option<Box<(Typed, usize)>>,
 }
 
 impl ColumnRef {
     pub fn new(parts: Vec<String>) -> Self {
-        Self { parts, frame: None, position: None }
+        Self { parts, frame: None, position: None, local: None }
     }
 }
 
@@ -83,7 +97,7 @@ pub struct Star {
     /// The table or struct in `target.*`.
     pub target: Vec<String>,
     pub frame: Option<i64>,
-    pub except: Vec<String>,
+    pub except: Vec<Vec<String>>,
     /// For `colRegex`: what the names must match.
     pub pattern: Option<String>,
 }

@@ -4,6 +4,8 @@
 pub mod ddl;
 mod expr;
 mod grouping;
+mod matching;
+pub mod procedure;
 mod reshape;
 
 use std::collections::BTreeMap;
@@ -15,9 +17,10 @@ use ferro_functions::StructField;
 use ferro_functions::python::PythonFunction;
 
 pub use self::expr::{
-    Call, ColumnRef, Expr, InlineCall, Lambda, Position, Star, SubqueryKind, Windowed, new_call_site,
+    Call, ColumnRef, Expr, InlineCall, Lambda, Position, Star, SubqueryKind, TableArgument, Windowed, new_call_site,
 };
 pub use self::grouping::GroupingSets;
+pub use self::matching::Nearest;
 pub use self::reshape::{Discovery, Pivot, PivotValues, Purpose, Recursive, Reshape, Sample, Sampling, Unpivot};
 
 /// A source and what is done to it, in order. A long chain of DataFrame calls is therefore a list, not a deep tree.
@@ -263,14 +266,7 @@ pub enum Statement {
     Command(Command),
     Inquiry(ddl::Inquiry),
     Definition(ddl::Definition),
-    Variable(VariableChange),
-}
-
-/// Each plan gives a row of values.
-pub enum VariableChange {
-    Declare { name: String, replace: bool, value: Plan },
-    Set { names: Vec<String>, values: Plan },
-    Drop { name: String, if_exists: bool },
+    Procedure(procedure::Procedure),
 }
 
 /// A statement that acts on the session, and so runs at once.

@@ -21,6 +21,14 @@ pub enum Reshape {
     Transposable(Option<Expr>),
     Sample(Sample),
     Tail(i32),
+    /// Between piped operators: what follows sees the columns and nothing else.
+    Seal,
+    /// Changes only what the schema says.
+    Nullable,
+    ById {
+        partitions: i32,
+        id: Expr,
+    },
     Ranges {
         partitions: Option<i32>,
         keys: Vec<(Expr, Direction)>,

@@ -8,9 +8,9 @@ use crate::session;
 #[tokio::test]
 async fn a_setting_that_would_change_answers_stops_queries_until_it_is_reset() {
     let session = session();
-    session.run_text("SET spark.sql.caseSensitive = true").await.unwrap();
+    session.run_text("SET spark.sql.legacy.interval.enabled = true").await.unwrap();
     let message = session.run_text("SELECT 1").await.unwrap_err().message;
-    assert_eq!(message, "Ferro does not support the setting spark.sql.caseSensitive=true yet.");
+    assert_eq!(message, "Ferro does not support the setting spark.sql.legacy.interval.enabled=true yet.");
     session.run_text("RESET").await.unwrap();
     assert_eq!(session.run_text("SELECT 1").await.unwrap().columns().len(), 1);
 }

@@ -11,8 +11,28 @@ settings! {
     MAP_KEY_DEDUP_POLICY: String = "spark.sql.mapKeyDedupPolicy", "EXCEPTION";
     /// What `TIMESTAMP` means. Queries refuse any other value.
     TIMESTAMP_TYPE: String = "spark.sql.timestampType", "TIMESTAMP_LTZ";
-    /// Whether names are case-sensitive. Queries refuse any other value.
+    /// Whether the names of columns and fields are case-sensitive.
     CASE_SENSITIVE: bool = "spark.sql.caseSensitive", "false";
+    /// `LEGACY` makes functions read and write dates by the patterns of Spark 2. Any other value means today's.
+    TIME_PARSER_POLICY: String = "spark.sql.legacy.timeParserPolicy", "CORRECTED";
+    /// Whether decimal arithmetic gives up digits of the fraction, where it would otherwise need over 38.
+    ALLOW_PRECISION_LOSS: bool = "spark.sql.decimalOperations.allowPrecisionLoss", "true";
+    /// Whether `GROUP BY` sees the aliases of the select list.
+    GROUP_BY_ALIASES: bool = "spark.sql.groupByAliases", "true";
+    /// Whether a number in `GROUP BY` is a position in the select list.
+    GROUP_BY_ORDINAL: bool = "spark.sql.groupByOrdinal", "true";
+    /// Whether a number in `ORDER BY` is a position in the select list.
+    ORDER_BY_ORDINAL: bool = "spark.sql.orderByOrdinal", "true";
+    /// Whether `HAVING` without `GROUP BY` filters rows, instead of making one group of them.
+    HAVING_AS_WHERE: bool = "spark.sql.legacy.parser.havingWithoutGroupByAsWhere", "false";
+    /// Whether double quotes enclose a name instead of a string, in ANSI mode.
+    DOUBLE_QUOTED_IDENTIFIERS: bool = "spark.sql.ansi.doubleQuotedIdentifiers", "false";
+    /// Whether a backslash in a string stands for itself.
+    ESCAPED_STRING_LITERALS: bool = "spark.sql.parser.escapedStringLiterals", "false";
+    /// Whether a name in backticks in a select list is a regular expression for columns.
+    QUOTED_REGEX_COLUMN_NAMES: bool = "spark.sql.parser.quotedRegexColumnNames", "false";
+    /// Whether `${name}` in SQL text stands for the value of that setting.
+    SUBSTITUTE_VARIABLES: bool = "spark.sql.variable.substitute", "true";
     /// Client: the size above which it compresses a plan. Ferro reads no compressed plans, so leave it at -1, off.
     PLAN_COMPRESSION_THRESHOLD: i64 = "spark.connect.session.planCompression.threshold", "-1";
     /// Client: how it compresses a plan. Leave it at `NONE`.

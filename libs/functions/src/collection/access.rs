@@ -59,7 +59,7 @@ pub fn extract_value(base: Typed, key: Typed, context: &Context) -> Result<Typed
     };
     match (holder, key.constant_string()?) {
         (SparkType::Struct(fields), Some(name)) => {
-            let (position, found) = find_field(fields, &name)?;
+            let (position, found) = find_field(fields, &name, context)?;
             let (result, nullable) = match in_array {
                 Some(null_structs) => {
                     (SparkType::array(found.data_type.clone(), null_structs || found.nullable), base.nullable)
@@ -95,8 +95,13 @@ pub fn extract_value(base: Typed, key: Typed, context: &Context) -> Result<Typed
     }
 }
 
-pub(super) fn find_field<'a>(fields: &'a [StructField], name: &str) -> Result<(usize, &'a StructField)> {
-    let matching = fields.iter().enumerate().filter(|(_, field)| field.name.to_lowercase() == name.to_lowercase());
+pub(super) fn find_field<'a>(
+    fields: &'a [StructField],
+    name: &str,
+    context: &Context,
+) -> Result<(usize, &'a StructField)> {
+    let matching =
+        fields.iter().enumerate().filter(|(_, field)| context.name_key(&field.name) == context.name_key(name));
     match matching.collect_vec()[..] {
         [found] => Ok(found),
         [] => {

@@ -67,7 +67,7 @@ fn updated_type(
     let change = if rest.is_empty() {
         value.map(|value| StructField::new(name, value.data_type.clone(), value.nullable))
     } else {
-        let (_, inner) = find_field(fields, name)?;
+        let (_, inner) = find_field(fields, name, &Context::DEFAULT)?;
         let nullable = base_nullable || inner.nullable;
         Some(StructField::new(name, updated_type(&inner.data_type, nullable, rest, value, display)?, nullable))
     };
@@ -96,7 +96,7 @@ fn update(
     let change = if rest.is_empty() {
         value
     } else {
-        let (at, inner) = find_field(from, name)?;
+        let (at, inner) = find_field(from, name, &Context::DEFAULT)?;
         Some(update(&children[at], &inner.data_type, &to[at].data_type, rest, value)?)
     };
     Ok(Arc::new(StructArray::try_new(struct_fields(to), replace(children, from, name, change), base.nulls().cloned())?))

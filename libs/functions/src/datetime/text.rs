@@ -13,10 +13,20 @@ const DEFAULT_PATTERN: &str = "yyyy-MM-dd HH:mm:ss";
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        scalar("date_format", [TIMESTAMP, STRING], SparkType::String, |b| format(b, 1)),
-        scalar("from_unixtime", [LONG, STRING], SparkType::String, |b| format(b, MICROS_PER_SECOND))
-            .defaults([DEFAULT_PATTERN.into()])
-            .nulls(Nulls::Adds),
+        custom("date_format", 2..=2, |call| {
+            let args = call.take([TIMESTAMP, STRING])?;
+            call.apply_kernel(
+                if call.context.legacy_patterns { "legacy_format" } else { "format_timestamp" },
+                args,
+                SparkType::String,
+            )
+        }),
+        custom("from_unixtime", 2..=2, |call| {
+            let [seconds, pattern] = call.take([LONG, STRING])?;
+            let instant = call.apply_kernel("wrapping_micros", [seconds], Timestamp)?;
+            Ok(call.delegate("date_format", [instant, pattern])?.with_nullable(true))
+        })
+        .defaults([DEFAULT_PATTERN.into()]),
         scalar("dayname", [DATE], SparkType::String, |b| b.map(|days: i32| &DAY_NAMES[weekday(days) as usize][..3])),
         scalar("monthname", [DATE], SparkType::String, |b| {
             b.map(|days: i32| &MONTH_NAMES[Civil::from_days(days).month as usize - 1][..3])
@@ -32,19 +42,23 @@ pub(super) fn functions() -> Vec<Function> {
             to_seconds(call)
         }),
         internal("whole_seconds", |b| b.map_dense(|micros: i64| micros / MICROS_PER_SECOND)),
-        internal("parse_timestamp", parse).nulls(Nulls::AddsUnlessAnsi),
+        internal("wrapping_micros", |b| b.map_dense(|seconds: i64| seconds.wrapping_mul(MICROS_PER_SECOND))),
+        internal("format_timestamp", |b| format(b, DatePattern::for_formatting)),
+        internal("legacy_format", |b| format(b, DatePattern::legacy_for_formatting)),
+        internal("parse_timestamp", |b| parse(b, DatePattern::for_parsing)).nulls(Nulls::AddsUnlessAnsi),
+        internal("legacy_parse", |b| parse(b, DatePattern::legacy_for_parsing)).nulls(Nulls::AddsUnlessAnsi),
     ]
 }
 
-fn format(b: &Batch, micros_per_unit: i64) -> Result<ArrayRef> {
-    let mut patterns = Compiled::by(DatePattern::for_formatting);
-    b.map_text(|(count, pattern): (i64, &str), out| {
-        patterns.get(pattern)?.write(count.wrapping_mul(micros_per_unit), b.zone, out)
-    })
+type Compile = fn(&str) -> Result<DatePattern>;
+
+fn format(b: &Batch, compile: Compile) -> Result<ArrayRef> {
+    let mut patterns = Compiled::by(compile);
+    b.map_text(|(instant, pattern): (i64, &str), out| patterns.get(pattern)?.write(instant, b.zone, out))
 }
 
-fn parse(b: &Batch) -> Result<ArrayRef> {
-    let mut patterns = Compiled::by(DatePattern::for_parsing);
+fn parse(b: &Batch, compile: Compile) -> Result<ArrayRef> {
+    let mut patterns = Compiled::by(compile);
     b.map(|(text, pattern): (&str, &str)| {
         let value = patterns.get(pattern)?.parse(text).and_then(|parsed| match b.result {
             TimestampNtz => parsed.wall_clock(),
@@ -80,7 +94,8 @@ fn by_pattern(call: &mut Call, to: SparkType) -> Result<Typed> {
     let is_moment = call.types[0].is_datetime();
     let [value, pattern] = call.take([if is_moment { Param::Any } else { STRING }, STRING])?;
     if !is_moment {
-        return call.apply_kernel("parse_timestamp", [value, pattern], to);
+        let is_legacy = call.context.legacy_patterns && to != TimestampNtz;
+        return call.apply_kernel(if is_legacy { "legacy_parse" } else { "parse_timestamp" }, [value, pattern], to);
     }
     let nullable = value.nullable || pattern.nullable || call.mode != CastMode::Ansi;
     // Spark takes either kind of timestamp for the other here, with no regard to the zone.

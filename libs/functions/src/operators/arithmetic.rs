@@ -125,7 +125,9 @@ fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
     }
     let result = match operator {
         IntegralDivide => SparkType::Long,
-        _ if common.is_decimal() => decimal_result(operator, &left.data_type, &right.data_type),
+        _ if common.is_decimal() => {
+            decimal_result(operator, &left.data_type, &right.data_type, call.context.allow_precision_loss)
+        }
         _ => common,
     };
     let wraps = call.mode == CastMode::Legacy && !result.is_decimal();
@@ -173,12 +175,18 @@ pub(super) fn as_decimal(value: &Typed) -> SparkType {
     bounded(magnitude.checked_ilog10().unwrap_or(0) as i32 + 1, 0)
 }
 
-fn decimal_result(operator: Operator, left: &SparkType, right: &SparkType) -> SparkType {
+fn decimal_result(operator: Operator, left: &SparkType, right: &SparkType, may_round: bool) -> SparkType {
     let ((p1, s1), (p2, s2)) = (digits(left), digits(right));
-    let scale = s1.max(s2);
+    let (scale, adjusted) = (s1.max(s2), if may_round { adjusted } else { bounded });
     match operator {
         Add | Subtract => adjusted((p1 - s1).max(p2 - s2) + scale + 1, scale),
         Multiply => adjusted(p1 + p2 + 1, s1 + s2),
+        Divide if !may_round => {
+            let most = i32::from(crate::MAX_PRECISION);
+            let (whole, scale) = ((p1 - s1 + s2).min(most), (s1 + p2 + 1).clamp(6, most));
+            let excess = whole + scale - most;
+            if excess > 0 { bounded(most, scale - excess / 2 - 1) } else { bounded(whole + scale, scale) }
+        }
         Divide | IntegralDivide => {
             let scale = (s1 + p2 + 1).max(6);
             adjusted(p1 - s1 + s2 + scale, scale)

@@ -28,7 +28,8 @@ pub enum Operation {
     /// functions have one side, and cogrouped ones two.
     Groups { keys: usize, sides: Vec<Vec<String>> },
     /// Repeats the first `carried` columns before each row that the function gives. `returns` is a schema in JSON.
-    Table { carried: usize, returns: String },
+    /// If `keyed`, the first column is a [`crate::group_key`], and each run of it gets an object of its own.
+    Table { carried: usize, keyed: bool, returns: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -13,6 +13,7 @@ pub use call::CallOptions;
 pub(crate) use call::{Call, mismatch};
 pub use function::{Function, FunctionKind};
 pub(crate) use function::{Resolve, VARIADIC, aggregate, custom, internal, scalar, windowed};
+pub use keywords::Keywords;
 
 use crate::{Result, SparkError};
 

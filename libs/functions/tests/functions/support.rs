@@ -7,11 +7,11 @@ use datafusion::common::DFSchema;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::{Expr, col};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
-use ferro_functions::{CallOptions, CastMode, Context, Result, SparkType, Typed, Zone, lookup};
+use ferro_functions::{CallOptions, CastMode, Context, Result, SparkType, Typed, lookup};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-pub const ANSI: Context = Context { ansi: true, time_zone: Zone::UTC, last_key_wins: false, now: 0 };
+pub const ANSI: Context = Context::DEFAULT;
 pub const LEGACY: Context = Context { ansi: false, ..ANSI };
 
 pub fn rng() -> StdRng {

@@ -1,5 +1,6 @@
 //! Java's date and time patterns, such as `yyyy-MM-dd HH:mm`, as far as Spark allows them.
 
+mod legacy;
 mod names;
 mod parse;
 mod write;
@@ -39,6 +40,12 @@ enum Field {
     HourOfHalfDayFromOne,
     Minute,
     Second,
+    Millisecond,
+    WeekYear,
+    Week,
+    WeekOfMonth,
+    WeekdayInMonth,
+    WeekdayFromMonday,
     Nanosecond,
 }
 
@@ -72,6 +79,19 @@ enum Item {
     },
     ZoneId,
     Optional(Vec<Item>),
+    /// In a legacy pattern: any number of digits, but at most `count` if it `abuts` the next number.
+    Loose {
+        field: Field,
+        count: usize,
+        abuts: bool,
+    },
+    /// In a legacy pattern: a name that is read in full or short.
+    EitherName {
+        field: Field,
+        full: bool,
+    },
+    /// Whatever text is left.
+    Remainder,
 }
 
 /// The condition of a pattern's error, unless Spark 2 took the pattern.

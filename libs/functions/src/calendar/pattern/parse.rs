@@ -71,6 +71,17 @@ impl Reader<'_> {
                         Some(if is_zero { Zone::UTC } else { self.offset(1 + usize::from(full), ":", full, true)? });
                 }
                 Item::ZoneName { full } => self.zone = Some(self.zone(Some(full))?),
+                Item::Loose { field, count, abuts } => self.loose(field, count, abuts)?,
+                Item::EitherName { field, .. } => {
+                    let (value, _) = names(field, true).chain(names(field, false)).find(|(_, name)| self.skip(name))?;
+                    self.set(field, value as i32)?;
+                }
+                Item::Remainder => {
+                    self.rest = "";
+                    let (days, given) =
+                        (self.date()?, self.get(Field::Weekday).filter(|_| self.get(Field::Day).is_some()));
+                    given.is_none_or(|given| given == crate::calendar::weekday(days)).then_some(())?;
+                }
                 Item::ZoneId => self.zone = Some(self.zone(None)?),
                 Item::Optional(ref items) => {
                     let mut attempt = self.clone();
@@ -98,6 +109,16 @@ impl Reader<'_> {
         let value = digits.bytes().try_fold(0, append)?;
         self.rest = rest;
         Some(value)
+    }
+
+    fn loose(&mut self, field: Field, count: usize, abuts: bool) -> Option<()> {
+        self.rest = self.rest.trim_start_matches([' ', '\t']);
+        let digits = self.count_digits(if abuts { count } else { MAX_DIGITS }).max(1);
+        match (field, self.digits(digits)?) {
+            (Field::Year, year) if count <= 2 && digits == 2 => self.set(field, super::legacy::full_year(year)),
+            (Field::Millisecond, millis) => self.set(Field::Nanosecond, (millis < 1000).then(|| millis * 1_000_000)?),
+            (_, value) => self.set(field, value),
+        }
     }
 
     /// A year of four letters or more has a plus exactly when it has more digits than that.

@@ -40,7 +40,12 @@ impl Moment {
                     push_padded(out, value.abs(), least);
                 }
                 Item::TwoDigitYear(field) => push_padded(out, self.get(field).abs() % 100, 2),
-                Item::Name { field, full } => {
+                Item::Loose { field: field @ (Field::Year | Field::WeekYear), count: 2, .. } => {
+                    push_padded(out, self.get(field).abs() % 100, 2)
+                }
+                Item::Loose { field, count, .. } => push_padded(out, self.get(field).abs(), count),
+                Item::Remainder => {}
+                Item::Name { field, full } | Item::EitherName { field, full } => {
                     let wanted = self.get(field);
                     out.extend(names(field, full).find(|&(value, _)| value == wanted).map(|(_, name)| name));
                 }
@@ -86,6 +91,10 @@ impl Moment {
             Field::HourOfHalfDayFromOne => (hour + 11) % 12 + 1,
             Field::Minute => self.time / MICROS_PER_MINUTE % 60,
             Field::Second => self.time / MICROS_PER_SECOND % 60,
+            Field::Millisecond => self.time % MICROS_PER_SECOND / 1000,
+            Field::WeekYear | Field::Week | Field::WeekOfMonth | Field::WeekdayInMonth | Field::WeekdayFromMonday => {
+                super::legacy::week_field(field, self.days).into()
+            }
             Field::Nanosecond => self.time % MICROS_PER_SECOND * 1000,
         }
     }

@@ -1,0 +1,34 @@
+"""Rows that are too many for one message, on their way in and out."""
+
+import pyarrow as pa
+
+WIDE = 1_000_000
+
+
+def test_a_table_larger_than_a_request_goes_in_chunks_and_comes_back_in_order(spark):
+    table = pa.table({"id": range(140), "bytes": [bytes([row]) * WIDE for row in range(140)]})
+    assert spark.createDataFrame(table).toArrow().equals(table)
+
+
+def test_many_narrow_rows_keep_their_order(spark):
+    ids = pa.array(range(600_000))
+    frame = spark.createDataFrame(pa.table({"id": ids, "pair": pa.StructArray.from_arrays([ids], ["id"])}))
+    assert frame.select("pair.id").toArrow()["id"].equals(pa.chunked_array([ids]))
+    assert frame.join(frame.select("id"), "id").count() == len(ids)
+
+
+def test_a_row_larger_than_a_message_arrives_whole(spark):
+    assert spark.range(1).selectExpr("repeat('xy', 70000000 + int(id))").first()[0] == "xy" * 70_000_000
+
+
+def test_an_iterator_holds_one_partition_at_a_time(submit):
+    program = submit.write("""
+        from pyspark.sql import SparkSession
+        frame = SparkSession.builder.getOrCreate().range(0, 400, 1, 40).selectExpr("id", "repeat(string(id), 5000)")
+        print([row.id for row in frame.toLocalIterator()] == list(range(400)))
+        try:
+            frame.collect()
+        except Exception as error:
+            print("maxResultSize" in str(error))
+    """)
+    assert submit.output("--conf", "spark.driver.maxResultSize=1m", program) == ["True", "True"]

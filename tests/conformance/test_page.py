@@ -21,9 +21,9 @@ def words(path):
 
 def functions(spark):
     names = words("libs/functions/src/table/spark_names.txt")
-    # A few are part of the resolver, and not rows of the table.
-    unlisted = set(names) - {row.function for row in spark.sql("SHOW FUNCTIONS").collect()}
-    forms = ["SELECT {}()", "SELECT * FROM {}()"]
+    # A few are part of the resolver and not rows of the table, and `case` is syntax.
+    unlisted = set(names) - {"case"} - {row.function for row in spark.sql("SHOW FUNCTIONS").collect()}
+    forms = ["SELECT {}()", "SELECT {}(1)", "SELECT * FROM {}()"]
     missing = [n for n in sorted(unlisted) if all(NOT_SUPPORTED in answer(spark, f.format(n))[1] for f in forms)]
     text = f"Ferro has {len(names) - len(missing)} of Spark's {len(names)} functions, and `SHOW FUNCTIONS` lists them."
     refused = " These are refused by name: " + ", ".join(f"`{name}`" for name in missing) + "."

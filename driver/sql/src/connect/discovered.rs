@@ -11,9 +11,11 @@ use crate::tree::{Discovery, Plan, Purpose};
 
 const REMEMBERED: usize = 32;
 
+type Entry = (RelType, Arc<Discovery>);
+
 /// The latest first. A message holds the plan ids of its inputs, so an equal one is about the same DataFrame.
 #[derive(Clone, Default)]
-pub struct Discovered(Arc<Mutex<VecDeque<(RelType, Arc<Discovery>)>>>);
+pub struct Discovered(Arc<Mutex<VecDeque<Entry>>>);
 
 impl Conversion<'_> {
     pub(super) fn discover(&mut self, plan: Plan, purpose: Purpose) -> Arc<Discovery> {

@@ -135,9 +135,7 @@ impl<'a> Conversion<'a> {
         match kind {
             RelType::Read(read) => self.read(read),
             RelType::Range(bounds) => Ok(range(bounds)),
-            RelType::LocalRelation(local) => {
-                local_rows(local.data.clone().map(bytes::Bytes::from).as_slice(), local.schema.as_deref())
-            }
+            RelType::LocalRelation(local) => local_rows(local.data.as_slice(), local.schema.as_deref()),
             RelType::ChunkedCachedLocalRelation(cached) => self.cached_rows(cached),
             RelType::UnresolvedTableValuedFunction(call) => Ok(Source::Function {
                 name: call.function_name.clone(),

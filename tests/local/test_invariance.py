@@ -81,7 +81,7 @@ def test_many_partitions_give_the_answers_of_one(ferro, expected, settings):
 
 def test_spilling_gives_the_answers_of_ample_memory(ferro, expected, tmp_path):
     log = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": tmp_path, "spark.eventLog.compress": "false"}
-    with serve(ferro, "local-cluster[2,1,32]", log | NO_BROADCASTS) as server:
+    with serve(ferro, "local-cluster[2,1,16]", log | NO_BROADCASTS) as server:
         assert answers(server.spark, partitions=2) == expected
     events = [
         json.loads(line) for file in tmp_path.rglob("*") if file.is_file() for line in file.read_text().splitlines()

@@ -1,8 +1,8 @@
 //! Runs stages as jobs, and keeps a shuffle's lineage for as long as anything may read it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
@@ -15,6 +15,7 @@ use ferro_scheduler::{JobOutcome, Preference, Shuffle, ShuffleId, Stage};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use crate::backend::{Backend, Job, JobContext, Payload, Progress, TaskResult, Work};
 use crate::session::Batches;
@@ -30,6 +31,8 @@ pub(crate) struct ShuffleLease {
     pub shuffle: Arc<Shuffle<Payload>>,
     backend: Backend,
     is_cache: AtomicBool,
+    /// Shared, since a cache of a cache has the same blocks.
+    claim: Mutex<Weak<Claim>>,
     _parents: Leases,
 }
 
@@ -72,6 +75,7 @@ impl Run {
             shuffle: Arc::new(Shuffle { id, stage }),
             backend: self.backend.clone(),
             is_cache: false.into(),
+            claim: Mutex::default(),
             _parents,
         })
     }
@@ -179,7 +183,12 @@ impl Cluster for Run {
         Arc::new(shuffle.downcast_ref::<ShuffleLease>().map(|lease| {
             lease.is_cache.store(true, Relaxed);
             self.backend.mark_cached(lease.shuffle.id);
-            Claim { backend: self.backend.clone(), shuffle: lease.shuffle.id }
+            let mut shared = lease.claim.lock();
+            let claim = shared
+                .upgrade()
+                .unwrap_or_else(|| Arc::new(Claim { backend: self.backend.clone(), shuffle: lease.shuffle.id }));
+            *shared = Arc::downgrade(&claim);
+            claim
         }))
     }
 

@@ -23,6 +23,7 @@ use crate::tree::ddl::{
     Buckets, Clauses, Definition, Insert, Matching, NewTable, Properties, Refusal, TableContents, TableInsert,
 };
 use crate::tree::{Expr, Plan};
+use crate::write::observing;
 use crate::write::{SaveMode, save_mode};
 
 pub(super) fn in_order(pairs: &HashMap<String, String>) -> Properties {
@@ -58,7 +59,7 @@ impl Session {
         refuse([(write.with_schema_evolution, "schema evolution")])?;
         let (name, mode) = (table_name(&target.table_name)?, save_mode(write.mode()));
         let plan = self.convert(required(&write.input, "the rows to write")?).await?;
-        let observations = self.query(&plan)?.observations;
+
         let buckets = write.bucket_by.as_ref().filter(|buckets| buckets.num_buckets > 0).map(|buckets| Buckets {
             count: buckets.num_buckets as u64,
             columns: buckets.bucket_column_names.clone(),
@@ -91,7 +92,7 @@ impl Session {
             )),
             TableSaveMethod::Unspecified => return Err(invalid_plan("the way to save a table is missing")),
         };
-        self.define(definition).await.map(|()| observations)
+        observing(self.define(definition)).await
     }
 
     /// `saveAsTable` onto a table that exists. Its layout must be the one that the writer asks for.
@@ -134,7 +135,7 @@ impl Session {
     pub async fn write_to(&self, write: &proto::WriteOperationV2) -> Result<Vec<Observation>> {
         let name = table_name(&write.table_name)?;
         let plan = self.convert(required(&write.input, "the rows to write")?).await?;
-        let observations = self.query(&plan)?.observations;
+
         let column = |expr| match expr {
             Expr::Column(column) => Ok(column.parts.join(".")),
             Expr::Call(call) => Err(unsupported_transform(&call.name)),
@@ -156,7 +157,7 @@ impl Session {
             Mode::Append | Mode::Overwrite | Mode::OverwritePartitions => Definition::Refused(name, Refusal::WriteV2),
             Mode::Unspecified => return Err(invalid_plan("the mode of a write is missing")),
         };
-        self.define(definition).await.map(|()| observations)
+        observing(self.define(definition)).await
     }
 
     /// `mergeInto`, which no table of files allows.

@@ -4,6 +4,7 @@ mod format;
 mod path;
 mod refresh;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ pub use path::PathWrite;
 
 use crate::error::require_distinct;
 use crate::name::same;
-use crate::output::Query;
+use crate::output::{Observation, Query};
 use crate::session::Session;
 
 /// Runs a plan into files, and gives the folders that got any. Without a write, the rows are dropped.
@@ -52,12 +53,23 @@ pub(crate) fn save_mode(mode: proto::write_operation::SaveMode) -> SaveMode {
     }
 }
 
+tokio::task_local! {
+    static OBSERVED: RefCell<Vec<Observation>>;
+}
+
+/// Runs a command, and gives the observations of the queries that it wrote. Resolving those again would observe other rows.
+pub(crate) async fn observing(command: impl Future<Output = Result<()>>) -> Result<Vec<Observation>> {
+    OBSERVED.scope(RefCell::default(), async { command.await.map(|()| OBSERVED.with(RefCell::take)) }).await
+}
+
 impl Session {
     /// Returns the folders that got files. If the future is dropped, the write is undone.
     pub(crate) async fn write(&self, write: Write) -> Result<Vec<Location>> {
+        let observations = write.query.observations.clone();
         let (query, write) = self.prepare(&write)?;
         let location = write.location.clone();
         let folders = self.run_writer(query, Some(write)).await?;
+        _ = OBSERVED.try_with(|observed| observed.borrow_mut().extend(observations));
         self.refresh_path(&location).await?;
         Ok(folders)
     }

@@ -6,15 +6,12 @@ use datafusion::logical_expr::expr::NullTreatment;
 use datafusion::logical_expr::{Aggregate, Expr, UserDefinedLogicalNodeCore};
 use ferro_engine::batch::{positional, types};
 use ferro_engine::expand::Expand;
-use ferro_engine::plan::{AggregateCall, Aggregation, Expressions, Kind, Partitioning, Phase};
+use ferro_engine::plan::{AggregateCall, Aggregation, Expressions, Kind, Phase};
 use ferro_functions::SparkError;
 use itertools::Itertools;
 
 use crate::fragment::Fragment;
 use crate::planner::Planner;
-
-/// A task merges its groups in pieces of this size, so that each hash table stays in the cache.
-const CACHED_BYTES: u64 = 4 << 20;
 
 impl Planner<'_> {
     pub async fn aggregate(&self, input: Fragment, node: &Aggregate) -> Result<Fragment> {
@@ -40,12 +37,7 @@ impl Planner<'_> {
             return apply(self.gather(partial).await?, Phase::Final);
         }
         let key_columns = Expressions::columns(&partial.root.schema, 0..keys.len());
-        let cached_bytes = CACHED_BYTES.min(self.limits.partition_bytes);
-        let fine = (partial.bytes() / cached_bytes as f64).min(self.limits.shuffle_partitions.into()) as u32;
-        let (names, partitions) = (partial.schema.clone(), self.partitions_for(partial.bytes()).max(fine));
-        let stored = self.shuffle(partial, Partitioning::Hash { keys: key_columns, partitions }).await?;
-        let pieces = stored.read(self.ranges_within(&[&stored], cached_bytes), names);
-        let merged = apply(pieces, Phase::Final)?.in_tasks(self.task_ranges(&[&stored]).len(), String::new());
+        let merged = self.by_keys(partial, key_columns, |states| apply(states, Phase::Final)).await?;
         Ok(Fragment { clustered_by: Some((0..keys.len()).collect()), ..merged })
     }
 

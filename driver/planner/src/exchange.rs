@@ -15,6 +15,7 @@ use crate::{Shuffled, Size, Stage, explain};
 
 /// Less than this is not worth a task of its own.
 const MIN_TASK_BYTES: u64 = 256 << 10;
+const CACHED_BYTES: u64 = 4 << 20;
 /// Reduce partitions are cut this much finer than tasks, in case the estimate was low.
 const PARTITIONS_PER_TASK: f64 = 4.0;
 
@@ -103,10 +104,22 @@ impl Planner<'_> {
         }
     }
 
-    /// Rows with equal keys meet in a task.
-    pub async fn cluster_by(&self, fragment: Fragment, keys: Expressions) -> Result<Fragment> {
-        let (names, partitions) = (fragment.schema.clone(), self.partitions_for(fragment.bytes()));
-        Ok(self.read(&self.shuffle(fragment, Partitioning::Hash { keys, partitions }).await?, names))
+    /// Brings rows with equal keys together, and applies `work` to them. Where there are several tasks, each does that
+    /// in pieces of whole keys, which stay in the cache.
+    pub async fn by_keys(
+        &self,
+        fragment: Fragment,
+        keys: Expressions,
+        work: impl FnOnce(Fragment) -> Result<Fragment>,
+    ) -> Result<Fragment> {
+        let piece_bytes = CACHED_BYTES.min(self.limits.partition_bytes);
+        let fine = (fragment.bytes() / piece_bytes as f64).min(self.limits.shuffle_partitions.into()) as u32;
+        let (names, partitions) = (fragment.schema.clone(), self.partitions_for(fragment.bytes()).max(fine));
+        let stored = self.shuffle(fragment, Partitioning::Hash { keys, partitions }).await?;
+        let tasks = self.task_ranges(&[&stored]);
+        let (count, pieces) =
+            (tasks.len(), if tasks.len() > 1 { self.ranges_within(&[&stored], piece_bytes) } else { tasks });
+        Ok(work(stored.read(pieces, names))?.in_tasks(count, String::new()))
     }
 
     /// Reads a shuffle with as many tasks as its size deserves.
@@ -130,7 +143,7 @@ impl Planner<'_> {
         self.ranges_within(shuffles, self.limits.partition_bytes)
     }
 
-    pub fn ranges_within(&self, shuffles: &[&Stored], most_bytes: u64) -> Vec<Range<u32>> {
+    fn ranges_within(&self, shuffles: &[&Stored], most_bytes: u64) -> Vec<Range<u32>> {
         let partitions = shuffles.iter().map(|stored| stored.sizes.len()).max().unwrap_or(0);
         let size = |index| {
             shuffles.iter().filter_map(|stored| stored.sizes.get(index)).map(|size: &Size| size.bytes).sum::<u64>()

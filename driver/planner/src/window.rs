@@ -19,7 +19,7 @@ impl Planner<'_> {
         let functions: Vec<_> = node.window_expr.iter().map(function).try_collect()?;
         let Some((first, _)) = functions.first() else { return Ok(input) };
         let (partition, order) = (&first.params.partition_by, &first.params.order_by);
-        let input = self.sort_partitions(self.bring_together(input, partition).await?, partition, order)?;
+        let input = self.bring_together(input, partition, |rows| self.sort_partitions(rows, partition, order)).await?;
         let compile = |(function, call): &(&WindowFunction, &WindowCall)| {
             Ok(((*call).clone(), self.compile(&function.params.args, &input.schema)?))
         };
@@ -34,16 +34,21 @@ impl Planner<'_> {
         Ok(input.then(Kind::Window(Box::new(window)), positional(types(node.schema.as_arrow())), label))
     }
 
-    async fn bring_together(&self, input: Fragment, keys: &[Expr]) -> Result<Fragment> {
+    async fn bring_together(
+        &self,
+        input: Fragment,
+        keys: &[Expr],
+        sort: impl FnOnce(Fragment) -> Result<Fragment>,
+    ) -> Result<Fragment> {
         let sources = keys.iter().map(|key| input.position(key)).collect_vec();
         if input.keeps_together(&sources) {
-            return Ok(input);
+            return sort(input);
         }
         if keys.is_empty() {
-            return self.gather(input).await;
+            return sort(self.gather(input).await?);
         }
         let keys = self.compile(keys, &input.schema)?;
-        Ok(Fragment { clustered_by: sources.into_iter().collect(), ..self.cluster_by(input, keys).await? })
+        Ok(Fragment { clustered_by: sources.into_iter().collect(), ..self.by_keys(input, keys, sort).await? })
     }
 
     fn sort_partitions(&self, input: Fragment, partition: &[Expr], order: &[SortExpr]) -> Result<Fragment> {
@@ -69,7 +74,7 @@ fn known((column, direction): (Option<usize>, Direction)) -> Option<(usize, Dire
     Some((column?, direction))
 }
 
-/// The columns by which each task's output is known to be sorted.
+/// The columns by which each task's output, or each of the pieces that [`Planner::by_keys`] cut it into, is sorted.
 #[recursive::recursive]
 fn sorted_by(operator: &Operator) -> Vec<(usize, Direction)> {
     let moved = |input: &Operator, sources: Vec<Option<usize>>| {
@@ -81,6 +86,7 @@ fn sorted_by(operator: &Operator) -> Vec<(usize, Direction)> {
             order.keys.sources().into_iter().zip(order.directions.iter().copied()).map_while(known).collect()
         }
         (Kind::Window(_), [input]) => sorted_by(input),
+        (Kind::Concat, [input]) if operator.label.is_empty() => sorted_by(input),
         (Kind::Project(exprs), [input]) => moved(input, exprs.sources()),
         (Kind::Filter { columns, .. }, [input]) => moved(input, columns.iter().copied().map(Some).collect()),
         _ => Vec::new(),

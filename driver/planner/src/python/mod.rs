@@ -64,7 +64,7 @@ impl Planner<'_> {
             return self.gather(input).await;
         }
         let key = Expressions::columns(&input.root.schema, [0]);
-        let input = if input.splits.len() == 1 { input } else { self.cluster_by(input, key.clone()).await? };
+        let input = if input.splits.len() == 1 { input } else { self.by_keys(input, key.clone(), Ok).await? };
         let order = SortOrder { keys: key, directions: vec![Direction::default()] };
         Ok(input.pipe(Kind::Sort { order, fetch: None }, "Sort by group".into()))
     }

@@ -9,6 +9,8 @@ from submitting import Submitter
 
 HERE = Path(__file__).parent
 SHARES = 2
+# It shows the rows of two writes unsorted, and files have random names. A pass is luck, so it counts as a failure.
+BY_CHANCE = {"readwriter.DataFrameWriter.mode"}
 
 
 def outcomes(ferro, folder, share):
@@ -24,7 +26,7 @@ def test_only_the_known_docstrings_fail(ferro, tmp_path):
     with ThreadPoolExecutor() as pool:
         shares = pool.map(lambda share: outcomes(ferro, tmp_path / str(share), share), range(SHARES))
         results = sorted(result for share in shares for result in share)
-    failures = [name for name, outcome in results if outcome == "fails"]
+    failures = [name for name, outcome in results if outcome == "fails" or name in BY_CHANCE]
     counts = Counter(name.partition(".")[0] for name, _ in results)
     totals = [f"{module} {count}" for module, count in counts.items()]
     for file, lines in {"known_failures.txt": failures, "totals.txt": totals}.items():

@@ -11,23 +11,23 @@ use tokio_util::sync::CancellationToken;
 
 use crate::application::{Application, application_token};
 use crate::arguments::Command;
-use crate::location::Location;
 use crate::master::Master;
 use crate::program::{Named, Work};
+use crate::script::Script;
 use crate::signals::{Signals, unless_stopped};
-use crate::{Ending, Runtimes, entrance, kubernetes, python, script, submitter};
+use crate::{Ending, Runtimes, entrance, kubernetes, parent, python, script, settings, submitter};
 
 pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
     let mut signals = Signals::catch()?;
     match command {
-        Command::Submit { settings, kill: Some(id), .. } => {
-            signals.cut_short(kubernetes::kill(&settings.into_conf()?, &id)).await
+        Command::Submit { flags, kill: Some(id), .. } => {
+            signals.cut_short(kubernetes::kill(&settings::gather(flags)?, &id)).await
         }
-        Command::Submit { settings, status: Some(id), .. } => {
-            signals.cut_short(kubernetes::print_status(&settings.into_conf()?, &id)).await
+        Command::Submit { flags, status: Some(id), .. } => {
+            signals.cut_short(kubernetes::print_status(&settings::gather(flags)?, &id)).await
         }
-        Command::Submit { settings, words, .. } => {
-            let mut conf = settings.into_conf()?;
+        Command::Submit { flags, words, .. } => {
+            let mut conf = settings::gather(flags)?;
             let program = Named::parse(words, false, &mut conf)?;
             if kubernetes::is_master(&conf) && conf.get(&DEPLOY_MODE) == DeployMode::Cluster {
                 return kubernetes::cluster_mode::run(conf, program, signals).await;
@@ -35,39 +35,41 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
             let work = unless_stopped!(signals, program.fetch(&conf));
             run_from_here(conf, work, runtimes, signals).await
         }
-        Command::Sql { settings, text, file } => {
-            let conf = settings.into_conf()?;
+        Command::Sql { mut flags, text, file, init, define, database, .. } => {
+            flags.conf.extend(define);
+            let conf = settings::gather(flags)?;
             let is_client = conf.get(&DEPLOY_MODE) == DeployMode::Client;
             ensure!(is_client, "`ferro sql` has only the deploy mode client; `ferro submit` runs a script in either");
-            let work = match file.map(|file| Location::parse(file.as_os_str())).transpose()? {
-                Some(location) => {
-                    unless_stopped!(signals, Named { location, arguments: Vec::new(), is_sql: true }.fetch(&conf))
-                }
-                None => Work::Sql(text),
-            };
-            run_from_here(conf, work, runtimes, signals).await
+            let script = unless_stopped!(signals, Script::gather(init, database, file, text, &conf));
+            run_from_here(conf, Work::Sql(script), runtimes, signals).await
         }
-        Command::Serve { settings, port, host } => {
-            let mut conf = settings.into_conf()?;
+        Command::Session { .. } => {
+            let conf = settings::gather(parent::flags()?)?;
+            ensure!(conf.get(&DEPLOY_MODE) == DeployMode::Client, "a session has only the deploy mode client");
+            run_from_here(conf, Work::Python(None), runtimes, signals).await
+        }
+        Command::Serve { flags, port, host } => {
+            let mut conf = settings::gather(flags)?;
             ensure!(
                 !kubernetes::is_master(&conf),
                 "`ferro serve` runs on this machine; on Kubernetes, apply a SparkConnect"
             );
+            settings::warn_of_ignored(&conf);
             port.map_or(Ok(()), |port| conf.set(PORT.key(), port.to_string()))?;
             host.map_or(Ok(()), |host| conf.set(ADDRESS.key(), host.to_string()))?;
             serve(Master::configure(&mut conf)?, conf, runtimes, signals).await
         }
-        Command::Driver { settings, serve: true, .. } => {
-            serve(Master::KUBERNETES, settings.into_conf()?, runtimes, signals).await
-        }
-        Command::Driver { settings, words, .. } if words.first().is_some_and(is_at_submitter) => {
-            let conf = settings.into_conf()?;
-            let application = Application::start(Master::KUBERNETES, conf.clone(), runtimes).await?;
-            let served = submitter::serve(&application, &conf).await;
-            application.run(signals.cut_short(async { served?.await })).await
-        }
-        Command::Driver { settings, sql, words, .. } => {
-            let mut conf = settings.into_conf()?;
+        Command::Driver { flags, serve: is_server, sql, words, .. } => {
+            let mut conf = settings::gather(flags)?;
+            settings::warn_of_ignored(&conf);
+            if is_server {
+                return serve(Master::KUBERNETES, conf, runtimes, signals).await;
+            }
+            if words.first().is_some_and(is_at_submitter) {
+                let application = Application::start(Master::KUBERNETES, conf.clone(), runtimes).await?;
+                let served = submitter::serve(&application, &conf).await;
+                return application.run(signals.cut_short(async { served?.await })).await;
+            }
             let work = unless_stopped!(signals, Named::parse(words, sql, &mut conf)?.fetch(&conf));
             drive(Master::KUBERNETES, conf, work, runtimes, signals).await
         }
@@ -91,6 +93,7 @@ fn is_at_submitter(program: &std::ffi::OsString) -> bool {
 
 /// The program runs on this machine, and the driver wherever the master says.
 async fn run_from_here(mut conf: Conf, work: Work, runtimes: Runtimes, signals: Signals) -> Result<Ending> {
+    settings::warn_of_ignored(&conf);
     match kubernetes::is_master(&conf) {
         true => kubernetes::client_mode::run(conf, work, runtimes, signals).await,
         false => drive(Master::configure(&mut conf)?, conf, work, runtimes, signals).await,
@@ -102,9 +105,9 @@ async fn drive(master: Master, conf: Conf, work: Work, runtimes: Runtimes, mut s
     let in_pod = master.deployment == Deployment::Kubernetes;
     let application = Application::start(master, conf.clone(), runtimes).await?;
     match work {
-        Work::Sql(text) => {
+        Work::Sql(script) => {
             let session = application.driver.session(Clients::OneProgram);
-            let statements = script::run(session, text, application.runtimes.clone(), &mut signals);
+            let statements = script::run(session, script, application.runtimes.clone(), &mut signals);
             application.run(statements).await
         }
         Work::Python(program) => {
@@ -113,7 +116,7 @@ async fn drive(master: Master, conf: Conf, work: Work, runtimes: Runtimes, mut s
                 let url = entrance::url_of(&entrance)?;
                 application.serve_clients(Clients::OneProgram, entrance).map(|()| url)
             });
-            application.run(async { python::run(&program, &url?, &conf, in_pod, &mut signals).await }).await
+            application.run(async { python::run(program, &url?, &conf, in_pod, &mut signals).await }).await
         }
     }
 }

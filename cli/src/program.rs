@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use ferro_conf::Conf;
 use ferro_conf::settings::application::APP_NAME;
+use ferro_conf::text::decode;
 use ferro_engine::storage::Storage;
 use tempfile::TempDir;
 
 use crate::location::{LISTS, Location};
-use crate::{python, script};
+use crate::python;
+use crate::script::Script;
 
 /// What has been asked for. It need not be on this machine.
 pub struct Named {
@@ -21,9 +23,9 @@ pub struct Named {
 
 /// What is ready to run here.
 pub enum Work {
-    Python(Program),
-    /// With no text, that of standard input.
-    Sql(Option<String>),
+    /// With no program, the interpreter that started this process.
+    Python(Option<Program>),
+    Sql(Script),
 }
 
 pub struct Program {
@@ -53,24 +55,34 @@ impl Named {
     }
 
     pub async fn fetch(self, conf: &Conf) -> Result<Work> {
-        let (path, download) = match self.location {
-            Location::Here(path) | Location::InPlace(path) => (path, None),
-            Location::Web(url) => {
-                let folder = TempDir::with_prefix("ferro-download-")?;
-                (python::download(url.as_str(), folder.path(), conf).await?, Some(folder))
-            }
-            Location::S3(location) => {
-                let folder = TempDir::with_prefix("ferro-download-")?;
-                let contents = Storage::new(conf).apart("program").read(&location).await?;
-                let copy = folder.path().join(location.name());
-                std::fs::write(&copy, contents).with_context(|| format!("cannot store {location}"))?;
-                (copy, Some(folder))
-            }
-        };
         if self.is_sql {
-            return Ok(Work::Sql(Some(script::read(&path)?)));
+            return Ok(Work::Sql(Script { first: Vec::new(), text: Some(read_text(self.location, conf).await?) }));
         }
+        let (path, download) = bring_here(self.location, conf).await?;
         std::fs::File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Work::Python(Program { path, arguments: self.arguments, _download: download }))
+        Ok(Work::Python(Some(Program { path, arguments: self.arguments, _download: download })))
     }
+}
+
+pub async fn read_text(location: Location, conf: &Conf) -> Result<String> {
+    let (path, _download) = bring_here(location, conf).await?;
+    std::fs::read(&path).and_then(|bytes| decode(&bytes)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The file's path on this machine, and its folder if it is a copy.
+async fn bring_here(location: Location, conf: &Conf) -> Result<(PathBuf, Option<TempDir>)> {
+    Ok(match location {
+        Location::Here(path) | Location::InPlace(path) => (path, None),
+        Location::Web(url) => {
+            let folder = python::scratch_folder()?;
+            (python::download(url.as_str(), folder.path(), conf).await?, Some(folder))
+        }
+        Location::S3(location) => {
+            let folder = python::scratch_folder()?;
+            let contents = Storage::new(conf).apart("program").read(&location).await?;
+            let copy = folder.path().join(location.name());
+            std::fs::write(&copy, contents).with_context(|| format!("cannot store {location}"))?;
+            (copy, Some(folder))
+        }
+    })
 }

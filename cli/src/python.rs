@@ -8,36 +8,39 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ferro_conf::Conf;
-use ferro_conf::settings::application::{ARCHIVES, FETCH_TIMEOUT, FILES, PY_FILES};
-use ferro_executor::{default_interpreter, unpack_package};
+use ferro_conf::settings::application::{ARCHIVES, DRIVER_PYTHON, FETCH_TIMEOUT, FILES, PY_FILES, PYTHON};
+use ferro_executor::unpack_package;
 use ferro_protocol::TOKEN_VARIABLE;
 use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::Ending;
 use crate::program::Program;
 use crate::signals::{Signals, stopped_by, terminate};
+use crate::{Ending, parent};
 
 /// How long a program has to end after a signal.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// The program has this process's standard streams, and its exit code is this process's.
-pub async fn run(program: &Program, url: &str, conf: &Conf, in_pod: bool, signals: &mut Signals) -> Result<Ending> {
-    let folder = TempDir::with_prefix("ferro-program-")?;
+pub async fn run(
+    program: Option<Program>,
+    url: &str,
+    conf: &Conf,
+    in_pod: bool,
+    signals: &mut Signals,
+) -> Result<Ending> {
+    let Some(program) = program else { return parent::serve(url, conf, signals).await };
+    let folder = scratch_folder()?;
     let failure_file = folder.path().join("failure");
     let mut child = command("launcher", folder.path(), conf)?
         .args([&failure_file, &program.path])
         .args(&program.arguments)
-        .envs([("SPARK_REMOTE", url), ("SPARK_CONNECT_MODE_ENABLED", "1"), ("PYTHONUNBUFFERED", "1")])
-        .env("PYTHONHASHSEED", "0")
-        .env("FERRO_SCRATCH", folder.path())
-        .env("FERRO_FILES", conf.get(&FILES).unwrap_or_default())
-        .env("FERRO_PY_FILES", conf.get(&PY_FILES).unwrap_or_default())
-        .env("FERRO_ARCHIVES", conf.get(&ARCHIVES).unwrap_or_default())
+        .envs(variables(url, folder.path(), conf))
+        .envs([("PYTHONUNBUFFERED", "1"), ("PYTHONHASHSEED", "0")])
         .envs(in_pod.then_some(("FERRO_LINK_FILES", "1")))
         .spawn()
-        .with_context(cannot_run)?;
+        .with_context(|| cannot_run(conf))?;
 
     let status = tokio::select! {
         status = child.wait() => status?,
@@ -63,31 +66,55 @@ pub async fn run(program: &Program, url: &str, conf: &Conf, in_pod: bool, signal
     })
 }
 
+pub fn scratch_folder() -> std::io::Result<TempDir> {
+    TempDir::with_prefix("ferro-program-")
+}
+
+/// The environment in which `ferro_spark.attach` finds its driver.
+pub fn variables(url: &str, scratch: &Path, conf: &Conf) -> [(&'static str, String); 7] {
+    [
+        ("SPARK_REMOTE", url.to_owned()),
+        ("SPARK_CONNECT_MODE_ENABLED", "1".to_owned()),
+        ("FERRO_SCRATCH", scratch.to_string_lossy().into_owned()),
+        ("FERRO_FILES", conf.get(&FILES).unwrap_or_default()),
+        ("FERRO_PY_FILES", conf.get(&PY_FILES).unwrap_or_default()),
+        ("FERRO_ARCHIVES", conf.get(&ARCHIVES).unwrap_or_default()),
+        fetch_timeout(conf),
+    ]
+}
+
+fn fetch_timeout(conf: &Conf) -> (&'static str, String) {
+    ("FERRO_FETCH_TIMEOUT", conf.get(&FETCH_TIMEOUT).0.as_secs_f64().to_string())
+}
+
 /// By the same code that fetches the program's other files. Returns the copy's path, within `folder`.
 pub async fn download(url: &str, folder: &Path, conf: &Conf) -> Result<PathBuf> {
     let (mut command, downloads) = (command("download", folder, conf)?, folder.join("downloads"));
     std::fs::create_dir(&downloads)?;
-    let done = command.arg(url).arg(&downloads).stdin(Stdio::null()).output().await.with_context(cannot_run)?;
+    command.arg(url).arg(&downloads).envs([fetch_timeout(conf)]).stdin(Stdio::null());
+    let done = command.output().await.with_context(|| cannot_run(conf))?;
     ensure!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr).trim());
     Ok(std::fs::read_dir(downloads)?.next().context("the download has left no file")??.path())
 }
 
 /// Runs the `main` of a module of Ferro's package, which is put in `folder`.
 fn command(module: &str, folder: &Path, conf: &Conf) -> Result<Command> {
-    let mut command = Command::new(interpreter());
+    let mut command = Command::new(interpreter(conf));
     command
         .args(["-c", &format!("from ferro_spark.{module} import main; main()")])
         .env("PYTHONPATH", unpack_package(folder)?)
-        .env("FERRO_FETCH_TIMEOUT", conf.get(&FETCH_TIMEOUT).0.as_secs_f64().to_string())
         .env_remove(TOKEN_VARIABLE)
         .kill_on_drop(true);
     Ok(command)
 }
 
-fn interpreter() -> OsString {
-    std::env::var_os("PYSPARK_DRIVER_PYTHON").unwrap_or_else(default_interpreter)
+/// Spark's order: a setting wins over a variable, and then the program's own over that for tasks.
+fn interpreter(conf: &Conf) -> OsString {
+    let set = conf.get(&DRIVER_PYTHON).or_else(|| conf.get(&PYTHON)).map(OsString::from);
+    let named = set.or_else(|| std::env::var_os("PYSPARK_DRIVER_PYTHON")).filter(|name| !name.is_empty());
+    named.unwrap_or_else(|| ferro_executor::interpreter(conf))
 }
 
-fn cannot_run() -> String {
-    format!("cannot run {}; set PYSPARK_PYTHON to a Python that has PySpark", interpreter().display())
+fn cannot_run(conf: &Conf) -> String {
+    format!("cannot run {}; set PYSPARK_PYTHON to a Python that has PySpark", interpreter(conf).display())
 }

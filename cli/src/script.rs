@@ -1,9 +1,11 @@
 //! Runs SQL statements, and prints their rows as `spark-sql` does.
 
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use ferro_conf::Conf;
 use ferro_conf::text::decode;
 use ferro_server::{Session, split_statements};
 use futures::stream::{self, BoxStream};
@@ -11,7 +13,9 @@ use futures::{StreamExt, TryStreamExt};
 use tokio::io::AsyncReadExt;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::signals::Signals;
+use crate::location::Location;
+use crate::program::read_text;
+use crate::signals::{Signals, unless_stopped};
 use crate::{Ending, Runtimes, shell};
 
 const TABLE_ROWS: usize = 1000;
@@ -33,36 +37,65 @@ impl Sql for Session {
     }
 }
 
-/// With no `text`, a pipe is a script, and a terminal gets a shell.
-pub async fn run(session: impl Sql, text: Option<String>, runtimes: Runtimes, signals: &mut Signals) -> Result<Ending> {
-    if text.is_none() && std::io::stdin().is_terminal() {
-        return shell::run(session, runtimes, signals).await;
-    }
-    let statements = AbortOnDropHandle::new(runtimes.queries.spawn(run_script(session, text)));
-    signals.cut_short(async { statements.await? }).await
+pub struct Script {
+    /// What runs before the text, or before the shell's first prompt.
+    pub first: Vec<String>,
+    /// With none, a pipe is a script, and a terminal gets a shell.
+    pub text: Option<String>,
 }
 
-pub fn read(path: &Path) -> Result<String> {
-    std::fs::read(path).and_then(|bytes| decode(&bytes)).with_context(|| format!("cannot read {}", path.display()))
+impl Script {
+    /// From spark-sql's `-i`, `--database`, `-f` and `-e`.
+    pub async fn gather(
+        init: Vec<PathBuf>,
+        database: Option<String>,
+        file: Option<PathBuf>,
+        text: Option<String>,
+        conf: &Conf,
+    ) -> Result<Self> {
+        let read = async |file: PathBuf| read_text(Location::parse(file.as_os_str())?, conf).await;
+        let mut first = Vec::new();
+        for file in init {
+            first.push(read(file).await?);
+        }
+        first.extend(database.map(|name| format!("USE `{}`", name.replace('`', "``"))));
+        Ok(match file {
+            Some(file) => Self { first, text: Some(read(file).await?) },
+            None => Self { first, text },
+        })
+    }
+}
+
+pub async fn run(session: impl Sql, script: Script, runtimes: Runtimes, signals: &mut Signals) -> Result<Ending> {
+    let (session, Script { first: mut texts, text }) = (Arc::new(session), script);
+    let is_shell = text.is_none() && std::io::stdin().is_terminal();
+    match text {
+        Some(text) => texts.push(text),
+        None if is_shell => {}
+        None => texts.push(unless_stopped!(signals, read_standard_input())),
+    }
+    let statements = AbortOnDropHandle::new(runtimes.queries.spawn(run_all(session.clone(), texts)));
+    unless_stopped!(signals, async { statements.await? });
+    if is_shell { shell::run(session, runtimes, signals).await } else { Ok(Ending::Success) }
+}
+
+async fn read_standard_input() -> Result<String> {
+    let mut piped = Vec::new();
+    let read = tokio::io::stdin().read_to_end(&mut piped).await;
+    read.and_then(|_| decode(&piped)).context("cannot read standard input")
 }
 
 /// Stops at the first statement that fails.
-async fn run_script(session: impl Sql, text: Option<String>) -> Result<Ending> {
-    let text = match text {
-        Some(text) => text,
-        None => {
-            let mut piped = Vec::new();
-            let read = tokio::io::stdin().read_to_end(&mut piped).await;
-            read.and_then(|_| decode(&piped)).context("cannot read standard input")?
-        }
-    };
-    // A script that `-e "$(cat FILE)"` gives may still have its byte-order mark.
-    for statement in split_statements(text.trim_start_matches('\u{feff}')) {
-        if !print(&session, statement, false).await? {
-            break;
+async fn run_all(session: Arc<impl Sql>, texts: Vec<String>) -> Result<()> {
+    for text in texts {
+        // A script that `-e "$(cat FILE)"` gives may still have its byte-order mark.
+        for statement in split_statements(text.trim_start_matches('\u{feff}')) {
+            if !print(&*session, statement, false).await? {
+                return Ok(());
+            }
         }
     }
-    Ok(Ending::Success)
+    Ok(())
 }
 
 /// Says whether anyone still reads. A write may block, so this is not for the main runtime.

@@ -25,8 +25,8 @@ const PROMPT: &str = "ferro-sql> ";
 const HISTORY_FILE: &str = ".ferro_sql_history";
 const HISTORY_ENTRIES: usize = 1000;
 
-pub async fn run(session: impl Sql, runtimes: Runtimes, signals: &mut Signals) -> Result<Ending> {
-    let (session, _terminal, mut input) = (Arc::new(session), Terminal(tcgetattr(stdin())?), Input::open()?);
+pub async fn run(session: Arc<impl Sql>, runtimes: Runtimes, signals: &mut Signals) -> Result<Ending> {
+    let (_terminal, mut input) = (Terminal(tcgetattr(stdin())?), Input::open()?);
     loop {
         let mut reading = tokio::task::spawn_blocking(move || (input.read(), input));
         let text;

@@ -19,6 +19,6 @@ mod start;
 mod task;
 
 pub use memory::Budget;
-pub use python::{default_interpreter, unpack_package};
+pub use python::{interpreter, unpack_package};
 pub use remote::run_remote;
 pub use start::{Identity, Link, run};

@@ -24,7 +24,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::Budget;
 use crate::executor::Executor;
 use crate::instruments::Instruments;
-use crate::python::Pool;
+use crate::python::{Pool, interpreter};
 use crate::running::Outgoing;
 use crate::shuffle::{self, Fetcher, Store};
 
@@ -84,7 +84,7 @@ pub async fn run(identity: Identity, link: Link, workers: Handle) -> Result<()> 
         .with_max_temp_directory_size(u64::MAX);
     let worker_memory_mb = conf.get(&application::PYTHON_WORKER_MEMORY).0 >> 20;
     let mut executor = Executor {
-        python: Arc::new(Pool::new(scratch.path().to_owned(), cores as usize, worker_memory_mb)),
+        python: Arc::new(Pool::new(interpreter(&conf), scratch.path().to_owned(), cores as usize, worker_memory_mb)),
         outgoing,
         context: ferro_engine::run::context(runtime.build_arc()?),
         fetcher: Arc::new(Fetcher::new(id, address, store, token, application::network_timeout(&conf))),

@@ -68,10 +68,10 @@ async fn run_against(
         unless_stopped!(signals, control.explain(line.reach()));
         let working = async {
             match work {
-                Work::Sql(text) => script::run(line.clone(), text, runtimes, signals).await,
+                Work::Sql(script) => script::run(line.clone(), script, runtimes, signals).await,
                 Work::Python(program) => {
                     let connect = Forward::open(&application.pods, pod, conf.get(&PORT)).await?;
-                    python::run(&program, &entrance::url(connect.address, token, false), conf, false, signals).await
+                    python::run(program, &entrance::url(connect.address, token, false), conf, false, signals).await
                 }
             }
         };

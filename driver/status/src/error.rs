@@ -19,6 +19,7 @@ pub enum StatusError {
 
 impl StatusError {
     pub(crate) fn setting(key: &str, value: &str, expected: impl Into<String>) -> Self {
-        ferro_conf::ConfError { key: key.to_owned(), value: value.to_owned(), expected: expected.into() }.into()
+        ferro_conf::ConfError::Invalid { key: key.to_owned(), value: value.to_owned(), expected: expected.into() }
+            .into()
     }
 }

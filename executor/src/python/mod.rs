@@ -12,6 +12,6 @@ mod questions;
 mod shared;
 
 pub(crate) use call::TaskWorkers;
-pub use package::{default_interpreter, unpack_package};
+pub use package::{interpreter, unpack_package};
 pub(crate) use pool::Pool;
 pub(crate) use shared::SharedFiles;

@@ -1,6 +1,7 @@
 //! Starts the workers' parent, and lends workers to tasks.
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, PipeWriter, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -14,13 +15,14 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::{Child, Command};
 use tokio_util::sync::CancellationToken;
 
-use super::{default_interpreter, unpack_package};
+use super::unpack_package;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// A task needs a worker for each Python operator in it.
 const IDLE_WORKERS_PER_CORE: usize = 4;
 
 pub(crate) struct Pool {
+    python: OsString,
     scratch: PathBuf,
     pub shared: PathBuf,
     cores: usize,
@@ -62,9 +64,10 @@ impl Drop for Process {
 }
 
 impl Pool {
-    pub fn new(scratch: PathBuf, cores: usize, worker_memory_mb: u64) -> Self {
+    pub fn new(python: OsString, scratch: PathBuf, cores: usize, worker_memory_mb: u64) -> Self {
         let (parent, process, closed, idle) = Default::default();
-        Self { shared: scratch.join("shared"), scratch, cores, worker_memory_mb, parent, process, closed, idle }
+        let shared = scratch.join("shared");
+        Self { python, shared, scratch, cores, worker_memory_mb, parent, process, closed, idle }
     }
 
     /// Starts the parent before it is needed. A failure comes back to the first task that needs it.
@@ -129,8 +132,8 @@ impl Pool {
     }
 
     async fn start_parent(&self) -> io::Result<Parent> {
-        let (python, (output, input)) = (default_interpreter(), io::pipe()?);
-        let child = Command::new(&python)
+        let (python, (output, input)) = (&self.python, io::pipe()?);
+        let child = Command::new(python)
             .args(["-c", "from ferro_spark.worker.daemon import main; main()"])
             .env("PYTHONPATH", unpack_package(&self.scratch.join("python"))?)
             .env("SPARK_LOCAL_DIRS", &self.scratch)

@@ -2,16 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Setting, Value, settings};
-
-/// A value that its setting cannot take.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("The value '{value}' in the config \"{key}\" is invalid. It should be {expected}.")]
-pub struct ConfError {
-    pub key: String,
-    pub value: String,
-    pub expected: String,
-}
+use crate::{ConfError, Setting, Value, settings, spelling};
 
 /// Settings as users typed them. Values are checked on the way in, so reading one cannot fail.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,11 +17,15 @@ impl Conf {
         Ok(conf)
     }
 
-    /// Sets any key. Programs keep their own settings here too, so an unknown key is no error.
+    /// Programs keep their own settings here too, so an unknown key is an error only if it claims to be Ferro's.
     pub fn set(&mut self, key: impl Into<String>, value: impl Into<String>) -> Result<(), ConfError> {
         let (key, value) = (key.into(), value.into());
-        if let Some(Err(expected)) = settings::find(&key).map(|entry| (entry.check)(&value)) {
-            return Err(ConfError { key, value, expected });
+        match settings::find(&key).map(|entry| (entry.check)(&value)) {
+            Some(Err(expected)) => return Err(ConfError::Invalid { key, value, expected }),
+            None if spelling::is_ferros(&key) => {
+                return Err(ConfError::Unknown { nearest: spelling::nearest(&key), key });
+            }
+            _ => {}
         }
         self.0.insert(key, value);
         Ok(())

@@ -4,16 +4,22 @@
 
 mod conf;
 pub mod core_site;
+mod error;
+mod ignored;
 mod page;
 mod pool;
 pub mod properties;
+mod rules;
 mod secrets;
 mod setting;
 pub mod settings;
+mod spelling;
 pub mod text;
 mod value;
 
-pub use conf::{Conf, ConfError};
+pub use conf::Conf;
+pub use error::ConfError;
+pub use ignored::ignored;
 pub use page::settings_page;
 pub use pool::{Pool, SchedulingMode};
 pub use secrets::{REDACTED, is_secret};

@@ -6,8 +6,9 @@ const INTRODUCTION: &str = "\
 # Settings
 
 Give a setting with `--conf KEY=VALUE`, or under `sparkConf` in a manifest. A program can also change the SQL settings
-of its own session, with `spark.conf.set` or `SET`. A value of the wrong type is refused where it is given. Keys that
-are not listed here are stored and can be read back, but change nothing.
+of its own session, with `spark.conf.set` or `SET`. A bad value, or an unknown key under `spark.ferro.`, is refused
+where it is given. Other keys that are not listed here are stored and can be read back, but change nothing; a warning at
+start-up names those under `spark.`. [Commands](commands.md#where-settings-come-from) says which source wins.
 
 Sizes are a whole number and `b`, `k`, `m`, `g`, `t` or `p` (powers of 1024). Durations are a whole number and `us`,
 `ms`, `s`, `min`, `h` or `d`.

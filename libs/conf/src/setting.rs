@@ -34,8 +34,9 @@ impl<T> Setting<T> {
 }
 
 /// Declares settings, and `ALL`, the list of them. The doc comment is what the settings page says.
+/// A rule after the default narrows what the type would take.
 macro_rules! settings {
-    ($($(#[doc = $doc:literal])+ $name:ident: $type:ty = $key:literal, $default:literal;)*) => {
+    ($($(#[doc = $doc:literal])+ $name:ident: $type:ty = $key:literal, $default:literal $(, $rule:expr)?;)*) => {
         $(
             $(#[doc = $doc])+
             pub static $name: $crate::Setting<$type> = $crate::Setting {
@@ -43,7 +44,10 @@ macro_rules! settings {
                     key: $key,
                     default: $default,
                     doc: concat!($($doc),+),
-                    check: |text| <$type as $crate::Value>::parse(text).map(drop),
+                    check: |text| {
+                        $($rule(text)?;)?
+                        <$type as $crate::Value>::parse(text).map(drop)
+                    },
                 },
                 value: std::marker::PhantomData,
             };

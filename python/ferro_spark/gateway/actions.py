@@ -1,6 +1,7 @@
 """The actions that bring rows to the program. PySpark builds the others on these."""
 
 import itertools
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import Any
@@ -11,7 +12,7 @@ from pyspark.errors import PySparkRuntimeError
 
 from ferro_spark.gateway import jobs
 from ferro_spark.gateway.functions import chain_on
-from ferro_spark.gateway.patching import replaces
+from ferro_spark.gateway.patching import extends, replaces
 from ferro_spark.worker.rdd import narrow
 from ferro_spark.worker.rdd.frames import load_rows
 
@@ -22,6 +23,14 @@ def rows_in(rdd: RDD[Any], partitions: Iterable[int] | None = None) -> list[Any]
     wanted = range(rdd.getNumPartitions()) if partitions is None else partitions
     with closing(jobs.run(rdd._jrdd, wanted)) as frames:
         return list(load_rows(rdd._jrdd_deserializer, frames))
+
+
+@extends(RDD)
+def lookup(original: Callable[[Any, Any], list[Any]], self: RDD[Any], key: Any) -> list[Any]:
+    """An interpreter that Ferro did not start hashes strings in its own way, so it cannot tell a key's partition."""
+    if sys.flags.hash_randomization:
+        return self.filter(lambda pair: bool(pair[0] == key)).values().collect()
+    return original(self, key)
 
 
 @replaces(RDD)

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use crate::rules::share;
 use crate::setting::settings;
 use crate::{Memory, Seconds};
 
@@ -25,10 +26,16 @@ settings! {
     /// An executor's memory, before overhead. In local mode the default is the machine's memory.
     EXECUTOR_MEMORY: Memory = "spark.executor.memory", "1g";
     /// The share of an executor's memory that operators, shuffle blocks and broadcasts may hold.
-    MEMORY_FRACTION: f64 = "spark.memory.fraction", "0.6";
+    MEMORY_FRACTION: f64 = "spark.memory.fraction", "0.6", share;
     /// The folder for scratch files; of a list, the first. `SPARK_LOCAL_DIRS` wins over it; the default is the system's
     /// temporary folder.
     LOCAL_DIR: Option<String> = "spark.local.dir", "";
+    /// The Python that runs the program and its functions. It wins over `PYSPARK_PYTHON` and `PYSPARK_DRIVER_PYTHON`.
+    PYTHON: Option<String> = "spark.pyspark.python", "";
+    /// The Python that runs the program, if that is another.
+    DRIVER_PYTHON: Option<String> = "spark.pyspark.driver.python", "";
+    /// How many partitions an RDD has when the program does not say. The default is the number of task slots.
+    DEFAULT_PARALLELISM: Option<NonZeroU32> = "spark.default.parallelism", "";
     /// How much memory a Python worker uses for an RDD's grouping or sorting before it spills to disk.
     PYTHON_WORKER_MEMORY: Memory = "spark.python.worker.memory", "512m";
     /// Files for `SparkFiles.get`, separated by commas.

@@ -1,5 +1,6 @@
 //! The defaults for reading files. A reader's option of the same meaning wins over each.
 
+use crate::rules::{CALENDAR_POLICIES, one_of};
 use crate::setting::settings;
 
 settings! {
@@ -23,9 +24,9 @@ settings! {
     INFER_TIMESTAMP_NTZ: bool = "spark.sql.parquet.inferTimestampNTZ.enabled", "true";
     /// The calendar of old dates and timestamps in Parquet that Spark did not write: `CORRECTED` for the Gregorian,
     /// `LEGACY` for the Julian, or `EXCEPTION`.
-    DATETIME_REBASE: String = "spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED";
+    DATETIME_REBASE: String = "spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED", one_of(CALENDAR_POLICIES);
     /// The same, for INT96 timestamps.
-    INT96_REBASE: String = "spark.sql.parquet.int96RebaseModeInRead", "CORRECTED";
+    INT96_REBASE: String = "spark.sql.parquet.int96RebaseModeInRead", "CORRECTED", one_of(CALENDAR_POLICIES);
     /// The same, for Avro.
-    AVRO_REBASE: String = "spark.sql.avro.datetimeRebaseModeInRead", "CORRECTED";
+    AVRO_REBASE: String = "spark.sql.avro.datetimeRebaseModeInRead", "CORRECTED", one_of(CALENDAR_POLICIES);
 }

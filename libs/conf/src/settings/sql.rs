@@ -1,5 +1,6 @@
 //! What SQL means in a session, and what the client asks the server for.
 
+use crate::rules::{CALENDAR_POLICIES, one_of};
 use crate::setting::settings;
 
 settings! {
@@ -8,13 +9,13 @@ settings! {
     /// The session's time zone. The default is the driver's.
     SESSION_TIME_ZONE: Option<String> = "spark.sql.session.timeZone", "";
     /// What a repeated key does to a new map: `EXCEPTION` fails, and `LAST_WIN` keeps its last value.
-    MAP_KEY_DEDUP_POLICY: String = "spark.sql.mapKeyDedupPolicy", "EXCEPTION";
+    MAP_KEY_DEDUP_POLICY: String = "spark.sql.mapKeyDedupPolicy", "EXCEPTION", one_of(&["EXCEPTION", "LAST_WIN"]);
     /// What `TIMESTAMP` means. Queries refuse any other value.
     TIMESTAMP_TYPE: String = "spark.sql.timestampType", "TIMESTAMP_LTZ";
     /// Whether the names of columns and fields are case-sensitive.
     CASE_SENSITIVE: bool = "spark.sql.caseSensitive", "false";
-    /// `LEGACY` makes functions read and write dates by the patterns of Spark 2. Any other value means today's.
-    TIME_PARSER_POLICY: String = "spark.sql.legacy.timeParserPolicy", "CORRECTED";
+    /// `LEGACY` makes functions read and write dates by the patterns of Spark 2. `CORRECTED` and `EXCEPTION` mean today's.
+    TIME_PARSER_POLICY: String = "spark.sql.legacy.timeParserPolicy", "CORRECTED", one_of(CALENDAR_POLICIES);
     /// Whether decimal arithmetic gives up digits of the fraction, where it would otherwise need over 38.
     ALLOW_PRECISION_LOSS: bool = "spark.sql.decimalOperations.allowPrecisionLoss", "true";
     /// Whether `GROUP BY` sees the aliases of the select list.
@@ -56,7 +57,7 @@ settings! {
     /// Client: whether a dict in a pandas column is a map, not a struct.
     PANDAS_DICT_AS_MAP: bool = "spark.sql.execution.pandas.inferPandasDictAsMap", "false";
     /// Client: what `toPandas` makes of a struct: `legacy`, `row` or `dict`.
-    PANDAS_STRUCT_HANDLING: String = "spark.sql.execution.pandas.structHandlingMode", "legacy";
+    PANDAS_STRUCT_HANDLING: String = "spark.sql.execution.pandas.structHandlingMode", "legacy", one_of(&["legacy", "row", "dict"]);
     /// Whether the columns that a grouped Python function returns are matched by name, not by position.
     PYTHON_COLUMNS_BY_NAME: bool = "spark.sql.legacy.execution.pandas.groupedMap.assignColumnsByName", "true";
     /// Whether a binary value is `bytes` in Python, not `bytearray`.

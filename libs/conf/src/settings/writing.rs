@@ -1,10 +1,11 @@
 //! How files are written. A writer's option of the same meaning wins over each.
 
+use crate::rules::one_of;
 use crate::setting::settings;
 
 settings! {
     /// What an overwrite of partitioned data replaces: `STATIC`, all of it, or `DYNAMIC`, the partitions that get rows.
-    PARTITION_OVERWRITE_MODE: String = "spark.sql.sources.partitionOverwriteMode", "STATIC";
+    PARTITION_OVERWRITE_MODE: String = "spark.sql.sources.partitionOverwriteMode", "STATIC", one_of(&["STATIC", "DYNAMIC"]);
     /// The most rows in one file; 0 for no limit.
     MAX_RECORDS_PER_FILE: i64 = "spark.sql.files.maxRecordsPerFile", "0";
     /// Whether a write leaves a `_SUCCESS` file. A session or a writer may also set it without `spark.hadoop.`.

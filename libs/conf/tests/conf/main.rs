@@ -1,5 +1,6 @@
 //! Settings: their spellings, their defaults, and the page that lists them.
 
+mod mistakes;
 mod properties;
 mod scheduling;
 

@@ -4,11 +4,12 @@ SHELL := bash
 
 FERRO_CACHE ?= $(HOME)/.cache/ferro
 CARGO_TARGET_DIR ?= $(CURDIR)/target
-# debug or release: the build that demo, test, cluster and e2e use.
+# debug or release: the build that demo, test, wheel, cluster and e2e use.
 PROFILE ?= debug
 PYTHON ?= python3
 
 VENV := $(abspath $(FERRO_CACHE))/venv
+CARGO_PROFILE := $(PROFILE:debug=dev)
 BIN := $(abspath $(CARGO_TARGET_DIR))/$(PROFILE)
 # Chosen once, and only if a target needs it.
 CLUSTER = $(eval CLUSTER := $(shell tests/kind/choose))$(CLUSTER)
@@ -19,7 +20,7 @@ export PROTOC := $(VENV)/bin/python-grpc-tools-protoc
 export PYSPARK_PYTHON := $(VENV)/bin/python
 export FERRO := $(BIN)/ferro
 
-.PHONY: help venv build demo test lint generate cluster cluster-down e2e bench test-long
+.PHONY: help venv build wheel demo test test-install lint generate cluster cluster-down e2e bench test-long
 
 help: ## List the targets
 	@sed -nE 's/^([a-z0-9-]+):.*## (.*)/\1\t\2/p' Makefile | expand -t 14
@@ -31,14 +32,20 @@ venv:
 	    cp tests/requirements.txt $(VENV)/requirements.txt; }
 
 build: venv ## Build ferro and ferro-operator
-	cargo build --workspace --locked $(if $(filter release,$(PROFILE)),--release)
+	cargo build --workspace --locked --profile $(CARGO_PROFILE)
+
+wheel: venv ## Build the wheel ferro-spark, with the libraries that its binary needs
+	PATH="$(VENV)/bin:$$PATH" maturin build --profile $(CARGO_PROFILE) --out $(abspath $(CARGO_TARGET_DIR))/wheels
 
 demo: build ## Run an example job on this machine
 	$(FERRO) submit examples/pi.py
 
 test: build ## Run every test that needs no cluster and no root
 	cargo test --workspace --locked
-	$(VENV)/bin/pytest tests --ignore tests/e2e --ignore tests/kind --ignore tests/versions --ignore tests/soak
+	$(VENV)/bin/pytest tests $(addprefix --ignore=tests/,e2e kind install versions soak)
+
+test-install: venv ## Install Ferro in each documented way, and use it from another folder
+	FERRO_PROFILE=$(CARGO_PROFILE) $(VENV)/bin/pytest tests/install $(INSTALL_ARGS)
 
 lint: venv ## Check formatting, then run clippy, ruff and mypy
 	cargo fmt --all --check
@@ -75,8 +82,9 @@ bench: ## Time a release build against Spark (which needs Java) and Sail
 
 test-long: export FERRO_TPCH_SCALE := 1
 test-long: export FERRO_TPCDS_SCALE := 1
-test-long: build ## Run TPC-DS at scale factor 1 here, TPC-H also on the cluster (Java records the answers once), each PySpark, random faults and random SQL
+test-long: build ## Run TPC-DS at scale factor 1 here, TPC-H also on the cluster (Java records the answers once), each PySpark, each install, random faults and random SQL
 	driver/scheduler/tests/mutants
 	$(VENV)/bin/pytest tests/tpch tests/tpcds tests/versions tests/soak
 	cd tests && $(VENV)/bin/python -m conformance.fuzz
+	$(MAKE) test-install
 	$(MAKE) e2e E2E_ARGS='-k tpch'

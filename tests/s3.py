@@ -13,11 +13,11 @@ from functools import cached_property
 from pathlib import Path
 from random import SystemRandom
 
-import pytest
 from pyarrow.fs import FileSelector, S3FileSystem
 
 from e2e.harness import run
-from metrics.tools import Machine, cached
+from installing import from_conda
+from metrics.tools import Machine
 
 RELEASE = "2025.01.20.14.49.07"
 PREFIX = "spark.hadoop.fs.s3a."
@@ -25,12 +25,7 @@ REGION = "us-east-1"
 
 
 def minio() -> Path:
-    def install(folder: Path) -> None:
-        if not shutil.which("micromamba"):
-            pytest.fail("The S3 tests need micromamba, to install MinIO from conda-forge.", pytrace=False)
-        run("micromamba", "create", "-q", "-y", "-p", str(folder), "-c", "conda-forge", f"minio-server={RELEASE}")
-
-    return cached(f"minio-{RELEASE}", install) / "bin/minio"
+    return from_conda(f"minio-{RELEASE}", f"minio-server={RELEASE}") / "minio"
 
 
 @dataclass(frozen=True)

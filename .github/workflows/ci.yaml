@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, e2e]
+        target: [lint, demo test, e2e]
     env:
       # With no choice left to make, a Docker that cannot run kind fails the job.
       FERRO_CLUSTER: tests/kind/cluster

@@ -23,7 +23,7 @@ pub fn flags() -> Result<Flags> {
 
 pub async fn serve(url: &str, conf: &Conf, signals: &mut Signals) -> Result<Ending> {
     let folder = python::scratch_folder()?;
-    let variables = BTreeMap::from_iter(python::variables(url, folder.path(), conf));
+    let variables = BTreeMap::from_iter(python::variables(url, folder.path(), conf, false));
     writeln!(std::io::stdout(), "{}", serde_json::to_string(&variables)?)?;
     let until_gone = async { Ok(tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await?) };
     signals.race(until_gone).await.map(|_| Ending::Success)

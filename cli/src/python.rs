@@ -17,7 +17,7 @@ use tokio::process::Command;
 
 use crate::program::Program;
 use crate::signals::{Signals, stopped_by, terminate};
-use crate::{Ending, parent};
+use crate::{Ending, kubernetes, parent};
 
 /// How long a program has to end after a signal.
 const GRACE: Duration = Duration::from_secs(5);
@@ -36,9 +36,8 @@ pub async fn run(
     let mut child = command("launcher", folder.path(), conf)?
         .args([&failure_file, &program.path])
         .args(&program.arguments)
-        .envs(variables(url, folder.path(), conf))
+        .envs(variables(url, folder.path(), conf, in_pod))
         .envs([("PYTHONUNBUFFERED", "1"), ("PYTHONHASHSEED", "0")])
-        .envs(in_pod.then_some(("FERRO_LINK_FILES", "1")))
         .spawn()
         .with_context(|| cannot_run(conf))?;
 
@@ -71,7 +70,8 @@ pub fn scratch_folder() -> std::io::Result<TempDir> {
 }
 
 /// The environment in which `ferro_spark.attach` finds its driver.
-pub fn variables(url: &str, scratch: &Path, conf: &Conf) -> [(&'static str, String); 7] {
+pub fn variables(url: &str, scratch: &Path, conf: &Conf, in_pod: bool) -> [(&'static str, String); 9] {
+    let flag = |is_set: bool| if is_set { "1".to_owned() } else { String::new() };
     [
         ("SPARK_REMOTE", url.to_owned()),
         ("SPARK_CONNECT_MODE_ENABLED", "1".to_owned()),
@@ -79,6 +79,8 @@ pub fn variables(url: &str, scratch: &Path, conf: &Conf) -> [(&'static str, Stri
         ("FERRO_FILES", conf.get(&FILES).unwrap_or_default()),
         ("FERRO_PY_FILES", conf.get(&PY_FILES).unwrap_or_default()),
         ("FERRO_ARCHIVES", conf.get(&ARCHIVES).unwrap_or_default()),
+        ("FERRO_LINK_FILES", flag(in_pod)),
+        ("FERRO_FORWARDED", flag(!in_pod && kubernetes::is_master(conf))),
         fetch_timeout(conf),
     ]
 }

@@ -45,7 +45,7 @@ def use_ferro() -> None:
 
     SparkSession.Builder._validate_startup_urls = forget_master  # type: ignore[method-assign, assignment]
     hooks.install()
-    # Freeing a checkpoint calls the driver, and a call with a token hangs once the interpreter can start no threads.
+    # Freeing a checkpoint calls the driver, which is pointless at the end, when it may have gone.
     atexit.register(setattr, CachedRemoteRelation, "__del__", lambda _: None)
 
 
@@ -65,7 +65,7 @@ def add_files() -> None:
     except Exception as error:
         raise StartError(f"cannot add the application's files: {error}") from None
     # In Spark's driver pods, programs find these files in the working folder too.
-    for name in added.names if "FERRO_LINK_FILES" in os.environ else []:
+    for name in added.names if os.environ.get("FERRO_LINK_FILES") else []:
         try:
             os.symlink(root() / name, name)
         except OSError as error:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 starting = threading.Lock()
+# The driver, if it is this interpreter's own.
+started: list["subprocess.Popen[bytes]"] = []
 
 
 def session(master: str | None = None, conf: Mapping[str, object] | None = None) -> "SparkSession":
@@ -29,17 +31,16 @@ def session(master: str | None = None, conf: Mapping[str, object] | None = None)
     Later ones give its session, and can change only what a running program can, such as SQL settings.
     """
     settings = {key: spelled(value) for key, value in (conf or {}).items()}
-    with starting:
-        check_pyspark()
-        from pyspark.sql import SparkSession
+    check_pyspark()
+    from pyspark.sql import SparkSession
 
+    with starting:
         if not is_attached():
-            if has_other_spark():
-                raise StartError("This interpreter has used another Spark. Restart it, and start Ferro first.")
             start(settings | ({"spark.master": master} if master else {}))
             return SparkSession.builder.getOrCreate()
     spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
-    if master and master != (running := spark.conf.get("spark.master", "local[*]")):
+    # Under `ferro submit`, the command line has the last word.
+    if master and started and master != (running := spark.conf.get("spark.master")):
         raise StartError(f"Ferro is running with the master {running}. Restart the interpreter to change it.")
     return spark
 
@@ -57,6 +58,8 @@ def spelled(value: object) -> str:
 
 
 def start(settings: dict[str, str]) -> None:
+    if has_other_spark():
+        raise StartError("This interpreter has used another Spark. Restart it, and start Ferro first.")
     with tempfile.TemporaryDirectory(prefix="ferro-start-") as folder:
         reason = Path(folder, "reason")
         driver = subprocess.Popen(
@@ -78,6 +81,7 @@ def start(settings: dict[str, str]) -> None:
         except BaseException:
             stop(driver, os.getpid())
             raise
+    started.append(driver)
     atexit.register(stop, driver, os.getpid())
     os.environ.update(json.loads(answer))
     use_ferro()

@@ -5,15 +5,23 @@ import http.client
 import json
 import ssl
 import subprocess
+import sys
 import tempfile
 import threading
-import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+import waiting
+
+# Benchmarks wait long, and must not load the API server that they time.
+wait_until = partial(waiting.wait_until, seconds=600, pause=0.25)
 
 Object = dict[str, Any]
 SPARK = "sparkoperator.k8s.io/v1beta2"
@@ -21,14 +29,6 @@ SPARK = "sparkoperator.k8s.io/v1beta2"
 
 def kubectl(*arguments: str) -> str:
     return subprocess.run(["kubectl", *arguments], stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-def wait_until(done: Callable[[], object], interval: float = 0.25, limit: float = 600) -> None:
-    deadline = time.monotonic() + limit
-    while not done():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"nothing happened for {limit} s")
-        time.sleep(interval)
 
 
 def mebibytes(namespace: str, pod: str, field: str) -> float:

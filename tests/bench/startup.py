@@ -30,7 +30,7 @@ def time_pi(api: Api, namespace: str, name: str) -> float:
     start = time.monotonic()
     apply = ["kubectl", "apply", "--namespace", namespace, "--filename=-"]
     subprocess.run(apply, input=json.dumps(manifest), stdout=subprocess.DEVNULL, text=True, check=True)
-    wait_until(lambda: status(api, namespace, name).get("applicationState", {}).get("state") == "COMPLETED", 0.05)
+    wait_until(lambda: status(api, namespace, name).get("applicationState", {}).get("state") == "COMPLETED", pause=0.05)
     seconds = time.monotonic() - start
     if "Pi is roughly 3.1" not in kubectl("logs", "--namespace", namespace, f"{name}-driver"):
         raise RuntimeError(f"{name} did not print pi")

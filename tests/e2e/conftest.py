@@ -2,7 +2,8 @@ import uuid
 
 import pytest
 
-from e2e.harness import Namespace, eventually, run
+from e2e.harness import Namespace, run
+from waiting import wait_until
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def namespace():
     run("kubectl", "create", "namespace", namespace.name)
     try:
         run("kubectl", "label", "namespace", namespace.name, "pod-security.kubernetes.io/enforce=restricted")
-        eventually("the default service account", lambda: namespace.items("serviceaccounts"))
+        wait_until(lambda: namespace.items("serviceaccounts"), what="the default service account")
         yield namespace
         print(namespace.describe())  # pytest shows it only for a test that failed
     finally:

@@ -3,18 +3,17 @@
 import json
 import os
 import subprocess
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
+
+from waiting import wait_until
 
 REPOSITORY = Path(__file__).parents[2]
 PROGRAMS = Path(__file__).parent / "programs"
 CLUSTER = os.environ.get("FERRO_CLUSTER", str(REPOSITORY / "tests/cluster/cluster"))
 
 Object = dict[str, Any]
-T = TypeVar("T")
 
 
 def run(*command: str, stdin: str = "") -> str:
@@ -22,16 +21,6 @@ def run(*command: str, stdin: str = "") -> str:
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} failed: {done.stdout}{done.stderr}")
     return done.stdout
-
-
-def eventually(what: str, probe: Callable[[], T | None], seconds: float = 120) -> T:
-    """The first true value that `probe` gives."""
-    deadline = time.monotonic() + seconds
-    while not (value := probe()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.5)
-    return value
 
 
 def merged(base: Object, patch: Object) -> Object:
@@ -122,14 +111,16 @@ class Application:
 
     def events(self, reason: str) -> list[Object]:
         selector = f"--field-selector=involvedObject.name={self.name},reason={reason}"
-        return eventually(f"the event {reason}", lambda: self.namespace.items("events", selector), 30)
+        return wait_until(lambda: self.namespace.items("events", selector), 30, what=f"the event {reason}")
 
     def wait_for_executors(self, *ids: int) -> None:
-        eventually(f"executors {ids} to run", lambda: set(self.running_executors()) == set(ids))
+        wait_until(lambda: set(self.running_executors()) == set(ids), what=f"executors {ids} to run")
 
     def wait_for_log(self, text: str) -> None:
-        eventually("the driver to start", lambda: self.status()["applicationState"]["state"] not in ("", "SUBMITTED"))
-        eventually(f"the driver to print {text!r}", lambda: text in self.log())
+        wait_until(
+            lambda: self.status()["applicationState"]["state"] not in ("", "SUBMITTED"), what="the driver to start"
+        )
+        wait_until(lambda: text in self.log(), what=f"the driver to print {text!r}")
 
     def wait_for_end(self, expected: str, seconds: float = 180) -> None:
         """Also checks that no pod outlives the application: all that may stay is a driver that has ended."""
@@ -141,6 +132,6 @@ class Application:
         def is_ended_driver(pod: Object) -> bool:
             return bool(pod["metadata"]["name"] == self.driver and pod["status"]["phase"] in ("Succeeded", "Failed"))
 
-        state = eventually("the application to end", end, seconds)
+        state = wait_until(end, seconds, what="the application to end")
         assert state["state"] == expected, state
-        eventually("its pods to stop", lambda: all(map(is_ended_driver, self.pods())), 60)
+        wait_until(lambda: all(map(is_ended_driver, self.pods())), 60, what="its pods to stop")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from e2e.harness import PROGRAMS, REPOSITORY, Namespace, eventually, run
+from e2e.harness import PROGRAMS, REPOSITORY, Namespace, run
+from waiting import wait_until
 
 CHART = str(REPOSITORY / "charts/ferro")
 HOME = Namespace("ferro")
@@ -40,7 +41,7 @@ def values():
     values = helm("get", "values", "ferro", "--output=json")
     yield values
     install(values)
-    eventually("one operator to lead", lambda: operators() == {leader()})
+    wait_until(lambda: operators() == {leader()}, what="one operator to lead")
 
 
 def test_the_chart_lints_and_its_schema_rejects_a_misspelt_value():
@@ -67,13 +68,13 @@ def test_a_release_that_is_narrowed_to_a_namespace_and_a_label_fails_over_and_pa
     narrowing = f"spark.jobNamespaces={{{namespace.name}}},controller.labelSelector.engine=ferro,controller.replicas=2"
     earlier = operators()
     install(values, f"--set={narrowing}")
-    eventually("the earlier operator to stop", lambda: not earlier & operators())
+    wait_until(lambda: not earlier & operators(), what="the earlier operator to stop")
     assert may("create", "pods", f"--namespace={namespace.name}")
     assert not may("get", "secrets", f"--namespace={namespace.name}")
     assert not may("create", "pods", "--namespace=default") and not may("list", "sparkapp", "--all-namespaces")
 
     unlabelled = namespace.apply("unlabelled", PROBE)
-    first = eventually("a leader", lambda: {leader()} & operators()).pop()
+    first = wait_until(lambda: {leader()} & operators(), what="a leader").pop()
     HOME.kubectl("delete", "pod", first)
     assert "Succeeded" in helm("test", "ferro")
     assert leader() in operators() - {first}
@@ -87,14 +88,14 @@ def test_an_application_outlives_an_uninstall_and_the_next_release_takes_it_up(n
     application = namespace.submit(PROGRAMS / "until_told.py")
     application.wait_for_executors(1)
     helm("uninstall", "ferro", "--wait")
-    eventually("the operator to stop", lambda: not operators())
+    wait_until(lambda: not operators(), what="the operator to stop")
     # The last operator lost its rights before it could release the lease, which would take 30 s to run out.
     HOME.kubectl("delete", "lease/ferro-operator")
     install(values)
 
     # Only with the same key can the new operator hear the driver.
     before = application.status().get("progress")
-    eventually("new progress", lambda: application.status().get("progress") != before)
+    wait_until(lambda: application.status().get("progress") != before, what="new progress")
     namespace.kubectl("exec", application.driver, "--", "touch", "/tmp/stop")
     application.wait_for_end("COMPLETED")
     assert application.status()["executionAttempts"] == 1

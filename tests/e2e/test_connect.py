@@ -2,8 +2,8 @@
 
 import base64
 
-from e2e.harness import eventually
 from e2e.pods import start_pod
+from waiting import wait_until
 
 CLIENT = """
 import os, socket
@@ -37,6 +37,8 @@ def test_clients_need_the_token_are_kept_apart_and_expire(namespace):
 
     output = namespace.kubectl("exec", "--stdin", "client", "--", "python", "-", stdin=CLIENT)
     assert output.split() == ["shared-exec-1", "False", "True"]
-    eventually("both sessions to expire", lambda: namespace.kubectl("logs", "shared-server").count("has expired") == 2)
+    wait_until(
+        lambda: namespace.kubectl("logs", "shared-server").count("has expired") == 2, what="both sessions to expire"
+    )
     token = namespace.kubectl("get", "secret/shared-credentials", "--output=jsonpath={.data.token}")
     assert base64.b64decode(token).decode() not in namespace.kubectl("logs", "shared-server")

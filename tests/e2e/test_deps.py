@@ -4,8 +4,8 @@ import base64
 import io
 import tarfile
 
-from e2e.harness import eventually
 from e2e.pods import start_pod
+from waiting import wait_until
 
 PROGRAM = """
 from pathlib import Path
@@ -34,7 +34,7 @@ def test_files_come_from_the_web_and_the_pod_and_other_places_are_refused(namesp
     namespace.create("ConfigMap", "conf", data={"spark-defaults.conf": "spark.my.default read", "mounted": "mounted"})
     server = ["python", "-u", "-m", "http.server", "--directory=/mounted", "8000"]
     start_pod(namespace, "web", server, {"configMap": {"name": "web"}})
-    eventually("the web server", lambda: "Serving HTTP" in namespace.kubectl("logs", "web"))
+    wait_until(lambda: "Serving HTTP" in namespace.kubectl("logs", "web"), what="the web server")
     url = f"http://{namespace.kubectl('get', 'pod/web', '--output=jsonpath={.status.podIP}')}:8000"
 
     deps = {

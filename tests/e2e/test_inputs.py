@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from e2e.harness import PROGRAMS, eventually
+from e2e.harness import PROGRAMS
+from waiting import wait_until
 
 PI = {"mainApplicationFile": "local:///opt/ferro/examples/pi.py"}
 
@@ -66,7 +67,7 @@ def test_a_spec_that_cannot_run_ends_failed_with_the_reason(namespace, spec, mes
 def test_a_full_quota_shows_in_the_status_until_there_is_room(namespace):
     namespace.create("ResourceQuota", "one-pod", spec={"hard": {"pods": "1"}})
     application = namespace.apply("cramped", PI)
-    eventually("the status to name the quota", lambda: "exceeded quota: one-pod" in application.message())
+    wait_until(lambda: "exceeded quota: one-pod" in application.message(), what="the status to name the quota")
 
     namespace.kubectl("delete", "resourcequota", "one-pod")
     application.wait_for_end("COMPLETED")

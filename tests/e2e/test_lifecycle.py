@@ -2,7 +2,8 @@
 
 import json
 
-from e2e.harness import PROGRAMS, eventually
+from e2e.harness import PROGRAMS
+from waiting import wait_until
 
 PI = {"mainApplicationFile": "local:///opt/ferro/examples/pi.py"}
 RESTRICTED = {
@@ -35,7 +36,7 @@ def test_an_application_is_suspended_resumed_edited_and_expires(namespace):
 
     application.patch({"suspend": False})
     application.wait_for_condition("Running")
-    eventually("progress", lambda: application.status().get("progress", {}).get("finishedTasks"))
+    wait_until(lambda: application.status().get("progress", {}).get("finishedTasks"), what="progress")
     executors, tasks = namespace.kubectl("get", "sparkapp", "--no-headers").split()[-2:]
     assert executors in "01" and "/" in tasks
     assert application.status()["driverInfo"]["webUIAddress"].endswith(":4040")
@@ -49,7 +50,7 @@ def test_an_application_is_suspended_resumed_edited_and_expires(namespace):
     application.wait_for_condition("Completed")
     assert (application.status()["executionAttempts"], application.status()["observedGeneration"]) == (1, 4)
     application.patch({"timeToLiveSeconds": 0})
-    eventually("it to expire", lambda: not namespace.items(f"sparkapplications,{everything}"))
+    wait_until(lambda: not namespace.items(f"sparkapplications,{everything}"), what="it to expire")
 
 
 def test_templates_defaults_and_other_containers_work_and_the_sidecar_is_stopped(namespace, tmp_path):
@@ -75,15 +76,15 @@ def test_what_keeps_a_driver_from_starting_is_reported_until_the_deadline_and_th
     absent = namespace.apply("absent", PI | {"image": "localhost/absent:1", "imagePullPolicy": "Never"})
     homeless = namespace.apply("homeless", PI | {"nodeSelector": {"no-such": "label"}})
     bare = namespace.apply("bare", PI | {"driver": {"secrets": [{"name": "forgotten", "path": "/secret"}]}})
-    eventually("the image's cause", lambda: "ErrImageNeverPull" in absent.message())
-    eventually("the scheduler's cause", lambda: "didn't match Pod's node affinity/selector" in homeless.message())
+    wait_until(lambda: "ErrImageNeverPull" in absent.message(), what="the image's cause")
+    wait_until(lambda: "didn't match Pod's node affinity/selector" in homeless.message(), what="the scheduler's cause")
 
     policy = {"type": "OnFailure", "onFailureRetries": 1, "onFailureRetryInterval": 1}
     homeless.patch({"restartPolicy": policy, "sparkConf": {"spark.ferro.kubernetes.driver.startTimeout": "2s"}})
     homeless.wait_for_condition("Failed")
     assert homeless.message().startswith("The driver did not start within 2 s")
     assert homeless.status()["submissionAttempts"] == 2
-    eventually("the volume's cause", lambda: 'secret "forgotten" not found' in bare.message())
+    wait_until(lambda: 'secret "forgotten" not found' in bare.message(), what="the volume's cause")
 
 
 def test_applications_that_are_deleted_as_they_start_leave_nothing(namespace):
@@ -92,7 +93,7 @@ def test_applications_that_are_deleted_as_they_start_leave_nothing(namespace):
         if number % 3 != 1:
             namespace.kubectl("delete", "sparkapp", "--all", "--wait=false")
     namespace.kubectl("delete", "sparkapp", "--all")
-    eventually("their objects to go", lambda: not namespace.items("pods,services,secrets"))
+    wait_until(lambda: not namespace.items("pods,services,secrets"), what="their objects to go")
 
 
 def test_a_schedule_is_mended_fires_and_prunes_its_history(namespace):
@@ -107,12 +108,12 @@ def test_a_schedule_is_mended_fires_and_prunes_its_history(namespace):
     def patch(spec):
         namespace.kubectl("patch", "scheduledsparkapp/often", "--type=merge", f"--patch={json.dumps({'spec': spec})}")
 
-    eventually("the mistake", lambda: status().get("scheduleState") == "FailedValidation")
+    wait_until(lambda: status().get("scheduleState") == "FailedValidation", what="the mistake")
     patch({"schedule": "@every 1s"})
-    first = eventually("a run to fail", lambda: status().get("pastFailedRunNames"))
-    eventually("a later run to fail", lambda: status()["pastFailedRunNames"] != first)
+    first = wait_until(lambda: status().get("pastFailedRunNames"), what="a run to fail")
+    wait_until(lambda: status()["pastFailedRunNames"] != first, what="a later run to fail")
     patch({"suspend": True})
-    eventually(
-        "only the last run to be kept",
+    wait_until(
         lambda: [run["metadata"]["name"] for run in namespace.items("sparkapp")] == status()["pastFailedRunNames"],
+        what="only the last run to be kept",
     )

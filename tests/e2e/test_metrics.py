@@ -5,11 +5,12 @@ import re
 
 import pytest
 
-from e2e.harness import CLUSTER, REPOSITORY, Namespace, eventually, run
+from e2e.harness import CLUSTER, REPOSITORY, Namespace, run
 from metrics.jobs import ROUNDS, Rounds
 from metrics.kafka import PASSWORD, PATIENT, SINK, Kafka
 from metrics.prometheus import MONITORING, complaints, dashboard_queries, scraping, series_used
 from metrics.tools import Machine
+from waiting import wait_until
 
 CONTROL = Machine(run(CLUSTER, "address").strip(), [CLUSTER, "exec", "control"])
 OPERATOR = Namespace("ferro")
@@ -89,12 +90,12 @@ def test_kafka_and_prometheus_count_what_the_job_did(namespace, kafka, tmp_path)
     def reporters():
         return {record.headers["executor_id"] for record in kafka.records(rounds.application())}
 
-    eventually("records from every process", lambda: reporters() == {"driver", "1", "2"})
+    wait_until(lambda: reporters() == {"driver", "1", "2"}, what="records from every process")
     applications, services = parsed(render("podmonitors.yaml", podMonitor={"enabled": True}))
     jobs = [("direct", applications, namespace), ("bridge", services, namespace), ("operator", services, OPERATOR)]
     with scraping(CONTROL, tmp_path, [scrape_job(*job) for job in jobs]) as prometheus:
         namespace.kubectl("exec", application.driver, "--", "touch", "/tmp/stop")
-        eventually("the last round", rounds.count)
+        wait_until(rounds.count, what="the last round")
         prometheus.wait_for_counts(rounds, "direct")
         prometheus.wait_for_data('count(up{job="direct"}) == 3 and count(count by (job) (up)) == 3 and min(up) == 1')
         for target in prometheus.values("up", "instance"):

@@ -3,7 +3,8 @@
 import pytest
 
 from e2e import status_api
-from e2e.harness import CLUSTER, PROGRAMS, eventually, run
+from e2e.harness import CLUSTER, PROGRAMS, run
+from waiting import wait_until
 
 MAPS = 12
 EXECUTORS = {"labelSelector": {"matchLabels": {"spark-role": "executor"}}, "topologyKey": "kubernetes.io/hostname"}
@@ -45,16 +46,18 @@ def stored_partitions_computed(application):
 
 def outlive(application, executor):
     """Waits until the executor has gone and the answers have gone on. Returns why it went."""
-    reason = eventually("the executor to go", lambda: status_api.executors(application)[executor].get("removeReason"))
+    reason = wait_until(
+        lambda: status_api.executors(application)[executor].get("removeReason"), what="the executor to go"
+    )
     so_far = application.log().count("a right answer")
-    eventually("two more answers", lambda: application.log().count("a right answer") >= so_far + 2)
+    wait_until(lambda: application.log().count("a right answer") >= so_far + 2, what="two more answers")
     return reason
 
 
 def finish(application):
-    eventually(
-        "three executors again",
+    wait_until(
         lambda: sum(executor["isActive"] for executor in status_api.executors(application).values()) == 3,
+        what="three executors again",
     )
     status_api.touch(application, "stop")
     application.wait_for_end("COMPLETED")
@@ -81,7 +84,7 @@ def test_an_executor_that_is_killed_for_its_memory_is_reported_as_that(applicati
     def lost():
         return [number for number, executor in status_api.executors(application).items() if "removeReason" in executor]
 
-    [executor] = eventually("an executor to be killed", lost)
+    [executor] = wait_until(lost, what="an executor to be killed")
     assert "OOMKilled" in outlive(application, executor)
     assert 2 * MAPS < stored_partitions_computed(application) < 4 * MAPS
     finish(application)
@@ -98,7 +101,7 @@ def test_a_node_that_falls_silent_costs_only_its_own_blocks(application, victim,
     finally:
         run(CLUSTER, remedy, node)
         wait_for_node(node)
-    eventually("its old pod to go", lambda: executor not in application.running_executors())
+    wait_until(lambda: executor not in application.running_executors(), what="its old pod to go")
     finish(application)
 
 

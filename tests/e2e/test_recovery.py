@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from e2e.harness import PROGRAMS, Namespace, eventually, run
+from e2e.harness import PROGRAMS, Namespace, run
+from waiting import wait_until
 
 OPERATOR = "--selector=app.kubernetes.io/name=ferro-operator"
 
@@ -25,7 +26,7 @@ def delete_executor(application, executor_id):
 
 def wait_for_more_answers(application):
     so_far = application.log().count("a right answer")
-    eventually("two more answers", lambda: application.log().count("a right answer") >= so_far + 2)
+    wait_until(lambda: application.log().count("a right answer") >= so_far + 2, what="two more answers")
 
 
 def finish(application):
@@ -40,7 +41,7 @@ def operator_stopped():
     home = Namespace(run("kubectl", "get", "deployments", "-A", OPERATOR, "-o=jsonpath={..metadata.namespace}"))
     home.kubectl("scale", "deployments", OPERATOR, "--replicas=0")
     try:
-        eventually("the operator to stop", lambda: not home.items("pods", OPERATOR))
+        wait_until(lambda: not home.items("pods", OPERATOR), what="the operator to stop")
         yield
     finally:
         home.kubectl("scale", "deployments", OPERATOR, "--replicas=1")
@@ -65,7 +66,7 @@ def test_the_application_goes_on_while_the_operator_restarts(application):
 
     # The new operator takes a fresh id, and the driver accepts its token: only so can it learn the rack.
     application.wait_for_executors(1, 3)
-    eventually("the new placement", lambda: re.search(r"executor 3 is on node=\S+ rack=rack-", application.log()))
+    wait_until(lambda: re.search(r"executor 3 is on node=\S+ rack=rack-", application.log()), what="the new placement")
     finish(application)
 
 
@@ -78,4 +79,4 @@ def test_a_deleted_driver_fails_the_application(application):
 def test_deleting_a_running_application_leaves_nothing(application):
     assert len(application.pods()) == 3
     application.namespace.kubectl("delete", "sparkapp", application.name)
-    eventually("its objects to go", lambda: not application.namespace.items("pods,services,secrets"))
+    wait_until(lambda: not application.namespace.items("pods,services,secrets"), what="its objects to go")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from e2e.harness import CLUSTER, PROGRAMS, eventually, merged, run
+from e2e.harness import CLUSTER, PROGRAMS, merged, run
 from e2e.s3_client import FILES, ROWS_PER_FILE
 from metrics.tools import Machine
 from s3 import S3, serve_s3
+from waiting import wait_until
 
 CONTROL = Machine(run(CLUSTER, "address").strip(), [CLUSTER, "exec", "control"])
 KEYS = 20_000
@@ -88,7 +89,7 @@ def wait_for_stall(application, executor, name):
         pod = application.running_executors().get(executor)
         return pod and f"stalled in {name}" in application.namespace.kubectl("logs", pod)
 
-    eventually(f"executor {executor} to stall in {name}", has_stalled)
+    wait_until(has_stalled, what=f"executor {executor} to stall in {name}")
 
 
 def kill(namespace, *pods):

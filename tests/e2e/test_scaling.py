@@ -1,7 +1,7 @@
 """The operator gives an application the executors that it asks for, where it asks for them."""
 
 from e2e import status_api
-from e2e.harness import eventually
+from waiting import wait_until
 
 ELASTIC = """
 import threading, time
@@ -59,13 +59,14 @@ def test_executors_go_from_none_to_the_maximum_and_back(namespace, tmp_path):
     assert application.pods("spark-role=executor") == []
 
     status_api.touch(application, "grow")
-    eventually(
-        "three busy executors", lambda: sum(e["activeTasks"] for e in status_api.executors(application).values()) == 3
+    wait_until(
+        lambda: sum(e["activeTasks"] for e in status_api.executors(application).values()) == 3,
+        what="three busy executors",
     )
     assert len(application.pods("spark-role=executor")) == 3
 
     status_api.touch(application, "shrink")
-    eventually("no executors", lambda: not application.pods("spark-role=executor"))
+    wait_until(lambda: not application.pods("spark-role=executor"), what="no executors")
 
     status_api.touch(application, "finish")
     application.wait_for_end("COMPLETED")
@@ -87,7 +88,7 @@ def test_new_pods_keep_off_an_excluded_node(namespace, tmp_path):
     application.wait_for_log("bad node: ")
     bad = application.log().partition("bad node: ")[2].partition(".\n")[0]
 
-    name = eventually("a replacement", lambda: application.running_executors().get(3))
+    name = wait_until(lambda: application.running_executors().get(3), what="a replacement")
     [pod] = [pod["spec"] for pod in application.pods() if pod["metadata"]["name"] == name]
     assert pod["nodeName"] != bad
     assert bad in str(pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"])

@@ -10,9 +10,10 @@ import textwrap
 import pytest
 
 from e2e import status_api
-from e2e.harness import Application, eventually, run
+from e2e.harness import Application, run
 from e2e.relay import Relay
 from terminal import shell
+from waiting import wait_until
 
 SMALL = ["--driver-memory=512m", "--executor-memory=512m"]
 PROGRAM = """
@@ -91,7 +92,7 @@ def everything(tmp_path):
 
 
 def wait_until_empty(namespace):
-    eventually("everything to go", lambda: not namespace.items("sparkapplications,pods,services,secrets"))
+    wait_until(lambda: not namespace.items("sparkapplications,pods,services,secrets"), what="everything to go")
 
 
 def test_cluster_mode_ships_the_program_and_ends_as_it_does(start, namespace, tmp_path):
@@ -189,7 +190,7 @@ def test_the_shell_shows_tables_and_cancels_a_query_in_the_cluster(ferro, namesp
         terminal.type("SELECT 1; SELECT count(*) FROM range(1000000000000000) WHERE id % 7 = 9;\r")
         terminal.read_until("Time taken")
         (name,) = (application["metadata"]["name"] for application in namespace.items("sparkapplications"))
-        eventually("the query to run", lambda: status_api.ask(Application(namespace, name), "jobs?status=running"))
+        wait_until(lambda: status_api.ask(Application(namespace, name), "jobs?status=running"), what="the query to run")
         terminal.ask("\x03", "Cancelled.")
         assert "|45 " in terminal.ask("SELECT sum(id) FROM range(10);\r")
     wait_until_empty(namespace)

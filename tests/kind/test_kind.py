@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from e2e.harness import REPOSITORY, run
-from metrics.tools import cached
+from installing import from_conda
 
 HERE = Path(__file__).parent
 KIND, OWN = HERE / "cluster", REPOSITORY / "tests/cluster/cluster"
@@ -62,10 +62,7 @@ def test_no_verb_touches_a_container_that_is_not_a_worker(with_stand_in, tmp_pat
 
 
 def test_the_scripts_and_the_workflow_pass_their_linters():
-    def install(folder):
-        run("micromamba", "create", "-qy", f"--prefix={folder}", "-c", "conda-forge", "actionlint", "shellcheck")
-
-    tools = cached("linters", install) / "bin"
+    tools = from_conda("linters", "actionlint", "shellcheck")
     scripts = [KIND, HERE / "choose", HERE / "docker", OWN, OWN.with_name("deploy")]
     run(f"{tools}/shellcheck", "--external-sources", *map(str, scripts))
     run(f"{tools}/actionlint", f"-shellcheck={tools}/shellcheck", str(REPOSITORY / ".github/workflows/ci.yaml"))

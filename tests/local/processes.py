@@ -3,7 +3,6 @@
 import fnmatch
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +15,10 @@ def children(pid: int) -> list[int]:
             if int(parent) == pid and state != "Z":
                 found.append(int(stat.parent.name))
     return sorted(found)
+
+
+def descendants(pid: int) -> list[int]:
+    return [found for child in children(pid) for found in (child, *descendants(child))]
 
 
 def files_in(folder: Path, pattern: str = "*") -> list[str]:
@@ -38,10 +41,3 @@ def is_idle(pid: int) -> bool:
     before = cpu_ticks(pid)
     time.sleep(0.3)
     return cpu_ticks(pid) - before <= 1
-
-
-def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)

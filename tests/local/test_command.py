@@ -1,46 +1,12 @@
 """`ferro submit` and `ferro sql`, as users type them."""
 
-import os
-import signal
-import subprocess
-import sys
-import textwrap
 from pathlib import Path
 
 import pytest
 
-from local.processes import children, is_running, wait_until
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLUSTER = "local-cluster[2,1,512]"
 SESSION = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n"
-
-
-@pytest.fixture
-def environment(tmp_path):
-    """No `java` is on this PATH, and scratch files go to a folder of their own."""
-    (tmp_path / "scratch").mkdir()
-    return {"PYSPARK_PYTHON": sys.executable, "PATH": str(tmp_path), "TMPDIR": str(tmp_path / "scratch")}
-
-
-@pytest.fixture
-def run(ferro, tmp_path, environment):
-    def run(*words, stdin="", **variables):
-        options = {"cwd": tmp_path, "env": environment | variables, "input": stdin, "timeout": 120}
-        done = subprocess.run([ferro, *words], capture_output=True, text=True, check=False, **options)
-        assert not list((tmp_path / "scratch").iterdir()), "scratch files were left behind"
-        return done
-
-    return run
-
-
-@pytest.fixture
-def program(tmp_path):
-    def write(text, name="app.py"):
-        (tmp_path / name).write_text(textwrap.dedent(text))
-        return name
-
-    return write
 
 
 @pytest.mark.parametrize("master", ["local", "local[*]", "local[3,2]", CLUSTER])
@@ -131,34 +97,6 @@ def test_a_mistake_gives_one_message(run, words, message):
     assert done.stderr.count(message) == 1, done.stderr
 
 
-@pytest.mark.parametrize(
-    ("flags", "values"),
-    [
-        ([], "defaults defaults defaults"),
-        (["-c", "spark.c=flag"], "defaults defaults flag"),
-        (["--properties-file", "own.conf", "-c", "spark.c=flag"], "<undefined> own flag"),
-        (["--properties-file", "own.conf", "--load-spark-defaults"], "defaults own own"),
-    ],
-)
-@pytest.mark.parametrize("variable", ["SPARK_CONF_DIR", "SPARK_HOME"])
-def test_files_of_settings_lie_below_the_flags(run, program, tmp_path, flags, values, variable):
-    (tmp_path / "conf").mkdir()
-    program("# note\nspark.a defaults\nspark.b=defaults\nspark.c\tdefaults  \n", "conf/spark-defaults.conf")
-    program("spark.b own\r\nspark.c own\r\n", "own.conf")
-    folder = {variable: "conf" if variable == "SPARK_CONF_DIR" else "."}
-    done = run("sql", *flags, "-e", "SET spark.a; SET spark.b; SET spark.c", **folder)
-    assert done.stdout.split()[1::2] == values.split(), done.stderr
-
-
-def test_a_wrong_default_names_its_file_unless_a_flag_replaces_it(run, program):
-    program("spark.executor.memory lots\nspark.app.name nightly\nspark.my.password hunter2", "spark-defaults.conf")
-    app = program(SESSION + "print(spark.conf.get('spark.app.name'))")
-    assert "./spark-defaults.conf: The value 'lots'" in run("submit", app, SPARK_CONF_DIR=".").stderr
-    done = run("submit", "--verbose", "--executor-memory=1g", app, SPARK_CONF_DIR=".")
-    assert done.stdout == "nightly\n"
-    assert "spark.executor.memory=1g\nspark.my.password=*********(redacted)\n" in done.stderr
-
-
 def test_an_unusable_scratch_folder_ends_the_application(run):
     done = run("sql", "-c", "spark.local.dir=/proc/nope", "-e", "SELECT 1")
     assert (done.returncode, done.stdout) == (1, "")
@@ -183,20 +121,3 @@ def test_a_script_stops_at_its_first_failure(run):
 def test_a_script_saved_on_windows_gives_the_same_rows(run, tmp_path):
     (tmp_path / "q.SQL").write_bytes("\ufeff-- note\r\nSELECT 'é',\r\n 2;\r\n\r\n".encode())
     assert run("submit", "q.SQL").stdout == "é\t2\n"
-
-
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
-def test_no_process_outlives_a_stopped_application(ferro, program, tmp_path, environment, number):
-    app = program(SESSION + "print(spark.range(9).count())\nspark.range(10**15).where('id % 7 = 9').count()")
-    command = [ferro, "submit", "--master", CLUSTER, app]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as driver:
-        assert driver.stdout.readline() == "9\n"
-        started = children(driver.pid)
-        assert len(started) == 3
-        if number == signal.SIGINT:  # a terminal sends it to the program too
-            os.kill(started[-1], number)
-        driver.send_signal(number)
-        assert driver.wait(30) == (-number if number == signal.SIGKILL else 128 + number)
-    wait_until(lambda: not any(map(is_running, started)))
-    left = [path.name for path in (tmp_path / "scratch").iterdir()]
-    assert [name[:14] for name in left] == (["ferro-program-"] if number == signal.SIGKILL else [])

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from local.processes import children, cpu_ticks, files_in, is_idle, is_running, wait_until
+from local.processes import children, cpu_ticks, files_in, is_idle, is_running
 from serving import serve
+from waiting import wait_until
 
 ROWS = 2_000_000
 TOTALS = (ROWS, ROWS * (ROWS - 1) // 2)

@@ -11,8 +11,9 @@ from urllib.parse import urlparse
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from local.processes import cpu_ticks, is_idle, wait_until
+from local.processes import cpu_ticks, is_idle
 from serving import serve
+from waiting import wait_until
 
 
 class Link(socketserver.ThreadingTCPServer):

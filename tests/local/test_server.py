@@ -11,8 +11,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import udf
 
-from local.processes import files_in, wait_until
+from local.processes import files_in
 from serving import serve
+from waiting import wait_until
 from web import make_certificate
 
 CERTIFICATE, KEY = "spark.ferro.connect.tls.certificateFile", "spark.ferro.connect.tls.keyFile"

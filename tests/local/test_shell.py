@@ -2,8 +2,9 @@
 
 import pytest
 
-from local.processes import cpu_ticks, wait_until
+from local.processes import cpu_ticks
 from terminal import PROMPT, shell
+from waiting import wait_until
 
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
 

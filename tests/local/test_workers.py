@@ -13,8 +13,9 @@ from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from local.processes import children, files_in, is_running, wait_until
+from local.processes import children, files_in, is_running
 from serving import serve
+from waiting import wait_until
 
 # Workers cannot import this file, so its functions travel whole.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])

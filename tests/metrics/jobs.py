@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from e2e.harness import eventually
 from metrics.kafka import Kafka
 from metrics.tools import Daemon, Machine
+from waiting import wait_until
 
 ROUNDS = Path(__file__).parent / "programs/rounds.py"
 TASKS, SHUFFLED_ROWS = 12, 1000
@@ -58,7 +58,7 @@ class Rounds:
             latest = kafka.latest(application)
             return {name: sum(latest[key] for key in latest if key.endswith(f".{name}")) for name in expected}
 
-        eventually(f"{expected} in Kafka", lambda: totals() == expected)
+        wait_until(lambda: totals() == expected, what=f"{expected} in Kafka")
 
 
 def start_rounds(ferro: Path, folder: Path, master: str, settings: dict[str, str]) -> Daemon:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metrics.tools import Daemon, Machine, kafka_command, need
+from metrics.tools import Daemon, Machine, kafka_command
 
 PLAIN_PORT, SECURE_PORT, CONTROLLER_PORT = 19092, 19093, 19094
 USER, PASSWORD = "ferro", "correct-horse-battery"
@@ -60,7 +60,7 @@ class Kafka:
     def configure(self) -> None:
         host, key = self.machine.address, self.folder / "key.pem"
         request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=kafka -addext subjectAltName=IP:{host}".split()
-        self.machine.run(need("openssl", "openssl"), *request, "-keyout", str(key), "-out", str(self.certificate))
+        self.machine.run("openssl", *request, "-keyout", str(key), "-out", str(self.certificate))
         key.write_text(key.read_text() + self.certificate.read_text())
         login = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
         settings = {

@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from e2e.harness import eventually
 from metrics.jobs import ROUNDS, Rounds, driver_address, fetch, flags, start_rounds
 from metrics.kafka import PASSWORD, PATIENT, SINK
 from submitting import CLUSTER
+from waiting import wait_until
 
 DROPPING = "is dropping records"
 
@@ -28,8 +28,8 @@ def test_two_lines_in_metrics_properties_report_a_short_job(kafka, submit):
 
     application = rounds.application()
     timer = f"{application}.driver.DAGScheduler.messageProcessingTime"
-    eventually(
-        "a timer's numbers", lambda: all(kafka.latest(application).get(f"{timer}.{n}") for n in ("count", "p99"))
+    wait_until(
+        lambda: all(kafka.latest(application).get(f"{timer}.{n}") for n in ("count", "p99")), what="a timer's numbers"
     )
     for record in kafka.records(application):
         assert record.payload.keys() == {"name", "timestamp", "value"}
@@ -41,7 +41,9 @@ def test_two_lines_in_metrics_properties_report_a_short_job(kafka, submit):
         (f"{application}.driver.executor.shuffleRecordsRead", "counter"),
         (f"{timer}.p99", "timer"),
     }
-    eventually("each type", lambda: expected <= {(it.key, it.headers["type"]) for it in kafka.records(application)})
+    wait_until(
+        lambda: expected <= {(it.key, it.headers["type"]) for it in kafka.records(application)}, what="each type"
+    )
 
 
 def test_the_last_counts_of_driver_and_executors_are_what_the_job_did(kafka, submit):

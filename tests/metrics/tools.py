@@ -1,71 +1,32 @@
-"""Installs Kafka and Prometheus into the cache, and runs servers for a test."""
+"""Runs servers, such as Kafka and Prometheus, for a test."""
 
-import hashlib
 import os
 import random
-import shutil
 import signal
 import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from e2e.harness import eventually, run
+from e2e.harness import run
+from installing import from_debian, java_tool, maven_jars
+from waiting import wait_until
 
-CACHE = Path(os.environ.get("FERRO_CACHE") or Path.home() / ".cache/ferro") / "metrics"
 POM = Path(__file__).with_name("pom.xml")
 T = TypeVar("T")
 
 
-def apt(*arguments: str) -> None:
-    if os.geteuid() == 0:
-        run("apt-get", "update", "-qq")
-    run(*arguments)
-
-
-def need(program: str, package: str) -> str:
-    if not shutil.which(program):
-        apt("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "--no-install-recommends", package)
-    return shutil.which(program) or program
-
-
-def cached(name: str, fill: Callable[[Path], object]) -> Path:
-    """A folder in the cache. It appears only when it is whole."""
-    if not (CACHE / name).exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            fill(Path(scratch, name))
-            Path(scratch, name).rename(CACHE / name)
-    return CACHE / name
-
-
-def maven_jars(name: str, pom: Path) -> Path:
-    """A folder with the POM's dependencies."""
-
-    def fetch(folder: Path) -> None:
-        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-        run(need("mvn", "maven"), "--batch-mode", "--quiet", f"--file={pom}", goal, f"-DoutputDirectory={folder}")
-
-    return cached(f"{name}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}", fetch)
-
-
 def kafka_command(main_class: str) -> list[str]:
-    java, jars = need("java", "default-jre-headless"), maven_jars("kafka", POM)
+    java, jars = java_tool("java"), maven_jars("kafka", POM)
     quick = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
     return [java, *quick, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars}/*", main_class]
 
 
 def prometheus_program(name: str) -> str:
     """Debian's package is unpacked rather than installed, which would also start a service."""
-
-    def fetch(folder: Path) -> None:
-        apt("env", f"--chdir={folder.parent}", "apt-get", "download", "prometheus")
-        run("dpkg-deb", "--extract", str(next(folder.parent.glob("*.deb"))), str(folder))
-
-    return str(cached("prometheus", fetch) / "usr/bin" / name)
+    return str(from_debian("prometheus") / "usr/bin" / name)
 
 
 @dataclass(frozen=True)
@@ -114,7 +75,7 @@ class Daemon:
             assert value or not has_ended, f"waited for {what}, but the process ended:\n{self.output()[-4000:]}"
             return value
 
-        return eventually(what, while_running)
+        return wait_until(while_running, what=what)
 
     def stop(self, how: signal.Signals = signal.SIGKILL) -> int:
         if self.process.poll() is None:

@@ -4,7 +4,7 @@ import socket
 import struct
 import time
 
-from e2e.harness import eventually
+from waiting import wait_until
 
 PRODUCE, METADATA = 0, 3
 Headers = dict[bytes, bytes | None]
@@ -54,4 +54,4 @@ def produce(address: str, topic: str, records: list[tuple[bytes | None, Headers]
             request = struct.pack(">hhi", -1, 1, 60_000) + topics + struct.pack(">iii", 1, 0, len(data)) + data
             return call(PRODUCE, 3, request)[len(topics) + 8 :].startswith(b"\0\0")
 
-        eventually("the broker to accept the records", is_accepted)
+        wait_until(is_accepted, what="the broker to accept the records")

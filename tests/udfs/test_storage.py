@@ -1,7 +1,8 @@
 """A cached DataFrame that is larger than memory lives on disk, and only for as long as it is wanted."""
 
-from local.processes import files_in, wait_until
+from local.processes import files_in
 from serving import serve
+from waiting import wait_until
 
 ROWS = 3_000_000
 

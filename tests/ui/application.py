@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from local.processes import wait_until
+from waiting import wait_until
 
 MARKUP = '<script>document.title="ran"</script><img src=x>'
 PROGRAM = Path(__file__).parent / "programs/eventful.py"

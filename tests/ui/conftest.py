@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from metrics.tools import need
+from installing import chromium
 from ui.application import eventful
 
 
@@ -15,7 +15,7 @@ def running(ferro, tmp_path):
 def browser():
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need("chromium", "chromium"), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium(), args=["--disable-gpu"])
         yield browser
         browser.close()
 

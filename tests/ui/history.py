@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pyspark
 
-from local.processes import wait_until
-from metrics.tools import need
+from installing import java_tool
+from waiting import wait_until
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def history_server(logs: Path, folder: Path) -> Iterator[str]:
     """Its URL."""
     settings = {"fs.logDirectory": logs.as_uri(), "ui.port": 0, "fs.update.interval": "1s"}
     command = [
-        need("java", "default-jre-headless"),
+        java_tool("java"),
         *("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
         *(f"-Dspark.history.{key}={value}" for key, value in settings.items()),
         *("-cp", f"{Path(pyspark.__file__).parent}/jars/*", "org.apache.spark.deploy.history.HistoryServer"),

@@ -5,9 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from local.processes import wait_until
 from ui.application import MARKUP, Application, eventful, fetch
 from ui.history import history_server
+from waiting import wait_until
 
 PATHS = [
     *("", "/jobs", "/stages", "/allexecutors", "/environment", "/sql"),

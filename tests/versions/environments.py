@@ -1,15 +1,16 @@
 """A virtual environment for each supported PySpark release, made once and kept in FERRO_CACHE."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
+
+from installing import CACHE
 
 RELEASES = ["4.0.5", "4.1.4", "4.2.1", "4.3.0"]
 
 
 def python_with(release: str) -> Path:
-    folder = Path(os.environ.get("FERRO_CACHE", Path.home() / ".cache/ferro")) / f"pyspark-{release}"
+    folder = CACHE / f"pyspark-{release}"
     python, finished = folder / "bin/python", folder / "finished"
     if not finished.exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from metrics.tools import maven_jars, need
+from installing import java_tool, maven_jars
 from serving import serve
 
 SCALA = Path(__file__).with_name("scala")
@@ -25,7 +25,7 @@ true
 
 
 def test_queries_local_data_settings_and_errors(ferro):
-    java = Path(need("javac", "default-jdk-headless")).with_name("java")
+    java = Path(java_tool("javac")).with_name("java")
     jars = maven_jars("scala-client", SCALA / "pom.xml")
     command = [java, "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", f"{jars}/*", SCALA / "Smoke.java"]
     with serve(ferro, "local[2]") as server:

@@ -10,7 +10,7 @@ import pytest
 from pyspark.errors import AnalysisException
 from pyspark.errors.exceptions.connect import SparkException
 
-from local.processes import wait_until
+from waiting import wait_until
 
 
 def rows(spark, start, end, tasks=2):

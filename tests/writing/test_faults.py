@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 from pyspark import TaskContext
 
-from local.processes import children, wait_until
+from local.processes import children
 from serving import serve
+from waiting import wait_until
 
 TASKS, ROWS = 6, 6000
 SPECULATION = {

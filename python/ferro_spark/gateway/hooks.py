@@ -3,6 +3,7 @@
 import functools
 import importlib
 import json
+import uuid
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
+from ferro_spark.gateway.channel import connect
 from ferro_spark.gateway.properties import local_properties
 
 NEEDS_FULL_PACKAGE = (
@@ -43,6 +45,8 @@ def execute(client: SparkConnectClient, request: Any, *rest: Any, **options: Any
     request.user_context.extensions.add(
         type_url="ferro/properties", value=json.dumps(local_properties.for_job()).encode()
     )
+    # Ctrl-C interrupts the operation by its id, which not every release gives it.
+    request.operation_id = request.operation_id or str(uuid.uuid4())
     responses = stock_execute(client, request, *rest, **options)
     if not load.cache_info().currsize or not pyspark.SparkContext._active_spark_context:
         yield from responses
@@ -68,6 +72,7 @@ def install() -> None:
     hooks: list[tuple[object, str, object]] = [
         (SparkSession, "sparkContext", property(lazily("sessions", "context_of"))),
         (SparkSession, "_jsc", property(lambda session: session.sparkContext._jsc)),
+        (SparkConnectClient, "__init__", connect),
         (SparkConnectClient, "_execute_and_fetch_as_iterator", execute),
         (DataFrame, "toLocalIterator", iterate),
         (DataFrame, "rdd", property(lazily("dataframes", "rows_of"))),

@@ -7,7 +7,7 @@ import pytest
 from pyspark import InheritableThread, TaskContext, inheritable_thread_target
 from pyspark.errors import IllegalArgumentException
 
-from local.processes import wait_until
+from waiting import wait_until
 
 
 def test_local_properties_reach_tasks_and_only_threads_that_inherit(sc):

@@ -11,7 +11,7 @@ from ferro_spark.gateway import driver
 from pyspark import SparkFiles, StorageLevel
 from pyspark.errors import PySparkRuntimeError
 
-from local.processes import wait_until
+from waiting import wait_until
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ pub fn load_properties(conf: &mut Conf) -> Result<(), MetricsError> {
     for (key, value) in pairs.into_iter().rev() {
         let setting = format!("{PREFIX}{}", key.strip_prefix(PREFIX).unwrap_or(&key));
         if conf.explicit(&setting).is_none() {
-            conf.set(setting, value).map_err(|error| MetricsError::setting(&key, error.expected))?;
+            conf.set(setting, value).map_err(|error| MetricsError::setting(&key, error.to_string()))?;
         }
     }
 

@@ -53,7 +53,8 @@ def test_a_program_without_rdds_does_not_load_the_gateway(submit):
         SparkSession.builder.getOrCreate().range(1).count()
         print(*sorted(name for name in sys.modules if name.startswith("ferro_spark.")))
     """)
-    loaded = ["gateway", "gateway.call_sites", "gateway.hooks", "gateway.properties", "launcher"]
+    hooks = ["gateway", *(f"gateway.{name}" for name in ("call_sites", "channel", "hooks", "properties"))]
+    loaded = ["attach", "failures", *hooks, "interactive", "launcher"]
     assert submit.output(app) == [" ".join(f"ferro_spark.{name}" for name in loaded)]
 
 

@@ -39,6 +39,7 @@ impl Executor {
             Message::Launch(launch) => self.launch(launch)?,
             Message::KillTask(task) => self.task(task).into_iter().for_each(|task| task.killed.cancel()),
             Message::Answer(answer) => self.task(answer.task).into_iter().for_each(|task| task.answer(answer.clone())),
+            Message::PartTaken(task) => self.task(task).into_iter().for_each(|task| task.note_part_taken()),
             Message::ForgetStage(stage) => free(&self.workers, self.stages.remove(&stage)),
             Message::ForgetShuffle(shuffle) => free(&self.workers, self.fetcher.store.forget(shuffle)),
             Message::TakeOver(request) => self.take_over(request),

@@ -8,6 +8,8 @@ use std::sync::{Arc, Weak};
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
 
+use ferro_engine::run::SCAN_CONSUMER;
+
 use crate::shuffle::Store;
 
 /// Shared by operators and shuffle blocks. Blocks go to disk before anything is refused memory; then operators spill.
@@ -18,7 +20,7 @@ pub struct Budget {
     pool: FairSpillPool,
     store: Weak<Store>,
     bytes: usize,
-    /// What cannot be spilled on request.
+    /// What cannot be spilled on request, and does not soon go by itself.
     pinned: AtomicUsize,
 }
 
@@ -37,7 +39,7 @@ impl Budget {
 
 fn pinned_part(reservation: &MemoryReservation, bytes: usize) -> usize {
     let consumer = reservation.consumer();
-    if consumer.can_spill() || consumer.name() == Store::CONSUMER { 0 } else { bytes }
+    if consumer.can_spill() || [Store::CONSUMER, SCAN_CONSUMER].contains(&consumer.name()) { 0 } else { bytes }
 }
 
 impl fmt::Display for Budget {

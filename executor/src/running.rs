@@ -6,11 +6,11 @@ use bytes::Bytes;
 use ferro_engine::run::{Driver, Meter};
 use ferro_protocol::from_executor::Message;
 use ferro_protocol::question::Topic;
-use ferro_protocol::{Answer, FromExecutor, Question};
+use ferro_protocol::{Answer, FromExecutor, Question, ResultPart};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 use tokio_util::sync::CancellationToken;
 
 /// The way to the driver.
@@ -24,9 +24,8 @@ impl Outgoing {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("another attempt of the task has the right to commit")]
-pub(crate) struct NotTheCommitter;
+/// How many parts of a task's result may be on their way to the driver.
+const PARTS_IN_FLIGHT: usize = 2;
 
 pub(crate) struct RunningTask {
     id: u64,
@@ -39,12 +38,22 @@ pub(crate) struct RunningTask {
     /// A task may have several Python workers, but only one question at a time.
     turn: tokio::sync::Mutex<()>,
     asker: Mutex<Option<oneshot::Sender<Answer>>>,
+    parts_in_flight: Semaphore,
 }
 
 impl RunningTask {
     pub fn new(id: u64, outgoing: Outgoing) -> Self {
         let (killed, meter, accumulators, turn, asker) = Default::default();
-        Self { id, outgoing, killed, meter, accumulators, turn, asker }
+        Self {
+            id,
+            outgoing,
+            killed,
+            meter,
+            accumulators,
+            turn,
+            asker,
+            parts_in_flight: Semaphore::new(PARTS_IN_FLIGHT),
+        }
     }
 
     pub async fn ask(&self, topic: Topic, message: String) -> Result<Answer, oneshot::error::RecvError> {
@@ -56,6 +65,16 @@ impl RunningTask {
 
     pub fn answer(&self, answer: Answer) {
         self.asker.lock().take().into_iter().for_each(|asker| drop(asker.send(answer.clone())));
+    }
+
+    /// Waits for the driver to keep up, so that a large result is never whole on the executor.
+    pub async fn send_part(&self, batches: Vec<Bytes>) {
+        self.parts_in_flight.acquire().await.into_iter().for_each(SemaphorePermit::forget);
+        self.outgoing.send(Message::ResultPart(ResultPart { task: self.id, batches }));
+    }
+
+    pub fn note_part_taken(&self) {
+        self.parts_in_flight.add_permits(1);
     }
 
     pub fn records_read(&self) -> u64 {

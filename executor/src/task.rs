@@ -17,17 +17,17 @@ use ferro_engine::run::{self, Batches, Meter, Task};
 use ferro_engine::shuffle::Partitioner;
 use ferro_functions::{ErrorKind, SparkError};
 use ferro_protocol::task_report::Outcome;
-use ferro_protocol::{
-    CommitDenied, DefineStage, Killed, Launch, MapOutput, Rows, TaskFailure, TaskMetrics, TaskReport,
-};
+use ferro_protocol::{DefineStage, Killed, Launch, MapOutput, Rows, TaskFailure, TaskMetrics, TaskReport};
 use futures::{FutureExt, TryStreamExt};
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::json;
 
 use crate::instruments;
 use crate::python::{Pool, TaskWorkers};
-use crate::running::{NotTheCommitter, RunningTask};
+use crate::running::RunningTask;
 use crate::shuffle::{FetchError, Fetcher, Inputs, Writer};
+
+const RESULT_PART_BYTES: u64 = 4 << 20;
 
 /// What an executor's tasks of one stage attempt share.
 pub(crate) struct Stage {
@@ -132,11 +132,7 @@ async fn execute(
                 .await
                 .map(Outcome::MapOutput)
         }
-        None => {
-            let rows = collect(batches, stage.max_result_bytes).await?;
-            metrics.result_bytes = rows.batches.iter().map(|batch| batch.len() as u64).sum();
-            Ok(Outcome::Rows(rows))
-        }
+        None => deliver(batches, stage.max_result_bytes, running, metrics).await.map(Outcome::Rows),
     }
 }
 
@@ -164,15 +160,20 @@ async fn write(
     }
 }
 
-async fn collect(mut batches: Batches, limit: u64) -> Result<Rows> {
-    let (mut rows, mut bytes) = (Rows::default(), 0);
+/// Sends the driver all but the last rows, which go with the report.
+async fn deliver(mut batches: Batches, limit: u64, running: &RunningTask, metrics: &mut TaskMetrics) -> Result<Rows> {
+    let (mut rows, mut sent) = (Rows::default(), 0);
     while let Some(batch) = batches.try_next().await? {
         let encoded = ipc::encode(&batch, Compression::None)?;
-        bytes += encoded.len() as u64;
-        if bytes > limit {
+        metrics.result_bytes += encoded.len() as u64;
+        if metrics.result_bytes > limit {
             return Err(result_too_large(limit).into());
         }
         rows.batches.push(encoded);
+        if metrics.result_bytes - sent >= RESULT_PART_BYTES {
+            running.send_part(std::mem::take(&mut rows.batches)).await;
+            sent = metrics.result_bytes;
+        }
     }
     Ok(rows)
 }
@@ -183,9 +184,6 @@ fn failure(error: DataFusionError) -> Outcome {
         return Outcome::FetchFailure(failure.clone());
     }
     let error = match error.find_root() {
-        DataFusionError::External(cause) if cause.is::<NotTheCommitter>() => {
-            return Outcome::CommitDenied(CommitDenied {});
-        }
         DataFusionError::ResourcesExhausted(detail) => {
             let message = format!("A task needs more memory than is left: raise spark.executor.memory. {detail}");
             SparkError::new(ErrorKind::Spark, "UNABLE_TO_ACQUIRE_MEMORY", message)

@@ -33,6 +33,12 @@ def is_running(pid: int) -> bool:
         return False
 
 
+def status_mib(pid: int, field: str) -> float:
+    """A figure of the process's memory, such as RssAnon."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status[field].split()[0]) / 1024
+
+
 def cpu_ticks(pid: int) -> int:
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
 

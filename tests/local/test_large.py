@@ -2,6 +2,9 @@
 
 import pyarrow as pa
 
+from local.processes import children, status_mib
+from serving import serve
+
 WIDE = 1_000_000
 
 
@@ -19,6 +22,14 @@ def test_many_narrow_rows_keep_their_order(spark):
 
 def test_a_row_larger_than_a_message_arrives_whole(spark):
     assert spark.range(1).selectExpr("repeat('xy', 70000000 + int(id))").first()[0] == "xy" * 70_000_000
+
+
+def test_a_tasks_result_is_never_whole_on_its_executor(ferro):
+    with serve(ferro, "local-cluster[1,1,256]") as server:
+        rows = server.spark.range(0, 400_000, 1, 1).selectExpr("id", "repeat('x', 1000 + int(id) % 2)")
+        assert rows.toArrow()["id"].equals(pa.chunked_array([pa.array(range(400_000))]))
+        [executor] = children(server.pid)
+        assert status_mib(executor, "VmHWM") < 300
 
 
 def test_an_iterator_holds_one_partition_at_a_time(submit):

@@ -75,7 +75,12 @@ fn call(expr: &Expr, values: &mut Vec<Expr>) -> Result<AggregateCall> {
 pub(crate) fn without_local_copies(input: Fragment) -> Fragment {
     let schema = &input.root.schema;
     let is_distinct = |keys: usize| keys == schema.fields().len();
-    if matches!(&input.root.kind, Kind::Aggregate(earlier) if is_distinct(earlier.keys.len())) {
+    // An aggregate that runs in pieces has whole groups in each.
+    let last = match (&input.root.kind, &input.root.inputs[..]) {
+        (Kind::Concat, [pieces]) => pieces,
+        _ => &input.root,
+    };
+    if matches!(&last.kind, Kind::Aggregate(earlier) if is_distinct(earlier.keys.len())) {
         return input;
     }
     let (keys, values) = (Expressions::columns(schema, 0..schema.fields().len()), Expressions::none(schema));

@@ -26,11 +26,7 @@ pub enum Action<P, R> {
         executor: ExecutorId,
         task: TaskId,
     },
-    /// Whether the task may commit its output.
-    Commit {
-        task: TaskId,
-        granted: bool,
-    },
+
     /// Comes once for each partition, in any order.
     PartitionDone {
         job: JobId,

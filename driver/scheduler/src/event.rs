@@ -93,10 +93,7 @@ pub enum Event<P, R> {
         task: TaskId,
         records: u64,
     },
-    /// Always answered at once, by an [`Action::Commit`](crate::Action::Commit).
-    CommitRequested {
-        task: TaskId,
-    },
+
     TaskEnded {
         task: TaskId,
         outcome: TaskOutcome<R>,
@@ -141,8 +138,6 @@ pub enum TaskOutcome<R> {
         retry: bool,
     },
     Killed,
-    /// The task asked to commit its output, and was refused.
-    CommitDenied,
 }
 
 /// What one map task wrote for one reduce partition.

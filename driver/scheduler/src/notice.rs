@@ -99,7 +99,7 @@ pub enum EndReason<R> {
     Killed {
         reason: &'static str,
     },
-    CommitDenied,
+
     ExecutorLost {
         reason: String,
         caused_by_application: bool,

@@ -35,8 +35,6 @@ pub(crate) struct RunningTask {
 pub(crate) struct RunningTasks {
     tasks: BTreeMap<TaskId, RunningTask>,
     by_attempt: BTreeSet<(u64, TaskId)>,
-    /// The task that has leave to commit, by stage and index.
-    committers: BTreeMap<(StageId, u32), TaskId>,
 }
 
 impl RunningTasks {
@@ -48,26 +46,12 @@ impl RunningTasks {
     pub fn remove(&mut self, id: TaskId) -> Option<RunningTask> {
         let task = self.tasks.remove(&id)?;
         self.by_attempt.remove(&(task.attempt, id));
-        if self.committers.get(&(task.stage, task.index)) == Some(&id) {
-            self.committers.remove(&(task.stage, task.index));
-        }
-        Some(task)
-    }
 
-    pub fn get(&self, id: TaskId) -> Option<&RunningTask> {
-        self.tasks.get(&id)
+        Some(task)
     }
 
     pub fn note_progress(&mut self, id: TaskId, records: u64) {
         self.tasks.entry(id).and_modify(|task| task.records_read = task.records_read.max(records));
-    }
-
-    /// Gives the task its partition's lock until it ends, unless a task has that already.
-    pub fn lock_partition(&mut self, id: TaskId) -> bool {
-        let Some(partition) = self.get(id).map(|task| (task.stage, task.index)) else { return false };
-        let is_free = !self.committers.contains_key(&partition);
-        self.committers.entry(partition).or_insert(id);
-        is_free
     }
 
     pub fn of_attempt(&self, attempt: u64) -> impl Iterator<Item = &RunningTask> {
@@ -98,6 +82,6 @@ impl RunningTasks {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.by_attempt.is_empty() && self.committers.is_empty()
+        self.by_attempt.is_empty()
     }
 }

@@ -53,13 +53,12 @@ pub enum TaskFailure {
     Killed {
         reason: String,
     },
-    CommitDenied,
 }
 
 impl TaskFailure {
     /// Whether it counts among the killed tasks rather than the failed ones.
     pub(crate) fn is_kill(&self) -> bool {
-        matches!(self, Self::Killed { .. } | Self::CommitDenied)
+        matches!(self, Self::Killed { .. })
     }
 }
 
@@ -72,7 +71,6 @@ impl fmt::Display for TaskFailure {
             }
             Self::ExecutorLost { reason, .. } => write!(formatter, "ExecutorLostFailure: {reason}"),
             Self::Killed { reason } => write!(formatter, "TaskKilled ({reason})"),
-            Self::CommitDenied => write!(formatter, "TaskCommitDenied: another attempt has committed"),
         }
     }
 }

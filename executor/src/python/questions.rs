@@ -1,21 +1,18 @@
 //! Passes a Python function's questions on to the driver. Both they and the answers are JSON.
 
 use bytes::Bytes;
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use ferro_functions::SparkError;
 use ferro_protocol::question::Topic;
 use serde_json::json;
 
-use crate::running::{NotTheCommitter, RunningTask};
+use crate::running::RunningTask;
 
-/// A task that may not commit ends here.
 pub(super) async fn relay(question: &[u8], task: &RunningTask) -> Result<Bytes> {
     let (topic, message): (String, String) = serde_json::from_slice(question).map_err(SparkError::internal)?;
     let topic =
         Topic::from_str_name(&topic).ok_or_else(|| SparkError::internal("A Python worker's question has no topic."))?;
     let answer = task.ask(topic, message).await.map_err(SparkError::internal)?;
-    if topic == Topic::Commit && answer.refusal.is_some() {
-        return Err(DataFusionError::External(Box::new(NotTheCommitter)));
-    }
+
     Ok(json!({"values": answer.values, "refusal": answer.refusal}).to_string().into())
 }

@@ -34,11 +34,6 @@ def enter(task: dict[str, Any], barrier: bool, executor: Channel) -> None:
     context._localProperties, context._cpus, context._resources = task["properties"], task["cpus"], {}
 
 
-def claim_commit() -> None:
-    """Returns only in the one attempt of the task that may commit its output. The executor ends the others."""
-    ask("COMMIT")
-
-
 def ask(topic: str, message: str = "") -> list[str]:
     answer = json.loads(channel.ask(json.dumps([topic, message]).encode()))
     if answer["refusal"]:

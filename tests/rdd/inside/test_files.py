@@ -9,7 +9,6 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from ferro_spark.worker import context
 from pyspark import SparkFiles, TaskContext
 from pyspark.errors import IllegalArgumentException, PythonException
 from pyspark.errors.exceptions.connect import SparkException
@@ -153,13 +152,3 @@ def test_added_files_folders_modules_and_archives_reach_tasks(sc, tmp_path):
     (tmp_path / "folder/shout.sh").touch()
     with pytest.raises(IllegalArgumentException, match="same name"):
         sc.addFile(f"{tmp_path}/folder/shout.sh")
-
-
-def test_the_right_to_commit_passes_on_when_its_holder_fails(sc):
-    def commit_then_fail_once(rows):
-        context.claim_commit()
-        if TaskContext.get().attemptNumber() == 0:
-            raise OSError("the commit failed")
-        return rows
-
-    assert sc.range(3, numSlices=1).mapPartitions(commit_then_fail_once).collect() == [0, 1, 2]

@@ -64,8 +64,8 @@ impl Planner<'_> {
             return self.gather(input).await;
         }
         let key = Expressions::columns(&input.root.schema, [0]);
-        let input = if input.splits.len() == 1 { input } else { self.by_keys(input, key.clone(), Ok).await? };
-        let order = SortOrder { keys: key, directions: vec![Direction::default()] };
-        Ok(input.pipe(Kind::Sort { order, fetch: None }, "Sort by group".into()))
+        let order = SortOrder { keys: key.clone(), directions: vec![Direction::default()] };
+        let sort = |rows: Fragment| Ok(rows.pipe(Kind::Sort { order, fetch: None }, "Sort by group".into()));
+        if input.splits.len() == 1 { sort(input) } else { self.by_keys(input, key, sort).await }
     }
 }

@@ -158,7 +158,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
             Event::NodeRemoved { node } => self.remove_node(&node),
             Event::OutputsMoved { shuffle, tasks, from, to, ok } => self.finish_move(shuffle, &tasks, from, to, ok),
             Event::TaskProgress { task, records } => self.running.note_progress(task, records),
-            Event::CommitRequested { task } => self.decide_commit(task),
+
             Event::TaskEnded { task, outcome } => self.end_task(task, outcome),
             Event::Tick => {
                 self.expire_executors();

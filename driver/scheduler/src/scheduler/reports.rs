@@ -21,7 +21,6 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
             }
             (TaskOutcome::Failed { error, .. }, _) => EndReason::Failed { error: error.clone() },
             (TaskOutcome::Killed, killed) => EndReason::Killed { reason: killed.unwrap_or("its executor stopped it") },
-            (TaskOutcome::CommitDenied, _) => EndReason::CommitDenied,
         };
         self.announce_end(&task, reason);
         self.act_on_end(&task, outcome);
@@ -39,7 +38,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
     }
 
     /// Whether its stage would take its success, and has no other for that partition.
-    pub(super) fn is_of_use(&self, task: &RunningTask) -> bool {
+    fn is_of_use(&self, task: &RunningTask) -> bool {
         let is_wanted = |kind: &Kind<P>| match kind {
             Kind::Result(_, delivery) => !delivery.delivered[task.index as usize],
             Kind::Map(shuffle) => self.shuffles.get(shuffle.id).is_some_and(|maps| maps.location(task.index).is_none()),
@@ -72,7 +71,7 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
                     self.count_failure(task, site, if retry { self.policy.task_failures } else { 1 }, "", Some(error));
                 }
             }
-            TaskOutcome::Killed | TaskOutcome::CommitDenied => {}
+            TaskOutcome::Killed => {}
         }
         if let Some(set) = self.stages.get_mut(&task.stage).and_then(|stage| stage.live_set(task.attempt)) {
             set.stop(task.index, &self.executors);
@@ -147,12 +146,5 @@ impl<P: Clone, R: Clone> Scheduler<P, R> {
             );
             self.abort_stage(stage, &reason, error);
         }
-    }
-
-    /// One task at a time may commit a partition, and none once the partition is done.
-    pub(super) fn decide_commit(&mut self, id: TaskId) {
-        let may_commit = self.running.get(id).is_some_and(|task| task.killed.is_none() && self.is_of_use(task));
-        let granted = may_commit && self.running.lock_partition(id);
-        self.actions.push(Action::Commit { task: id, granted });
     }
 }

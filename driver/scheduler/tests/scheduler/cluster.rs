@@ -172,7 +172,7 @@ impl Cluster {
                 assert!(!self.running.values().any(needs), "a task still needs executor {executor}");
                 self.forget(executor);
             }
-            Action::Commit { .. } | Action::Demand(_) | Action::Notice(_) => {}
+            Action::Demand(_) | Action::Notice(_) => {}
         }
     }
 

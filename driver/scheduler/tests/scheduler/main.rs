@@ -4,7 +4,7 @@ mod allocation;
 mod barrier;
 mod cancel;
 mod cluster;
-mod commit;
+
 mod decommission;
 mod disconnect;
 mod exclusion;

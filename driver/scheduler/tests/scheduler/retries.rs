@@ -92,12 +92,12 @@ fn a_waiting_retry_takes_the_executor_it_avoided_once_that_is_the_only_one() {
 }
 
 #[test]
-fn scenario_36_a_kill_a_denied_commit_or_a_deleted_pod_is_not_the_tasks_failure() {
+fn scenario_36_a_kill_or_a_deleted_pod_is_not_the_tasks_failure() {
     let mut cluster = Cluster::new(&[1]);
     cluster.submit(0, 1, &[]);
     (0..3).for_each(|_| cluster.fail(Reduce(0), 0));
     cluster.end(&cluster.task(Reduce(0), 0), TaskOutcome::Killed);
-    cluster.end(&cluster.task(Reduce(0), 0), TaskOutcome::CommitDenied);
+    cluster.end(&cluster.task(Reduce(0), 0), TaskOutcome::Killed);
     cluster.lose(ExecutorId(0), false);
     cluster.add(1, 1);
     cluster.fail(Reduce(0), 0);

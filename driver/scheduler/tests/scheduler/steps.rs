@@ -173,12 +173,4 @@ impl Cluster {
         };
         moves.into_iter().map(answer).collect()
     }
-
-    pub fn may_commit(&mut self, task: &Task) -> bool {
-        self.send(Event::CommitRequested { task: task.id });
-        match self.log.last() {
-            Some(Action::Commit { task: asker, granted }) if *asker == task.id => *granted,
-            other => panic!("{other:?} is no answer"),
-        }
-    }
 }

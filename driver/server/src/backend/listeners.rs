@@ -51,7 +51,7 @@ pub(super) fn task_ended(task: TaskInfo, reason: EndReason<TaskResult>, measured
             Some(TaskFailure::FetchFailed { shuffle, executor, message })
         }
         EndReason::Killed { reason } => Some(TaskFailure::Killed { reason: reason.into() }),
-        EndReason::CommitDenied => Some(TaskFailure::CommitDenied),
+
         EndReason::ExecutorLost { reason, caused_by_application } => {
             Some(TaskFailure::ExecutorLost { reason, caused_by_application })
         }

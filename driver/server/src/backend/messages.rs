@@ -46,7 +46,7 @@ pub(super) fn outcome(outcome: Option<Outcome>) -> TaskOutcome<TaskResult> {
             TaskOutcome::Failed { error: Err(plan::decode(&error).unwrap_or_else(SparkError::from)), retry }
         }
         Some(Outcome::Killed(_)) => TaskOutcome::Killed,
-        Some(Outcome::CommitDenied(_)) => TaskOutcome::CommitDenied,
+
         None => TaskOutcome::Failed { error: Err(SparkError::internal("a task's report is empty")), retry: true },
     }
 }

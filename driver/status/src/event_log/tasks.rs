@@ -69,10 +69,6 @@ fn reason(store: &Store, task: &TaskInfo, failure: &TaskFailure) -> Value {
         TaskFailure::Killed { reason } => {
             json!({"Reason": "TaskKilled", "Kill Reason": reason, "Accumulator Updates": []})
         }
-        TaskFailure::CommitDenied => json!({
-            "Reason": "TaskCommitDenied", "Job ID": task.stage.0, "Partition ID": task.partition,
-            "Attempt Number": task.attempt,
-        }),
     }
 }
 

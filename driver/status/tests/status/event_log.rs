@@ -75,7 +75,6 @@ fn every_way_for_a_task_or_an_executor_to_go_wrong_has_sparks_name() {
         TaskFailure::FetchFailed { shuffle: ShuffleId(3), executor, message: text() },
         TaskFailure::ExecutorLost { reason: text(), caused_by_application: false },
         TaskFailure::Killed { reason: text() },
-        TaskFailure::CommitDenied,
     ] {
         rig.run(rig.task(0, 0, 0), 1, Some(failure));
     }
@@ -93,8 +92,7 @@ fn every_way_for_a_task_or_an_executor_to_go_wrong_has_sparks_name() {
             ["ExceptionFailure", true],
             ["FetchFailed", true],
             ["ExecutorLostFailure", true],
-            ["TaskKilled", false],
-            ["TaskCommitDenied", false]
+            ["TaskKilled", false]
         ])
     );
     for class in ["ExecutorExcludedForStage", "ExecutorExcluded", "ExecutorUnexcluded"] {

@@ -83,6 +83,14 @@ impl ParquetFile {
         self.footer().row_groups()[..row_group].iter().map(RowGroupMetaData::num_rows).sum()
     }
 
+    /// What these columns of a row group take in the file.
+    pub fn stored_bytes(&self, row_group: usize, roots: &[usize]) -> usize {
+        let (group, schema) = (self.footer().row_group(row_group), self.metadata.parquet_schema());
+        let is_read = |leaf: &usize| roots.binary_search(&schema.get_column_root_idx(*leaf)).is_ok();
+        let sizes = (0..group.num_columns()).filter(is_read).map(|leaf| group.column(leaf).compressed_size());
+        sizes.fold(0, i64::saturating_add).clamp(0, self.input.listed.size as i64) as usize
+    }
+
     /// Fetches these columns of a row group. Gives a reader for each, and the number of rows.
     pub(super) async fn fetch(
         &self,

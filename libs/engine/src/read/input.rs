@@ -11,8 +11,9 @@ use bytes::Bytes;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::error::{DataFusionError, Result};
 use ferro_functions::SparkError;
+use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use object_store::path::Path;
 use object_store::{GetOptions, OBJECT_STORE_COALESCE_DEFAULT, ObjectStore, coalesce_ranges};
 
@@ -66,6 +67,10 @@ impl Input {
         matches!(self.medium, Medium::Held(_))
     }
 
+    pub fn is_remote(&self) -> bool {
+        matches!(self.medium, Medium::Remote(..))
+    }
+
     pub async fn all(&self) -> Result<Bytes> {
         self.read(0..self.listed.size).await
     }
@@ -81,7 +86,14 @@ impl Input {
                 file.read_exact_at(&mut bytes, range.start).map_err(|error| failed(self.path(), error))?;
                 bytes.into()
             }
-            Medium::Remote(store, key) => self.fetch(store.as_ref(), key, range).await?,
+            Medium::Remote(store, key) if range.end - range.start <= 2 * REQUEST_BYTES as u64 => {
+                self.fetch(store.as_ref(), key, range).await?
+            }
+            // One connection to a store is slower than the network.
+            Medium::Remote(store, key) => {
+                let requests = parts(range, REQUEST_BYTES).map(|part| self.fetch(store.as_ref(), key, part));
+                stream::iter(requests).buffered(REQUESTS_AHEAD).try_collect::<Vec<_>>().await?.concat().into()
+            }
         };
         self.meter.input_bytes.add(bytes.len());
         Ok(bytes)
@@ -102,14 +114,14 @@ impl Input {
 
     /// From a store, ranges that are near each other come in one request, and the requests run at once.
     pub async fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        if matches!(self.medium, Medium::Remote(..)) {
+        if self.is_remote() {
             return coalesce_ranges(ranges, |range| self.read(range), OBJECT_STORE_COALESCE_DEFAULT).await;
         }
-        let mut parts = Vec::with_capacity(ranges.len());
+        let mut read = Vec::with_capacity(ranges.len());
         for range in ranges {
-            parts.push(self.read(range.clone()).await?);
+            read.push(self.read(range.clone()).await?);
         }
-        Ok(parts)
+        Ok(read)
     }
 
     /// The file from the start of `wanted`, in pieces. What follows `wanted` is read only as it is asked for.
@@ -118,27 +130,43 @@ impl Input {
         let head = size.min(wanted.start + SMALL_BYTES);
         let tail = wanted.end.clamp(head, size);
         let pieces = |whole: Range<u64>, step: usize| {
-            let (input, end) = (self.clone(), whole.end);
-            stream::iter(whole.step_by(step)).map(move |start| {
+            let input = self.clone();
+            stream::iter(parts(whole, step)).map(move |part| {
                 let input = input.clone();
-                async move { input.read(start..end.min(start + step as u64)).await }
+                async move { input.read(part).await }
             })
         };
         let in_turn = |whole, step| pieces(whole, step).buffered(1).boxed();
-        let body = if matches!(self.medium, Medium::Remote(..)) {
-            // Spawned, so that they go on while the task parses.
-            let spawn = |request| async { SpawnedTask::spawn(request).await.map_err(SparkError::internal)? };
+        let body = if self.is_remote() {
             let divide = |bytes: Bytes| {
                 let starts = (0..bytes.len()).step_by(PIECE_BYTES);
                 stream::iter(starts.map(move |start| Ok(bytes.slice(start..bytes.len().min(start + PIECE_BYTES)))))
             };
-            pieces(head..tail, REQUEST_BYTES).map(spawn).buffered(REQUESTS_AHEAD).map_ok(divide).try_flatten().boxed()
+            pieces(head..tail, REQUEST_BYTES)
+                .map(|request| begin(true, request))
+                .buffered(REQUESTS_AHEAD)
+                .map_ok(divide)
+                .try_flatten()
+                .boxed()
         } else {
             in_turn(head..tail, PIECE_BYTES)
         };
         let small = SMALL_BYTES as usize;
         in_turn(wanted.start..head, small).chain(body).chain(in_turn(tail..size, small)).boxed()
     }
+}
+
+/// With `now`, the work goes on while the task is busy with earlier bytes. Otherwise it waits until it is awaited.
+pub(crate) fn begin<T: Send + 'static>(
+    now: bool,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> BoxFuture<'static, Result<T>> {
+    if now { SpawnedTask::spawn(work).map(|done| done.map_err(SparkError::internal)?).boxed() } else { work.boxed() }
+}
+
+fn parts(whole: Range<u64>, step: usize) -> impl Iterator<Item = Range<u64>> {
+    let end = whole.end;
+    whole.step_by(step).map(move |start| start..end.min(start + step as u64))
 }
 
 fn open_local(path: &std::path::Path, listed: &FileRange) -> Result<File> {

@@ -42,12 +42,13 @@ pub(crate) use columns::FileColumns;
 pub(crate) use evolve::Rebase;
 pub(crate) use failure::{Tolerance, corrupt};
 pub(crate) use frames::frames;
-pub(crate) use input::Input;
+pub(crate) use input::{Input, begin};
 pub(crate) use lines::Framing;
 pub(crate) use row_tests::RowTests;
 
-/// How many files on an object store a task asks for before it needs them.
-const FILES_AHEAD: usize = 32;
+/// How many files on an object store a task asks for before it needs them, if they are small.
+const FILES_AHEAD: u64 = 32;
+const BYTES_AHEAD: u64 = 32 << 20;
 
 /// One task's scan of one file.
 pub(crate) struct FileScan {
@@ -63,7 +64,7 @@ pub(crate) fn scan(scan: &Scan, schema: SchemaRef, files: &[FileRange], task: &T
     let tolerance = Tolerance::of(&scan.reading.options);
     let ahead = files_ahead(files);
     let opened = stream::iter(files.to_vec())
-        .map(move |range| open(shared.clone(), schema.clone(), range, task.clone()))
+        .map(move |range| begin(ahead > 1, open(shared.clone(), schema.clone(), range, task.clone())))
         .buffered(ahead);
     let batches = opened.flat_map(move |opened| {
         let batches = stream::once(future::ready(opened)).try_flatten();
@@ -84,7 +85,7 @@ async fn open(scan: Arc<Scan>, schema: SchemaRef, range: FileRange, task: Arc<Ta
     }
     let mut scan = FileScan { scan, schema, tests, columns };
     let batches = match reading.format {
-        Format::Parquet => return parquet::read(input, scan).await,
+        Format::Parquet => return parquet::read(input, scan, &task).await,
         Format::Avro => {
             let file = avro::AvroFile::open(input, &reading.options).await?;
             scan.columns = scan.columns.in_file(&file.schema, file.path(), |_| file.rebase)?;
@@ -146,5 +147,9 @@ fn as_batch(rows: StructArray) -> Result<RecordBatch> {
 }
 
 fn files_ahead(files: &[FileRange]) -> usize {
-    if files.iter().all(|file| file.path.local_path().is_some()) { 1 } else { FILES_AHEAD }
+    if files.iter().all(|file| file.path.local_path().is_some()) {
+        return 1;
+    }
+    let largest = files.iter().map(|file| file.bytes.end - file.bytes.start).max().unwrap_or(0);
+    (BYTES_AHEAD / largest.max(1)).clamp(2, FILES_AHEAD) as usize
 }

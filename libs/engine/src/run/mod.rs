@@ -38,6 +38,9 @@ pub use meter::Meter;
 pub use streams::coalesce;
 pub(crate) use streams::{filter, map};
 
+/// Holds fetched bytes, in the memory budget.
+pub const SCAN_CONSUMER: &str = "Scan";
+
 pub type Batches = BoxStream<'static, Result<RecordBatch>>;
 
 /// Where a stage's input shuffles are read from.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ferro_scheduler::{ExecutorId, JobId, MapLocation, StageAttempt, StageId, TaskId};
+use ferro_scheduler::{ExecutorId, MapLocation, StageAttempt, TaskId};
 
-use crate::cluster::{Cluster, Task, Work};
+use crate::cluster::{Task, Work};
 
 /// For each indeterminate map that something was computed from, which run of it that was.
 type Versions = BTreeMap<(u64, u32), TaskId>;
@@ -91,24 +91,6 @@ impl EpochAudit {
                 assert!(disk.written_after[&input.task] >= disk.write_offs, "{input:?} predates a known loss");
                 self.read.insert((shuffle.0, map), (reader, input.executor));
             }
-        }
-    }
-}
-
-/// No partition is committed twice, unless the task that had leave has ended without effect.
-#[derive(Default)]
-pub struct CommitAudit {
-    holders: BTreeMap<(StageId, u32), TaskId>,
-}
-
-impl CommitAudit {
-    pub fn note_grant(&mut self, id: TaskId, cluster: &Cluster) {
-        let task = cluster.running.get(&id).unwrap_or_else(|| panic!("task {id} may commit, but has ended"));
-        let rival = self.holders.insert((task.stage.stage, task.partition), id);
-        assert!(rival.is_none_or(|rival| !cluster.running.contains_key(&rival)), "{rival:?} and {id} may both commit");
-        if let Work::Reduce(job) = task.stage.payload {
-            let is_done = cluster.results.contains_key(&(JobId(job), task.partition));
-            assert!(!is_done && cluster.outcome(job).is_none(), "task {id} may commit what is already settled");
         }
     }
 }

@@ -16,7 +16,7 @@ mod world;
 
 use std::collections::BTreeMap;
 
-use ferro_scheduler::{Action, EndReason, JobOutcome, Locality, Notice};
+use ferro_scheduler::{Action, JobOutcome, Locality, Notice};
 use world::{World, ZombieFailures};
 
 use crate::cluster::Work;
@@ -39,7 +39,7 @@ const SIGHTS: &[Sight] = &sights! {
     "retry": Action::Launch { attempt: 1.., speculative: false, .. },
     "speculative copy": Action::Launch { speculative: true, .. },
     "launch on moved input": Action::Launch { stage, .. } if stage.revision > 0,
-    "denied commit": Action::Notice(Notice::TaskEnded { reason: EndReason::CommitDenied, .. }),
+
     "expiry": Action::RemoveExecutor { reason, .. } if reason.contains("heartbeat"),
     "removed node": Action::RemoveExecutor { reason, .. } if reason.contains("was removed"),
     "overdue decommissioning": Action::RemoveExecutor { reason, .. } if reason.contains("grace period"),

@@ -34,7 +34,6 @@ pub struct Job {
 pub struct Traits {
     pub is_indeterminate: bool,
     pub barrier_tasks: Option<u32>,
-    pub commits: bool,
 }
 
 #[derive(Default)]
@@ -97,8 +96,8 @@ impl Program {
             stage.preferences = (0..tasks).map(preference).collect();
         }
         let (is_indeterminate, barrier_tasks) = (!stage.determinate, stage.barrier.then_some(tasks));
-        let commits = random.random_bool(if matches!(work, Work::Map(_)) { 0.2 } else { 0.6 });
-        self.traits.insert(work, Traits { is_indeterminate, barrier_tasks, commits });
+
+        self.traits.insert(work, Traits { is_indeterminate, barrier_tasks });
         stage
     }
 

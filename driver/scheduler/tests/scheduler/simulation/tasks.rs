@@ -1,4 +1,4 @@
-//! Tasks run, ask to commit and report, and the scheduler's actions take effect.
+//! Tasks run and report, and the scheduler's actions take effect.
 
 use std::collections::BTreeMap;
 
@@ -23,13 +23,7 @@ impl World {
             None if task.killed && self.random.random() => TaskOutcome::Killed,
             None => self.execute(&task),
         };
-        let has_succeeded = matches!(outcome, TaskOutcome::Result(_) | TaskOutcome::MapOutput { .. });
-        if has_succeeded && self.program.traits(task.stage.payload).commits {
-            self.asking.insert(task.id, outcome);
-            self.in_flight.push(Event::CommitRequested { task: task.id });
-        } else {
-            self.in_flight.push(Event::TaskEnded { task: task.id, outcome });
-        }
+        self.in_flight.push(Event::TaskEnded { task: task.id, outcome });
     }
 
     fn execute(&mut self, task: &Task) -> Outcome {
@@ -85,14 +79,7 @@ impl World {
                     self.audit_rerun(task, stage.payload, partition);
                     self.epochs.note_reader(task, &stage);
                 }
-                Action::Commit { task, granted } => {
-                    if granted {
-                        self.commits.note_grant(task, &self.cluster);
-                    }
-                    let Some(success) = self.asking.remove(&task) else { continue };
-                    let outcome = if granted { success } else { TaskOutcome::CommitDenied };
-                    self.in_flight.push(Event::TaskEnded { task, outcome });
-                }
+
                 // Answers carry no number, so a connection must not repeat one after the same has been asked again.
                 Action::MoveOutputs { shuffle, ref tasks, from, to } => {
                     let asked = (&shuffle, tasks, &from, &to);

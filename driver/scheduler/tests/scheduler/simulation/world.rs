@@ -7,10 +7,10 @@ use rand::rngs::SmallRng;
 use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
 
-use super::audit::{CommitAudit, EpochAudit, VersionAudit};
+use super::audit::{EpochAudit, VersionAudit};
 use super::program::Program;
 use super::setup::Setup;
-use crate::cluster::{Cluster, Outcome, Work};
+use crate::cluster::{Cluster, Work};
 
 const STORMY_STEPS: u32 = 400;
 const CALM_STEPS: u32 = 20_000;
@@ -36,15 +36,14 @@ pub struct World {
     pub zombie_failures: ZombieFailures,
     pub versions: VersionAudit,
     pub epochs: EpochAudit,
-    pub commits: CommitAudit,
+
     pub random: SmallRng,
     pub cluster: Cluster,
     pub program: Program,
     pub machines: BTreeMap<ExecutorId, Machine>,
     pub executors_started: u32,
     pub has_run: BTreeSet<TaskId>,
-    /// What the tasks that have asked to commit report if they may.
-    pub asking: BTreeMap<TaskId, Outcome>,
+
     pub in_flight: Vec<Event<Work, u64>>,
     /// How much of the cluster's log has been acted on.
     pub actions_seen: usize,
@@ -54,7 +53,7 @@ impl World {
     pub fn run(seed: u64, zombie_failures: ZombieFailures) -> Vec<Action<Work, u64>> {
         let mut random = SmallRng::seed_from_u64(seed);
         let setup = Setup::new(&mut random);
-        let (versions, epochs, commits, program, machines, has_run, asking, in_flight) = Default::default();
+        let (versions, epochs, program, machines, has_run, in_flight) = Default::default();
         let mut world = Self {
             cluster: setup.cluster(&mut random),
             random,
@@ -62,12 +61,10 @@ impl World {
             zombie_failures,
             versions,
             epochs,
-            commits,
             program,
             machines,
             executors_started: 0,
             has_run,
-            asking,
             in_flight,
             actions_seen: 0,
         };

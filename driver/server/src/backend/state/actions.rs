@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ferro_conf::settings::scheduling::TASK_CPUS;
 use ferro_protocol::to_executor::Message;
-use ferro_protocol::{Answer, Launch, Stop, TakeOver};
+use ferro_protocol::{Launch, Stop, TakeOver};
 use ferro_scheduler::{Action, StageAttempt};
 use ferro_status::{TaskInfo, Timestamp};
 
@@ -33,10 +33,7 @@ impl State {
                 );
             }
             Action::Kill { executor, task } => self.roster.send(executor, Message::KillTask(task.0)),
-            Action::Commit { task, granted } => {
-                let refusal = (!granted).then(|| "Another attempt commits.".to_owned());
-                self.answer(vec![Answer { task: task.0, values: Vec::new(), refusal }]);
-            }
+
             Action::PartitionDone { job, partition, result } => {
                 self.jobs.active.get(&job).map(|active| active.listener.send(Progress::Partition(partition, result)));
             }
@@ -94,7 +91,7 @@ impl State {
         }
         self.instruments.launched(locality);
         self.status.post(ferro_status::Event::TaskStarted(info));
-        let (metrics, accumulators) = Default::default();
-        self.tasks.insert(task, Task { info, attempt_id: stage.id, work, metrics, accumulators });
+        let (early_batches, metrics, accumulators) = Default::default();
+        self.tasks.insert(task, Task { info, attempt_id: stage.id, work, early_batches, metrics, accumulators });
     }
 }

@@ -2,8 +2,10 @@
 
 use ferro_protocol::from_executor::Message;
 use ferro_protocol::question::Topic;
+use ferro_protocol::task_report::Outcome;
 use ferro_protocol::{
-    Answer, ClusterState, Heartbeat, Question, Register, TakeOver, TakenOver, TaskReport, ToExecutor, to_executor,
+    Answer, ClusterState, Heartbeat, Question, Register, ResultPart, TakeOver, TakenOver, TaskReport, ToExecutor,
+    to_executor,
 };
 use ferro_scheduler::{Event, ExecutorId, ShuffleId, TaskId};
 use ferro_status::ExecutorGauges;
@@ -38,6 +40,10 @@ impl State {
             Message::Heartbeat(heartbeat) => self.measure(executor, heartbeat),
             Message::Report(report) => self.report(report),
             Message::Question(question) => self.consider(question),
+            Message::ResultPart(ResultPart { task, batches }) => {
+                self.tasks.entry(TaskId(task)).and_modify(|known| known.early_batches.extend(batches));
+                self.roster.send(executor, to_executor::Message::PartTaken(task));
+            }
             Message::Decommission(_) => {
                 self.demands.remove(executor);
                 self.apply(Event::ExecutorDecommissioned { executor });
@@ -62,11 +68,14 @@ impl State {
         records.into_iter().for_each(|(task, records)| self.apply(Event::TaskProgress { task: TaskId(task), records }));
     }
 
-    fn report(&mut self, report: TaskReport) {
+    fn report(&mut self, mut report: TaskReport) {
         let (task, metrics) = (TaskId(report.task), report.metrics.unwrap_or_default());
         let records = metrics.input_records.saturating_add(metrics.shuffle_read_records);
         if let Some(known) = self.tasks.get_mut(&task) {
             (known.metrics, known.accumulators) = (metrics, report.accumulators);
+            if let Some(Outcome::Rows(rows)) = &mut report.outcome {
+                rows.batches.splice(..0, known.early_batches.drain(..));
+            }
         }
         self.apply(Event::TaskProgress { task, records });
         self.apply(Event::TaskEnded { task, outcome: messages::outcome(report.outcome) });
@@ -74,9 +83,7 @@ impl State {
 
     fn consider(&mut self, question: Question) {
         let task = TaskId(question.task);
-        if question.topic() == Topic::Commit {
-            return self.apply(Event::CommitRequested { task });
-        }
+
         if question.topic() == Topic::Upload {
             self.open_upload(question);
             return;

@@ -55,6 +55,8 @@ struct Task {
     info: TaskInfo,
     attempt_id: u64,
     work: Payload,
+    /// The parts of its result that have come before its report.
+    early_batches: Vec<Bytes>,
     /// These two come with its report.
     metrics: TaskMetrics,
     accumulators: Vec<Bytes>,

@@ -83,7 +83,7 @@ impl State {
     }
 
     fn end_task(&mut self, task: TaskId, reason: EndReason<TaskResult>) -> Option<Event> {
-        let Task { info, attempt_id, work, metrics, accumulators } = self.tasks.remove(&task)?;
+        let Task { info, attempt_id, work, metrics, accumulators, .. } = self.tasks.remove(&task)?;
         let succeeded = matches!(reason, EndReason::Success);
         if succeeded && work.succeeded.lock().insert(info.partition) {
             self.accumulators.extend(accumulators);

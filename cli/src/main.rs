@@ -1,5 +1,6 @@
 //! The `ferro` command.
 
+mod allocator;
 mod application;
 mod arguments;
 mod commands;
@@ -28,9 +29,6 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tracing_subscriber::EnvFilter;
 
 use arguments::Command;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Plans are trees that users can make very deep. Only the pages that are touched take memory.
 const DEEP_STACK_BYTES: usize = 256 << 20;
@@ -80,6 +78,7 @@ fn run(command: Command) -> Result<Ending> {
         |name| Builder::new_multi_thread().thread_name(name).thread_stack_size(DEEP_STACK_BYTES).enable_all().build();
     let (main, queries, workers) =
         (Builder::new_current_thread().enable_all().build()?, deep("query")?, deep("worker")?);
+    workers.spawn(allocator::release_freed_memory());
     let runtimes = Runtimes { queries: queries.handle().clone(), workers: workers.handle().clone() };
     let ending = main.block_on(async {
         signals::survive_file_size_limit()?;

@@ -18,6 +18,7 @@ use crate::shuffle::Fetcher;
 use crate::task::{self, Stage};
 
 const WAIT_FOR_KILLED_TASKS: Duration = Duration::from_secs(1);
+const BRIEF_TASK_NANOS: u64 = 2_000_000;
 
 pub(crate) struct Executor {
     pub outgoing: Outgoing,
@@ -101,6 +102,10 @@ impl Executor {
             let report = workers.block_on(task::run(&stage, &launch, context, &task));
             running.lock().remove(&launch.task);
             instruments.task_ended(&report);
+            // The next task may get another thread, which cannot use the free pages that this one keeps.
+            if report.metrics.as_ref().is_some_and(|metrics| metrics.cpu_nanos > BRIEF_TASK_NANOS) {
+                mimalloc::collect(false);
+            }
             outgoing.send(from_executor::Message::Report(report));
         };
         self.threads.spawn_blocking_on(run, &self.workers);

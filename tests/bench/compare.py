@@ -102,6 +102,13 @@ class Run:
     answers: dict[str, str]
 
 
+def read_steps(output: str) -> tuple[dict[str, float], dict[str, str]]:
+    """The seconds of each step that did not fail, and the answer of every step."""
+    lines = [line.split()[1:] for line in output.splitlines() if line.startswith("STEP ")]
+    seconds = {name: float(took) for name, took, answer in lines if answer != "FAILED"}
+    return seconds, {name: answer for name, _, answer in lines}
+
+
 def measure(engine: str, program: list[str]) -> Run:
     started, peak = time.monotonic(), 0.0
     with launch(engine, program) as (command, env), tempfile.TemporaryDirectory() as scratch:
@@ -118,24 +125,12 @@ def measure(engine: str, program: list[str]) -> Run:
         os.killpg(process.pid, signal.SIGKILL)
         if process.wait() != 0:
             print(f"{engine} exited with {process.returncode}: {err.read_text()[-600:]}", file=sys.stderr)
-        lines = [line.split()[1:] for line in out.read_text().splitlines() if line.startswith("STEP ")]
-    seconds = {name: float(took) for name, took, answer in lines if answer != "FAILED"}
-    return Run(process.returncode, wall, peak, seconds, {name: answer for name, _, answer in lines})
+        return Run(process.returncode, wall, peak, *read_steps(out.read_text()))
 
 
-def main() -> int:
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    engines, program = sys.argv[1].split(","), [str(Path(sys.argv[2]).resolve()), *sys.argv[3:]]
-    if not Path(PYTHON).exists():
-        sys.exit(f"{HOME} is not set up: run {Path(__file__).with_name('setup')} first")
-    if any(engine.startswith("ferro") for engine in engines) and not FERRO.is_file():
-        sys.exit(f"{FERRO} does not exist: run `cargo build --release`, or set FERRO")
-    for table in (HOME / "data").glob("*/*.parquet"):  # so that no engine pays for a cold disk
-        with table.open("rb") as file:
-            while file.read(1 << 24):
-                pass
-    rounds = [{engine: measure(engine, program) for engine in engines} for _ in range(ROUNDS)]
+def report(rounds: list[dict[str, Run]]) -> int:
+    """Prints the table and the summary, and gives the exit code."""
+    engines = list(rounds[0])
     reference = rounds[0][engines[0]].answers
     common = [name for name in reference if all(name in run.seconds for one in rounds for run in one.values())]
     summary: dict[str, dict[str, Any]] = {}
@@ -158,6 +153,21 @@ def main() -> int:
     print(json.dumps(summary))
     judged = [summary[engine] for engine in engines if engine == engines[0] or engine.startswith("ferro")]
     return int(not reference or any(one["exit"] or one["failed"] or one["differ"] for one in judged))
+
+
+def main() -> int:
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    engines, program = sys.argv[1].split(","), [str(Path(sys.argv[2]).resolve()), *sys.argv[3:]]
+    if not Path(PYTHON).exists():
+        sys.exit(f"{HOME} is not set up: run {Path(__file__).with_name('setup')} first")
+    if any(engine.startswith("ferro") for engine in engines) and not FERRO.is_file():
+        sys.exit(f"{FERRO} does not exist: run `cargo build --release`, or set FERRO")
+    for table in (HOME / "data").glob("*/*.parquet"):  # so that no engine pays for a cold disk
+        with table.open("rb") as file:
+            while file.read(1 << 24):
+                pass
+    return report([{engine: measure(engine, program) for engine in engines} for _ in range(ROUNDS)])
 
 
 if __name__ == "__main__":

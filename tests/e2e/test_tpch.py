@@ -4,42 +4,31 @@ import re
 
 import pytest
 
-from e2e.harness import CLUSTER, run
+from e2e.harness import merged
+from e2e.volumes import MOUNT, shared_folder
 from tpch.dataset import CHECK
 
 EXECUTORS = 3
 
 
 @pytest.fixture
-def claim(namespace, tpch):
-    """A claim on a static volume that holds the data on every node."""
-    path = run(CLUSTER, "copy", str(tpch), "tpch").strip()
-    terms = {"accessModes": ["ReadOnlyMany"], "storageClassName": ""}
-    size = {"storage": "1Gi"}
-    namespace.create("PersistentVolume", namespace.name, spec=terms | {"capacity": size, "hostPath": {"path": path}})
-    try:
-        request = {"volumeName": namespace.name, "resources": {"requests": size}}
-        namespace.create("PersistentVolumeClaim", "tpch", spec=terms | request)
-        yield "tpch"
-    finally:
-        run("kubectl", "delete", "persistentvolume", namespace.name, "--wait=false")
+def mounts(namespace, tpch):
+    with shared_folder(namespace, tpch) as mounts:
+        yield mounts
 
 
-def test_all_queries_give_sparks_answers_with_shuffles_between_nodes(namespace, claim):
-    mounts = [{"name": "data", "mountPath": "/tpch", "readOnly": True}]
+def test_all_queries_give_sparks_answers_with_shuffles_between_nodes(namespace, mounts):
     apart = {"labelSelector": {"matchLabels": {"spark-role": "executor"}}, "topologyKey": "kubernetes.io/hostname"}
     spec = {
-        "arguments": ["/tpch"],
-        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}],
-        "driver": {"memory": "1g", "volumeMounts": mounts},
+        "arguments": [MOUNT],
+        "driver": {"memory": "1g"},
         "executor": {
             "instances": EXECUTORS,
             "memory": "3g",
-            "volumeMounts": mounts,
             "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}},
         },
     }
-    application = namespace.submit(CHECK, spec)
+    application = namespace.submit(CHECK, merged(mounts, spec))
     application.wait_for_executors(*range(1, EXECUTORS + 1))
     executors = application.pods("spark-role=executor")
     nodes = {pod["metadata"]["labels"]["spark-exec-id"]: pod["spec"]["nodeName"] for pod in executors}

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 
 import pandas as pd
 import pyarrow as pa
@@ -36,12 +37,15 @@ def count_descents(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch
     for batch in batches:
         keys = batch["l_partkey"]
         descents = pc.sum(pc.less(keys[1:], keys[:-1]), min_count=0).as_py()
-        yield pa.record_batch({"rows": [len(keys)], "descents": [descents]})
+        yield pa.record_batch({"rows": [len(keys)], "descents": [descents], "first": keys[:1], "last": keys[-1:]})
 
 
-def sort() -> list[Row]:
+def sort() -> list[list[int]]:
+    """The number of rows, and of those that are out of order."""
     ordered = items.orderBy("l_partkey", "l_orderkey")
-    return ordered.mapInArrow(count_descents, "rows long, descents long").groupBy().sum().collect()
+    batches = ordered.mapInArrow(count_descents, "rows long, descents long, first long, last long").collect()
+    between = sum(later["first"] < earlier["last"] for earlier, later in pairwise(batches))
+    return [[sum(batch.rows for batch in batches), sum(batch.descents for batch in batches) + between]]
 
 
 lengths = F.pandas_udf(length, "long")("l_comment")  # type: ignore[attr-defined]

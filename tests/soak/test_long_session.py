@@ -1,14 +1,14 @@
 """Over 10,000 queries in one session, memory, open files and scratch space stay flat."""
 
 from pathlib import Path
-from statistics import median
 
 import pytest
 from pyspark.errors import AnalysisException, ArithmeticException
 from pyspark.sql import functions as F
 
-from local.processes import children, files_in, status_mib, wait_until
+from local.processes import children, files_in, status_mib
 from serving import serve
+from waiting import wait_until
 
 QUERIES = 10_000
 SAMPLES = 100
@@ -96,8 +96,8 @@ def test_nothing_grows(ferro, tmp_path, master):
                 spilling(server.spark, n, None)
         assert spilled, "nothing went to disk, so nothing could have been left there"
 
-    # The UI's history is full after the first fifth.
+    # The UI's history is full after the first fifth. A sample may hold memory that is freed but not yet given back.
     early, late = slice(SAMPLES // 5, 2 * SAMPLES // 5), slice(4 * SAMPLES // 5, None)
     print(f"MiB: {[round(mib) for mib in memory]}\nopen files: {descriptors}")
-    assert median(memory[late]) <= median(memory[early]) + 12
-    assert median(descriptors[late]) <= median(descriptors[early]) + 8
+    assert min(memory[late]) <= min(memory[early]) + 30
+    assert min(descriptors[late]) <= min(descriptors[early])

@@ -47,6 +47,18 @@ controller:
   tolerations: []
   affinity: {}
 
+# Admits to an application's pods only the operator, Ferro's other pods in that namespace, and the peers below, which are
+# written as in a NetworkPolicy's "from". See docs/security.md.
+networkPolicy:
+  enabled: false
+  # Where applications run. Empty means spark.jobNamespaces.
+  namespaces: []
+  # Who may read UIs and metrics, such as Prometheus and an ingress controller.
+  statusFrom: []
+  statusPorts: [4040]
+  # The clients of SparkConnect servers.
+  connectFrom: []
+
 # Pods always carry prometheus.io/* annotations. The rest is optional; see docs/metrics.md.
 monitoring:
   # These two need the Prometheus Operator. Give them the labels that your Prometheus selects by.

@@ -8,6 +8,7 @@ use ferro_conf::settings::application::DRIVER_PORT;
 use ferro_conf::settings::metrics::STOP_TIMEOUT;
 use ferro_conf::settings::scheduling::DECOMMISSION_GRACE;
 use ferro_executor::{Identity, Link};
+use ferro_protocol::transport::every_interface;
 use ferro_protocol::{TOKEN_VARIABLE, Token};
 use ferro_server::{Clients, Deployment, Driver, Entrance};
 use futures::TryFutureExt;
@@ -17,7 +18,6 @@ use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 
-use crate::entrance::everywhere;
 use crate::local_cluster::LocalCluster;
 use crate::master::Master;
 use crate::{Ending, Runtimes};
@@ -66,7 +66,7 @@ impl Application {
             }
             Deployment::Kubernetes => {
                 let port = conf.get(&DRIVER_PORT);
-                let listener = TcpListener::bind(&everywhere(port)[..]).await;
+                let listener = TcpListener::bind((every_interface(), port)).await;
                 let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
                 tokio::spawn(driver.clone().serve_cluster(listener, application_token()?));
             }

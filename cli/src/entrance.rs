@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ferro_conf::Conf;
 use ferro_conf::settings::connect::{ADDRESS, CERTIFICATE_FILE, KEY_FILE, PORT};
 use ferro_protocol::Token;
+use ferro_protocol::transport::every_interface;
 use ferro_server::Entrance;
 use tonic::transport::Identity;
 
@@ -13,16 +14,16 @@ pub const TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 
 /// For one program, whose client is on this machine or comes through a port-forward.
 pub fn for_program(port: u16, token: Token) -> Result<Entrance> {
-    Ok(Entrance { listener: listen(&[loopback(port)])?, token, tls: None })
+    Ok(Entrance { listener: listen(loopback(port))?, token, tls: None })
 }
 
 /// For any client. The port runs its clients' code, so other machines reach it only with TLS.
 pub fn for_server(conf: &Conf, in_pod: bool, token: Token) -> Result<Entrance> {
     let port = conf.get(&PORT);
-    let addresses = match conf.get(&ADDRESS) {
-        Some(address) => vec![(address, port).into()],
-        None if in_pod => everywhere(port).to_vec(),
-        None => vec![loopback(port)],
+    let address = match conf.get(&ADDRESS) {
+        Some(address) => (address, port).into(),
+        None if in_pod => (every_interface(), port).into(),
+        None => loopback(port),
     };
     let read = |path: String| std::fs::read(&path).with_context(|| format!("cannot read {path}"));
     let both = format!("{} and {}", CERTIFICATE_FILE.key(), KEY_FILE.key());
@@ -31,9 +32,9 @@ pub fn for_server(conf: &Conf, in_pod: bool, token: Token) -> Result<Entrance> {
         (None, None) => None,
         _ => bail!("TLS needs both {both}"),
     };
-    let is_private = addresses.iter().all(|address| address.ip().is_loopback());
+    let is_private = address.ip().is_loopback();
     ensure!(is_private || tls.is_some(), "a server that other machines can reach needs TLS: set {both}");
-    Ok(Entrance { listener: listen(&addresses)?, token, tls })
+    Ok(Entrance { listener: listen(address)?, token, tls })
 }
 
 /// The user's, or else a new one.
@@ -67,12 +68,6 @@ pub fn loopback(port: u16) -> SocketAddr {
     (Ipv4Addr::LOCALHOST, port).into()
 }
 
-/// The first takes IPv4 too, but not every machine has it.
-pub fn everywhere(port: u16) -> [SocketAddr; 2] {
-    [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()]
-}
-
-fn listen(addresses: &[SocketAddr]) -> Result<TcpListener> {
-    let port = addresses.first().map_or(0, SocketAddr::port);
-    TcpListener::bind(addresses).with_context(|| format!("cannot listen on port {port}"))
+fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).with_context(|| format!("cannot listen on port {}", address.port()))
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ferro_conf::Conf;
+use ferro_conf::scratch::private_folder;
 use ferro_conf::settings::application::{ARCHIVES, DRIVER_PYTHON, FETCH_TIMEOUT, FILES, PY_FILES, PYTHON};
 use ferro_executor::unpack_package;
 use ferro_protocol::TOKEN_VARIABLE;
@@ -66,7 +67,7 @@ pub async fn run(
 }
 
 pub fn scratch_folder() -> std::io::Result<TempDir> {
-    TempDir::with_prefix("ferro-program-")
+    private_folder("ferro-program-", std::env::temp_dir())
 }
 
 /// The environment in which `ferro_spark.attach` finds its driver.

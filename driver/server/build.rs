@@ -5,7 +5,7 @@ use tonic_build::manual::{Builder, Method, MethodBuilder, Service};
 /// A call whose messages are `{route}Request` and `{route}Response`.
 fn call(name: &str, route: &str) -> MethodBuilder {
     let message = |suffix| format!("ferro_sql::proto::{route}{suffix}");
-    let method = Method::builder().name(name).route_name(route).codec_path("tonic_prost::ProstCodec");
+    let method = Method::builder().name(name).route_name(route).codec_path("crate::connect::codec::Limited");
     method.input_type(message("Request")).output_type(message("Response"))
 }
 

@@ -1,7 +1,7 @@
 //! An executor's life: it registers, serves the driver, and leaves.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use ferro_conf::Conf;
+use ferro_conf::scratch::private_folder;
 use ferro_conf::settings::{application, metrics, scheduling};
 use ferro_metrics::{MetricsSystem, Process, Registry};
+use ferro_protocol::transport::every_interface;
 use ferro_protocol::{Decommission, FromExecutor, Register, ToExecutor, Token, from_executor, to_executor};
 use futures::StreamExt;
 use futures::stream::BoxStream;
@@ -144,11 +146,7 @@ async fn start_metrics(conf: &Conf, id: u32, host: IpAddr, registry: &Registry) 
     let application = conf.get(&application::APP_ID).unwrap_or_default();
     let system = MetricsSystem::start(conf, Process::executor(&application, &id.to_string()), registry)?;
     let port = conf.get(&metrics::PORT).unwrap_or(POD_METRICS_PORT);
-    let address: SocketAddr = match host {
-        host if host.is_loopback() => (host, 0).into(),
-        IpAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, port).into(),
-        IpAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, port).into(),
-    };
+    let address = SocketAddr::from(if host.is_loopback() { (host, 0) } else { (every_interface(), port) });
     match system.serve(address).await {
         Ok(address) => tracing::info!("executor {id} serves its metrics at http://{address}/metrics"),
         Err(error) => tracing::warn!("executor {id} cannot serve its metrics at {address}: {error}"),
@@ -161,6 +159,6 @@ fn scratch_folder(conf: &Conf) -> Result<TempDir> {
     let first =
         configured.as_deref().and_then(|folders| folders.split(',').map(str::trim).find(|folder| !folder.is_empty()));
     let parent = first.map_or_else(std::env::temp_dir, PathBuf::from);
-    let create = || std::fs::create_dir_all(&parent).and_then(|()| TempDir::with_prefix_in("ferro-", &parent));
+    let create = || std::fs::create_dir_all(&parent).and_then(|()| private_folder("ferro-", &parent));
     create().with_context(|| format!("cannot make a scratch folder in {}", parent.display()))
 }

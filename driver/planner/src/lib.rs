@@ -30,6 +30,7 @@ mod reshape;
 mod selectivity;
 mod source;
 mod subquery;
+mod swelling;
 mod window;
 mod write;
 

@@ -10,6 +10,9 @@ use ferro_functions::Result;
 use crate::eager::aggregate_early;
 use crate::positional::{StopAtPositional, project_sort_keys};
 use crate::python::{PushFiltersToPython, extract_calls, pin_filters};
+use crate::swelling::StopBeforeSwelling;
+
+type Rule = Arc<dyn OptimizerRule + Send + Sync>;
 
 const LEFT_OUT: &[&str] = &[
     // These two serve DataFusion's own file readers.
@@ -20,12 +23,16 @@ const LEFT_OUT: &[&str] = &[
 ];
 
 static OPTIMIZER: LazyLock<Optimizer> = LazyLock::new(|| {
-    let push_filters: Arc<dyn OptimizerRule + Send + Sync> = Arc::new(PushFiltersToPython::default());
+    let push_filters: Rule =
+        Arc::new(StopBeforeSwelling { rule: Arc::new(PushFiltersToPython::default()), projections: 1 });
     let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
-    let adapt = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {
-        "push_down_filter" => Arc::new(StopAtPositional(push_filters.clone())),
-        "push_down_limit" => Arc::new(StopAtPositional(rule)),
-        _ => rule,
+    let adapt = |rule: Rule| -> Rule {
+        match rule.name() {
+            "push_down_filter" => Arc::new(StopAtPositional(push_filters.clone())),
+            "eliminate_outer_join" => Arc::new(StopBeforeSwelling { rule, projections: usize::MAX }),
+            "push_down_limit" => Arc::new(StopAtPositional(rule)),
+            _ => rule,
+        }
     };
     Optimizer::with_rules(rules.map(adapt).collect())
 });

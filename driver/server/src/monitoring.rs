@@ -1,12 +1,13 @@
 //! The driver's metrics and status, and the ports that serve them.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
+use std::net::Ipv4Addr;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use ferro_conf::Conf;
 use ferro_conf::settings::{application, metrics};
 use ferro_metrics::{MetricsSystem, Process, Registry};
+use ferro_protocol::transport::every_interface;
 use ferro_status::Status;
 
 use crate::Deployment;
@@ -31,11 +32,8 @@ impl Monitoring {
 
     /// Only a pod is open to other machines.
     pub async fn serve(&self, conf: &Conf, deployment: Deployment) -> Result<()> {
-        let host: IpAddr = match deployment {
-            Deployment::Kubernetes if TcpListener::bind((Ipv6Addr::UNSPECIFIED, 0)).is_ok() => {
-                Ipv6Addr::UNSPECIFIED.into()
-            }
-            Deployment::Kubernetes => Ipv4Addr::UNSPECIFIED.into(),
+        let host = match deployment {
+            Deployment::Kubernetes => every_interface(),
             Deployment::Local | Deployment::LocalCluster => Ipv4Addr::LOCALHOST.into(),
         };
         let ui = self.status.serve(self.metrics.router(), host)?;

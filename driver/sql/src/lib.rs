@@ -15,6 +15,7 @@ mod command;
 mod connect;
 mod error;
 mod files;
+pub mod limits;
 mod name;
 mod output;
 mod procedure;
@@ -30,7 +31,8 @@ mod view;
 mod write;
 
 pub use catalog::Store as Databases;
-pub use connect::Extensions;
+pub use connect::{Extensions, variant_name};
+pub use error::invalid_plan;
 pub use output::{Observation, Output, Query};
 pub use session::{Runner, Session, SqlOutcome, as_strings};
 pub use show::{Layout, ShowFormat};

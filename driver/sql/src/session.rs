@@ -163,7 +163,7 @@ impl Session {
         let mut relation = command.input.clone().unwrap_or_else(|| older_sql_relation(command));
         // The client sends a query again when it wants the rows, and the settings may have changed by then.
         if let Some(RelType::Sql(sql)) = &mut relation.rel_type {
-            sql.query = substitute(&sql.query, &self.conf());
+            sql.query = substitute(&sql.query, &self.conf())?;
         }
         let (root, with) = match &relation.rel_type {
             Some(RelType::WithRelations(with)) => (required(&with.root, "a root relation")?.as_ref(), Some(with)),

@@ -10,6 +10,7 @@ mod page;
 mod pool;
 pub mod properties;
 mod rules;
+pub mod scratch;
 mod secrets;
 mod setting;
 pub mod settings;

@@ -14,7 +14,7 @@ const MOST_BYTES: u64 = 1 << 20;
 #[error("Cannot read {origin}: {cause}")]
 pub struct Unreadable {
     origin: String,
-    cause: String,
+    pub cause: String,
 }
 
 /// The file of that name in `$SPARK_CONF_DIR`, or else in `$SPARK_HOME/conf`, if it is there.
@@ -31,7 +31,8 @@ pub fn read_file(path: &Path) -> Result<Vec<(String, String)>, Unreadable> {
     parse(&read_bytes(path)?, &path.display().to_string())
 }
 
-pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Unreadable> {
+/// A file of settings, which has a limit on its size.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Unreadable> {
     let (origin, mut bytes) = (path.display().to_string(), Vec::new());
     let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
     read.map_err(|error| unreadable(&origin, error))?;
@@ -45,8 +46,9 @@ fn check_size(bytes: &[u8], origin: &str) -> Result<(), Unreadable> {
 /// The keys and values, in the order of their lines.
 pub fn parse(bytes: &[u8], origin: &str) -> Result<Vec<(String, String)>, Unreadable> {
     check_size(bytes, origin)?;
-    let mut pairs = Vec::new();
-    for line in PropertiesIter::new_with_encoding(bytes, encoding_rs::UTF_8) {
+    // The library's own decoding panics if the bytes end within a character.
+    let (text, mut pairs) = (encoding_rs::UTF_8.decode(bytes).0, Vec::new());
+    for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
         let line = line.map_err(|error| unreadable(origin, error))?;
         let number = line.line_number();
         if let LineContent::KVPair(key, value) = line.consume_content() {

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::io;
 
+const MOST_EXPANDED_BYTES: usize = 256 << 20;
+/// The parser's limit, within one reference to an entity.
+const MOST_INNER_REFERENCES: usize = 256;
+
 /// UTF-8, or what a byte-order mark says, such as the UTF-16 of Windows' PowerShell.
 pub fn decode(bytes: &[u8]) -> io::Result<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -18,6 +22,10 @@ pub(crate) fn not_utf8(line: usize) -> String {
 
 /// Hadoop's and Spark's own files often start with a DOCTYPE.
 pub(crate) fn parse_xml(xml: &str) -> Result<roxmltree::Document<'_>, String> {
+    // The parser bounds what one reference expands to, but not all of them together.
+    if xml.contains("<!ENTITY") && xml.matches('&').count() * xml.len() > MOST_EXPANDED_BYTES / MOST_INNER_REFERENCES {
+        return Err(format!("The XML's entities could expand to more than {} MiB.", MOST_EXPANDED_BYTES >> 20));
+    }
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     roxmltree::Document::parse_with_options(xml, options).map_err(|error| format!("The XML is malformed: {error}"))
 }

@@ -1,5 +1,6 @@
 //! How Ferro's processes set up their connections.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use tokio::net::TcpListener;
@@ -30,6 +31,12 @@ pub fn server() -> Server {
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
         .max_frame_size(FRAME_BYTES)
+}
+
+/// IPv6's takes IPv4 too, but not every machine has it.
+pub fn every_interface() -> IpAddr {
+    std::net::TcpListener::bind((Ipv6Addr::UNSPECIFIED, 0))
+        .map_or(Ipv4Addr::UNSPECIFIED.into(), |_| Ipv6Addr::UNSPECIFIED.into())
 }
 
 pub fn incoming(listener: TcpListener) -> TcpIncoming {

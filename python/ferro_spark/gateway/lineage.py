@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pyspark import StorageLevel
-from pyspark.errors import UnsupportedOperationException
+from pyspark.errors import IllegalArgumentException, UnsupportedOperationException
 
 from ferro_spark.gateway import driver
 from ferro_spark.gateway.call_sites import call_site
@@ -14,9 +14,16 @@ from ferro_spark.gateway.call_sites import call_site
 Recipe = Callable[[list[int]], driver.Packet]
 # Where Spark has another name for a kind of node.
 TITLES = {"frames": "ParallelCollection", "shuffle": "Shuffled", "concat": "Union", "files": "Hadoop"}
+MOST_PARTITIONS = 1_000_000
 
 definitions: "weakref.WeakSet[Definition]" = weakref.WeakSet()
 defining = threading.RLock()
+
+
+def check_partition_count(count: int) -> None:
+    """The driver has the same limit, but the program would fill its memory before it came to ask."""
+    if count > MOST_PARTITIONS:
+        raise IllegalArgumentException(f"[INVALID_PARTITION_COUNT] An RDD has at most {MOST_PARTITIONS} partitions.")
 
 
 class Definition:

@@ -6,7 +6,7 @@ from pyspark import SparkContext
 
 from ferro_spark.gateway.driver import REQUEST_BYTES
 from ferro_spark.gateway.functions import as_frames, frames_of
-from ferro_spark.gateway.lineage import Node, concat_node, frames_node
+from ferro_spark.gateway.lineage import Node, check_partition_count, concat_node, frames_node
 from ferro_spark.worker.rdd.frames import join_pieces
 
 
@@ -17,6 +17,7 @@ def even_ranges(length: int, parts: int) -> list[range]:
 def distribute(context: SparkContext, frames: list[bytes], slices: int) -> Node:
     if slices < 1:
         raise ValueError("Positive number of partitions required")
+    check_partition_count(slices)
     partitions = [frames[part.start : part.stop] for part in even_ranges(len(frames), slices)]
     if sum(map(len, frames)) <= REQUEST_BYTES:
         return frames_node(partitions)

@@ -10,7 +10,7 @@ from pyspark.core.rdd import Partitioner, portable_hash
 from pyspark.serializers import BatchedSerializer
 
 from ferro_spark.gateway.functions import as_frames, chain_on
-from ferro_spark.gateway.lineage import shuffle_node
+from ferro_spark.gateway.lineage import check_partition_count, shuffle_node
 from ferro_spark.gateway.patching import extends, replaces
 from ferro_spark.worker.rdd import merging, partitioning, sorting
 
@@ -26,6 +26,7 @@ def shuffle(rdd: RDD[Any], partitions: int, route: Callable[..., Any], *first: o
         if rdd.getNumPartitions():
             raise ValueError("Number of partitions must be positive.")
         return rdd.ctx.emptyRDD()
+    check_partition_count(partitions)
     serializer = rdd.ctx._unbatched_serializer
     routed = as_frames(chain_on(rdd, route, *first, partitions, serializer))
     return RDD(shuffle_node(routed, partitions), rdd.ctx, BatchedSerializer(serializer))

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from pyspark import RDD, SparkContext
@@ -11,7 +12,7 @@ from pyspark.serializers import CPickleSerializer
 
 from ferro_spark.gateway import driver
 from ferro_spark.gateway.functions import frames_of
-from ferro_spark.gateway.lineage import Node
+from ferro_spark.gateway.lineage import MOST_PARTITIONS, Node, check_partition_count
 from ferro_spark.gateway.patching import refuse_methods, replaces
 from ferro_spark.gateway.paths import File, list_files, patterns_in
 from ferro_spark.worker.rdd import reading
@@ -44,7 +45,12 @@ refuse_methods(
 
 def read_splits(context: SparkContext, plan: Callable[[], Partitions], form: Form, read: Any) -> RDD[Any]:
     """The result is pipelined, so rows go from the file to the program's functions without being pickled."""
-    partitions = functools.cache(lambda: list(plan()))
+
+    @functools.cache
+    def partitions() -> list[list[Split]]:
+        planned = list(islice(plan(), MOST_PARTITIONS + 1))
+        check_partition_count(len(planned))
+        return planned
 
     def recipe(_parents: list[int]) -> driver.Packet:
         ranges = [[(split.start, split.end) for split in splits] for splits in partitions()]

@@ -9,7 +9,7 @@ from pyspark.serializers import BatchedSerializer, CartesianDeserializer, PairDe
 
 from ferro_spark.gateway.driver import release_unused
 from ferro_spark.gateway.functions import chain_on, function_node
-from ferro_spark.gateway.lineage import concat_node, pair_node
+from ferro_spark.gateway.lineage import check_partition_count, concat_node, pair_node
 from ferro_spark.gateway.parallelize import even_ranges
 from ferro_spark.gateway.patching import refuse_methods, replaces
 from ferro_spark.gateway.shuffles import deal_out
@@ -100,6 +100,7 @@ def coalesce(self: RDD[Any], numPartitions: int, shuffle: bool = False) -> RDD[A
 @replaces(RDD)
 def cartesian(self: RDD[Any], other: RDD[Any]) -> RDD[Any]:
     left, right = in_single_frames(self), in_single_frames(other)
+    check_partition_count(left.getNumPartitions() * right.getNumPartitions())
     layout = itertools.product(range(left.getNumPartitions()), range(right.getNumPartitions()))
     deserializer = CartesianDeserializer(left._jrdd_deserializer, right._jrdd_deserializer)
     return RDD(pair_node(left._jrdd, right._jrdd, layout, cartesian=True), self.ctx, deserializer)

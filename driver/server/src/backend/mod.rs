@@ -9,6 +9,7 @@ mod policies;
 mod roster;
 mod service;
 mod settings;
+mod shared;
 mod state;
 mod work;
 
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use ferro_conf::Conf;
-use ferro_functions::{ErrorKind, SparkError};
+use ferro_functions::SparkError;
 use ferro_protocol::{ClusterState, Demand, FromExecutor, ToExecutor, from_executor};
 use ferro_scheduler::{Event, JobId, JobOptions, JobOutcome, Shuffle, ShuffleId, Stage};
 use futures::stream::BoxStream;
@@ -148,12 +149,7 @@ impl Backend {
 
     /// Gives every executor, present and future, a file for its Python workers.
     pub fn share(&self, name: String, contents: Bytes) -> Result<(), SparkError> {
-        if name.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\0') || part.len() > 255) {
-            let message = format!("The name '{name}' must be a relative path that stays in its folder.");
-            return Err(SparkError::new(ErrorKind::IllegalArgument, "INVALID_ARTIFACT_PATH", message));
-        }
-        self.state.lock().roster.share(name, contents);
-        Ok(())
+        self.state.lock().roster.share(name, contents)
     }
 
     /// Takes back a file, or all those in a folder.

@@ -1,5 +1,6 @@
 //! Makes the scheduler that the settings ask for.
 
+use ferro_conf::properties::read_bytes;
 use ferro_conf::settings::scheduling::{ALLOCATION_FILE, DYNAMIC_ALLOCATION, MODE};
 use ferro_conf::{Conf, Pool, SchedulingMode};
 use ferro_functions::{ErrorKind, Result, SparkError};
@@ -27,8 +28,8 @@ pub(super) fn invalid(cause: impl ToString) -> SparkError {
 }
 
 fn read_pools(path: &str) -> Result<Vec<Pool>, String> {
-    let bytes = std::fs::read(path.strip_prefix("file:").unwrap_or(path));
-    let xml = bytes.and_then(|bytes| ferro_conf::text::decode(&bytes)).map_err(|error| error.to_string())?;
+    let bytes = read_bytes(path.strip_prefix("file:").unwrap_or(path).as_ref()).map_err(|error| error.cause)?;
+    let xml = ferro_conf::text::decode(&bytes).map_err(|error| error.to_string())?;
     let (pools, warnings) = Pool::parse_all(&xml)?;
     warnings.iter().for_each(|warning| tracing::warn!("{path}: {warning}"));
     Ok(pools)

@@ -160,9 +160,11 @@ impl Roster {
         self.send_where(|_| true, &Message::Stop(Stop {}));
     }
 
-    pub fn share(&mut self, name: String, contents: Bytes) {
+    pub fn share(&mut self, name: String, contents: Bytes) -> ferro_functions::Result<()> {
+        super::shared::check_name(&name, &self.shared)?;
         self.shared.insert(name.clone(), contents.clone());
         self.send_where(|_| true, &Message::Share(SharedFile { name, contents }));
+        Ok(())
     }
 
     pub fn unshare(&mut self, name: &str) {

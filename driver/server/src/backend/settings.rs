@@ -3,7 +3,7 @@
 use ferro_conf::Conf;
 use ferro_conf::settings::application::{APP_ID, APP_NAME, MASTER};
 use ferro_conf::settings::execution::BARRIER_SYNC_TIMEOUT;
-use ferro_conf::settings::is_for_scheduler;
+use ferro_conf::settings::{is_for_scheduler, metrics};
 use ferro_functions::Result;
 
 use super::Backend;
@@ -73,7 +73,7 @@ fn is_for_backend(key: &str) -> bool {
 }
 
 fn is_for_metrics(key: &str) -> bool {
-    key.starts_with("spark.metrics.") || key == "spark.ferro.metrics.properties"
+    key.starts_with("spark.metrics.") || key == metrics::PROPERTIES.key()
 }
 
 /// Metrics may be named or labelled after the application.

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use bytes::BytesMut;
 use ferro_functions::SparkError;
 use ferro_sql::Session;
+use ferro_sql::limits::FILE_BYTES;
 use ferro_sql::proto::add_artifacts_request::{ArtifactChunk, Payload};
 use ferro_sql::proto::add_artifacts_response::ArtifactSummary;
 use ferro_sql::proto::artifact_statuses_response::ArtifactStatus;
@@ -31,13 +32,15 @@ impl Upload {
             ))));
         }
         let mut upload = Self { name, data: BytesMut::new(), intact: true };
-        upload.append(&first.unwrap_or_default());
+        upload.append(&first.unwrap_or_default())?;
         Ok(upload)
     }
 
-    fn append(&mut self, chunk: &ArtifactChunk) {
+    fn append(&mut self, chunk: &ArtifactChunk) -> Result<(), Status> {
+        FILE_BYTES.check(self.data.len() + chunk.data.len()).map_err(status)?;
         self.intact &= i64::from(crc32fast::hash(&chunk.data)) == chunk.crc;
         self.data.extend_from_slice(&chunk.data);
+        Ok(())
     }
 }
 
@@ -54,9 +57,12 @@ pub(super) async fn add(
                     uploads.push(Upload::new(artifact.name, artifact.data)?);
                 }
             }
-            Payload::BeginChunk(begin) => uploads.push(Upload::new(begin.name, begin.initial_chunk)?),
+            Payload::BeginChunk(begin) => {
+                FILE_BYTES.check(begin.total_bytes as usize).map_err(status)?;
+                uploads.push(Upload::new(begin.name, begin.initial_chunk)?);
+            }
             Payload::Chunk(chunk) => {
-                required(uploads.last_mut(), "artifact for its chunk").map_err(status)?.append(&chunk)
+                required(uploads.last_mut(), "artifact for its chunk").map_err(status)?.append(&chunk)?
             }
         }
     }

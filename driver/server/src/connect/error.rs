@@ -1,14 +1,15 @@
 //! Errors as Spark Connect clients expect them.
 
 use std::collections::HashMap;
-use std::fmt::Debug;
+use std::panic::AssertUnwindSafe;
 
 use ferro_functions::{ErrorKind, SparkError};
 use ferro_sql::proto::fetch_error_details_response;
+use futures::FutureExt;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use super::sessions::Client;
+use super::client::Client;
 
 /// A status travels in headers, twice and escaped, and clients accept 8 KiB of those.
 const MAX_MESSAGE_BYTES: usize = 1600;
@@ -50,12 +51,12 @@ fn shortened(error: &SparkError, most: usize) -> String {
     format!("{} ... {}", &text[..head], &text[tail..])
 }
 
-pub(super) fn required<T>(field: Option<T>, name: &str) -> Result<T, SparkError> {
-    field.ok_or_else(|| SparkError::analysis("INVALID_PLAN_INPUT", format!("The request has no {name}.")))
+/// The client is told, where it would otherwise see only a broken stream.
+pub(super) async fn unless_panic<T>(work: impl Future<Output = Result<T, SparkError>>) -> Result<T, SparkError> {
+    let outcome = AssertUnwindSafe(work).catch_unwind().await;
+    outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where.")))
 }
 
-/// Refuses a protobuf `oneof` by the name of its variant.
-pub(super) fn unsupported(what: &str, variant: &impl Debug) -> SparkError {
-    let text = format!("{variant:?}");
-    SparkError::unsupported(format!("the {what} {}", text.split('(').next().unwrap_or_default()))
+pub(super) fn required<T>(field: Option<T>, name: &str) -> Result<T, SparkError> {
+    field.ok_or_else(|| SparkError::analysis("INVALID_PLAN_INPUT", format!("The request has no {name}.")))
 }

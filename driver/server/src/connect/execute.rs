@@ -1,6 +1,5 @@
 //! `ExecutePlan`: runs a query or a command, and streams what comes of it.
 
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,54 +7,49 @@ use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 use bytes::Bytes;
 use ferro_conf::settings::connect::DETACHED_TIMEOUT;
-use ferro_conf::settings::execution::PROGRESS_INTERVAL;
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::{batch, wire};
+use ferro_engine::wire;
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
 use ferro_sql::proto::command::CommandType;
 use ferro_sql::proto::execute_plan_request::request_option::RequestOption;
-use ferro_sql::proto::execute_plan_response::{ArrowBatch, ResponseType, ResultComplete, SqlCommandResult};
+use ferro_sql::proto::execute_plan_response::{ResponseType, ResultComplete, SqlCommandResult};
 use ferro_sql::proto::plan::OpType;
 use ferro_sql::proto::relation::RelType;
 use ferro_sql::proto::write_operation::SaveType;
 use ferro_sql::proto::{CachedRemoteRelation, CheckpointCommand, CheckpointCommandResult, Command};
-use ferro_sql::proto::{DataType, ExecutePlanRequest, ExecutePlanResponse, LocalRelation, Plan, Relation, SqlCommand};
+use ferro_sql::proto::{ExecutePlanRequest, LocalRelation, Plan, Relation, SqlCommand};
 use ferro_sql::proto::{UserContext, WriteOperation};
-use ferro_sql::types::schema_to_proto;
-use ferro_sql::{Observation, Output, SqlOutcome};
-use futures::{FutureExt, TryStreamExt};
-
+use ferro_sql::{Output, SqlOutcome, variant_name};
+use futures::TryStreamExt;
 use tonic::Status;
-use uuid::Uuid;
 
-use super::error::{required, status_for, unsupported};
-use super::sessions::{Client, Operation};
-use super::{Responses, observed, progress};
+use super::client::{Client, Operation};
+use super::error::{required, status_for, unless_panic};
+use super::responses::Execution;
+use super::{Responses, observed};
 use crate::caller::{Caller, Properties};
-use crate::{Session, rdd};
-
-/// Well below what clients accept in one message.
-const MAX_BATCH_BYTES: usize = 16 << 20;
+use crate::rdd;
 
 /// The operation is cancelled when it is interrupted or released, or when its client has gone and is not coming back.
 pub(super) fn start(client: Arc<Client>, request: ExecutePlanRequest) -> Result<Responses, Status> {
-    let may_reattach = request.request_options.iter().any(|option| {
-        matches!(&option.request_option, Some(RequestOption::ReattachOptions(options)) if options.reattachable)
-    });
+    let (mut may_reattach, mut takes_chunks) = (false, false);
+    for option in request.request_options.iter().filter_map(|option| option.request_option.as_ref()) {
+        match option {
+            RequestOption::ReattachOptions(options) => may_reattach = options.reattachable,
+            RequestOption::ResultChunkingOptions(options) => takes_chunks = options.allow_arrow_batch_chunking,
+            _ => {}
+        }
+    }
     let patience = if may_reattach { client.session.sql.conf().get(&DETACHED_TIMEOUT) } else { Duration::ZERO };
     let statement = request.plan.as_ref().and_then(statement).map(str::to_owned);
     let caller = Caller { statement, ..Caller::with(properties(request.user_context.as_ref())) };
-    let takes_chunks = request.request_options.iter().any(|option| {
-matches!(&option.request_option, Some(RequestOption::ResultChunkingOptions(options)) if options.allow_arrow_batch_chunking) });
     let execution = Execution { caller, takes_chunks, operation: client.begin(request.operation_id, request.tags)? };
     let responses = execution.operation.outbox.attach(None)?;
     tokio::spawn(async move {
         let Operation { client, interrupted, outbox, .. } = &execution.operation;
         let cancelled = || Err(SparkError::new(ErrorKind::Spark, "OPERATION_CANCELED", "Operation has been canceled."));
         let (outcome, is_wanted) = tokio::select! {
-            outcome = AssertUnwindSafe(execution.caller.behind(execution.run(request.plan))).catch_unwind() => {
-                (outcome.unwrap_or_else(|_| Err(SparkError::internal("The query panicked; the driver's log says where."))), true)
-            }
+            outcome = unless_panic(execution.caller.behind(execution.run(request.plan))) => (outcome, true),
             () = interrupted.cancelled() => (cancelled(), true),
             () = outbox.unwanted(patience) => (cancelled(), false),
             () = execution.report_progress() => return,
@@ -94,18 +88,7 @@ fn statement(plan: &Plan) -> Option<&str> {
     }
 }
 
-struct Execution {
-    caller: Caller,
-    /// Whether the client can put a batch together from several messages.
-    takes_chunks: bool,
-    operation: Operation,
-}
-
 impl Execution {
-    fn session(&self) -> &Session {
-        &self.operation.client.session
-    }
-
     async fn run(&self, plan: Option<Plan>) -> Result<()> {
         let sql = &self.session().sql;
         match required(plan.and_then(|plan| plan.op_type), "plan")? {
@@ -131,71 +114,12 @@ impl Execution {
                 CommandType::Extension(call) if call.type_url == rdd::TYPE_URL => {
                     self.call_rdds(call.value.into()).await?
                 }
-                other => return Err(unsupported("command", &other)),
+                other => return Err(SparkError::unsupported(format!("the command {}", variant_name(&other)))),
             },
             OpType::CompressedOperation(_) => return Err(SparkError::unsupported("compressed plans")),
         }
         self.send_progress().await;
         self.send(None, ResponseType::ResultComplete(ResultComplete {})).await;
-        Ok(())
-    }
-
-    /// Never ends.
-    async fn report_progress(&self) {
-        let interval = self.session().sql.conf().get(&PROGRESS_INTERVAL);
-        while !interval.is_zero() {
-            tokio::time::sleep(interval).await;
-            self.send_progress().await;
-        }
-        std::future::pending().await
-    }
-
-    async fn send_progress(&self) {
-        if let Some(progress) = progress::of(&self.caller.progress) {
-            self.send(None, ResponseType::ExecutionProgress(progress)).await;
-        }
-    }
-
-    /// Sends at least one batch, and the schema with the first.
-    async fn send_rows(&self, output: Output) -> Result<()> {
-        let (columns, observations) = (output.columns(), observed::observations(&output));
-        let (mut schema, mut sent) = (Some(schema_to_proto(&columns)), 0);
-        let mut batches = self.session().execute(output, &self.caller).await?;
-        while let Some(batch) = batches.try_next().await? {
-            for slice in slices(&batch) {
-                self.send_batch(schema.take(), &wire::to_client(&slice, &columns)?, sent).await?;
-                sent += slice.num_rows();
-            }
-        }
-        if schema.is_some() {
-            self.send_batch(schema, &RecordBatch::new_empty(wire::client_schema(&columns)), 0).await?;
-        }
-        self.send_metrics(observations).await
-    }
-
-    async fn send_metrics(&self, observations: Vec<Observation>) -> Result<()> {
-        for observation in observations {
-            let observed_metrics = vec![observed::measure(self.session(), observation, &self.caller).await?];
-            self.respond(ExecutePlanResponse { observed_metrics, ..Default::default() }).await;
-        }
-        Ok(())
-    }
-
-    /// A single row may be more than a message holds.
-    async fn send_batch(&self, mut schema: Option<DataType>, batch: &RecordBatch, offset: usize) -> Result<()> {
-        let data = ipc::encode(batch, Compression::None)?;
-        let size = if self.takes_chunks { 2 * MAX_BATCH_BYTES } else { data.len().max(1) };
-        let count = data.len().div_ceil(size);
-        for index in 0..count {
-            let chunk = ArrowBatch {
-                row_count: batch.num_rows() as i64,
-                data: data.slice(index * size..data.len().min((index + 1) * size)),
-                start_offset: Some(offset as i64),
-                chunk_index: Some(index as i64),
-                num_chunks_in_batch: Some(count as i64),
-            };
-            self.send(schema.take(), ResponseType::ArrowBatch(chunk)).await;
-        }
         Ok(())
     }
 
@@ -241,26 +165,6 @@ impl Execution {
         }
         Ok(())
     }
-
-    async fn send(&self, schema: Option<DataType>, content: ResponseType) {
-        self.respond(ExecutePlanResponse { schema, response_type: Some(content), ..Default::default() }).await;
-    }
-
-    async fn respond(&self, content: ExecutePlanResponse) {
-        let response = ExecutePlanResponse {
-            session_id: self.operation.client.id.clone(),
-            server_side_session_id: self.operation.client.server_side_id.clone(),
-            operation_id: self.operation.id.clone(),
-            response_id: Uuid::new_v4().to_string(),
-            ..content
-        };
-        self.operation.outbox.push(response).await;
-    }
-}
-
-fn slices(batch: &RecordBatch) -> impl Iterator<Item = RecordBatch> {
-    let rows = batch.num_rows().div_ceil(batch::size(batch).div_ceil(MAX_BATCH_BYTES).max(1)).max(1);
-    (0..batch.num_rows()).step_by(rows).map(move |start| batch.slice(start, rows.min(batch.num_rows() - start)))
 }
 
 fn local_relation(batches: &[RecordBatch], columns: &[StructField]) -> Result<Relation> {

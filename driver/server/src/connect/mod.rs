@@ -2,12 +2,15 @@
 
 mod analyze;
 mod artifacts;
+mod client;
+pub(crate) mod codec;
 mod config;
 mod error;
 mod execute;
 mod observed;
 mod outbox;
 mod progress;
+mod responses;
 mod sessions;
 
 use std::net::TcpListener;
@@ -59,7 +62,7 @@ pub(crate) fn serve(
         server = server.tls_config(ServerTlsConfig::new().identity(identity).timeout(CLIENT_PATIENCE))?;
     }
     listener.set_nonblocking(true)?;
-    let sessions = Arc::new(Sessions::new(driver, clients));
+    let sessions = Arc::new(Sessions::new(driver, clients, &conf));
     let service = SparkConnectServiceServer::from_arc(sessions.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
     let service = InterceptedService::new(service, token.require());
     Ok(async move {
@@ -126,7 +129,9 @@ impl SparkConnectService for Sessions {
     async fn analyze_plan(&self, request: Request<AnalyzePlanRequest>) -> Reply<AnalyzePlanResponse> {
         respond!(self, request, |client| AnalyzePlanResponse {
             result: Some(
-                analyze::answer(&client.session, request.analyze).await.map_err(|error| status_for(&client, error))?
+                error::unless_panic(analyze::answer(&client.session, request.analyze))
+                    .await
+                    .map_err(|error| status_for(&client, error))?
             )
         })
     }

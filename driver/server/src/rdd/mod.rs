@@ -17,6 +17,7 @@ use ferro_engine::storage::Storage;
 use ferro_engine::{frames, source};
 use ferro_functions::{Result, SparkError, StructField};
 use ferro_planner::Stage;
+use ferro_sql::limits::FILE_BYTES;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
@@ -97,6 +98,7 @@ impl Rdds {
             }
             Call::Share { name, more } => {
                 let mut contents = self.uploads.lock().remove(&name).unwrap_or_default();
+                FILE_BYTES.check(contents.len() + frames.iter().map(Bytes::len).sum::<usize>())?;
                 frames.iter().for_each(|chunk| contents.extend_from_slice(chunk));
                 match more {
                     true => drop(self.uploads.lock().insert(name, contents)),

@@ -13,13 +13,12 @@ use ferro_sql::Output;
 use ferro_sql::proto::Relation;
 use itertools::Itertools;
 use parking_lot::Mutex;
-use prost::Message;
 use serde::Deserialize;
 
 use super::{files, invalid};
 use crate::Session;
-
 use crate::caller::{Caller, Properties};
+use crate::connect::codec;
 use crate::query::ShuffleLease;
 
 /// As the gateway sends it, with parents by id.
@@ -117,7 +116,7 @@ impl Node {
                 (partitions.len(), None, Recipe::Pair { sides, partitions, cartesian })
             }
             Definition::Dataframe { properties } => {
-                let relation = Relation::decode(frames.first().cloned().unwrap_or_default()).map_err(invalid)?;
+                let relation = codec::decode::<Relation>(frames.first().cloned().unwrap_or_default())?;
                 let Output::Rows(query) = session.sql.resolve(&relation).await? else {
                     return Err(invalid("the DataFrame holds text"));
                 };

@@ -60,6 +60,8 @@ pub struct Conversion<'a> {
     known: &'a Known,
     /// The relations that subquery expressions name by plan id.
     references: HashMap<i64, &'a proto::Relation>,
+    /// How many relations have been converted. One that is referred to counts each time.
+    converted: usize,
     no_parameters: Parameters,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Conversion<'a> {
             discoveries: Vec::new(),
             known,
             references: HashMap::new(),
+            converted: 0,
             no_parameters: known.complete(Parameters::default()),
         }
     }

@@ -14,6 +14,7 @@ use super::python::map_partitions;
 use super::source::{local_rows, range};
 use super::{Conversion, required, variant_name};
 use crate::error::{invalid_plan, refuse};
+use crate::limits::PLAN_SIZE;
 use crate::name::split;
 use crate::tree::{
     ColumnRef, Expr, Join, JoinCondition, JoinKind, Pairing, Plan, SetOperation, SetOperator, SortKeys, Source,
@@ -46,6 +47,8 @@ impl<'a> Conversion<'a> {
     pub fn relation(&mut self, mut relation: &'a proto::Relation) -> Result<Plan> {
         let mut steps = Vec::new();
         let mut plan = loop {
+            self.converted += 1;
+            PLAN_SIZE.check(self.converted)?;
             steps.extend(plan_id(relation).map(Step::Frame));
             let kind = required(&relation.rel_type, "a relation's kind")?;
             let step = match self.reshaping_step(kind, plan_id(relation))? {

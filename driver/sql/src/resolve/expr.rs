@@ -79,6 +79,10 @@ impl Resolver<'_> {
 impl Names<'_> {
     #[recursive]
     pub fn value(&self, expr: &Expr) -> Result<Typed> {
+        self.resolver.shared.budget.value(expr, || self.value_by_kind(expr))
+    }
+
+    fn value_by_kind(&self, expr: &Expr) -> Result<Typed> {
         let context = &self.resolver.context;
         match expr {
             Expr::Literal(value, data_type) => Ok(literal(value.clone(), data_type.clone())),

@@ -23,7 +23,7 @@ impl Names<'_> {
         let fields = variables.iter().map(|name| self.resolver.new_field(name)).collect_vec();
         let values = values.into_iter().zip(&fields).map(|(value, field)| Typed { expr: field.expr(), ..value });
         let in_scope = variables.iter().cloned().zip(values).chain(self.variables.iter().cloned()).collect_vec();
-        let body = Names { variables: &in_scope, ..*self }.value(body)?;
+        let body = self.resolver.shared.budget.lambda(|| Names { variables: &in_scope, ..*self }.value(body))?;
         Ok(lambda(fields.iter().map(|field| field.name().to_owned()).collect(), body))
     }
 

@@ -5,6 +5,7 @@
 //! table joined with itself needs no special care.
 
 mod aggregate;
+mod budget;
 mod build;
 mod by_name;
 mod cached;
@@ -101,6 +102,7 @@ pub fn resolve_value(expr: &Expr, views: &Views, context: Context) -> Result<Typ
 #[derive(Default)]
 struct Shared {
     last_id: Cell<u64>,
+    budget: budget::Budget,
     /// That of the session which asks, and its current database.
     catalog: Option<Arc<Catalog>>,
     current_database: String,
@@ -158,7 +160,9 @@ impl<'a> Resolver<'a> {
 
     #[recursive]
     fn plan(&self, plan: &Plan) -> Result<Relation> {
-        plan.steps.iter().try_fold(self.source(&plan.source)?, |input, step| self.step_with_time_window(input, step))
+        let budget = &self.shared.budget;
+        let step = |input, step| budget.step(step, || self.step_with_time_window(input, step));
+        budget.plan(plan, || plan.steps.iter().try_fold(self.source(&plan.source)?, step))
     }
 
     fn source(&self, source: &Source) -> Result<Relation> {
@@ -225,6 +229,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn finish(&self, Relation { plan, scope }: Relation) -> Result<Query> {
+        scope.columns.iter().try_for_each(|column| crate::types::check_size(&column.data_type))?;
         let plan = self.arrange(plan, scope.columns.iter().map(|column| column.field.expr()).collect())?;
         let plan = self.bind_file_calls(plan)?;
         let plan = if self.shared.has_subquery.get() { self.unnest(plan)? } else { plan };

@@ -10,6 +10,7 @@ use super::build::{self, Output};
 use super::expr::{Item, Names, Reach};
 use super::scope::{Column, Field, Scope};
 use super::{Relation, Resolver};
+use crate::limits::PLAN_COLUMNS;
 use crate::tree::{Expr, GroupKeys};
 
 /// A select list, as far as it has been resolved.
@@ -59,12 +60,14 @@ impl Selection {
     pub fn project(self, mut plan: LogicalPlan, hidden: &[Column]) -> Result<(LogicalPlan, Vec<Column>)> {
         // A column that uses a lateral alias goes in a projection above the one that computes the alias.
         let mut layer: Vec<Output> = Vec::new();
-        let mut pending = HashSet::new();
+        let (mut pending, mut layers) = (HashSet::new(), 0);
         for (column, value) in self.columns.iter().zip(self.values) {
             if Field::of(&value.expr).as_ref() == Some(&column.field) {
                 continue;
             }
             if build::fields_read(&value.expr)?.iter().any(|field| pending.contains(field)) {
+                layers += 1;
+                PLAN_COLUMNS.check(layers * plan.schema().fields().len().max(self.columns.len()))?;
                 plan = build::extend(plan, layer.drain(..))?;
                 pending.clear();
             }

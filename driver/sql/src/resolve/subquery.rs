@@ -25,7 +25,7 @@ impl Names<'_> {
         let compared = if let SubqueryKind::In(values) = kind { &values[..] } else { &[] };
         let compared: Vec<_> = compared.iter().map(|value| self.value(value).map(|value| value.expr)).try_collect()?;
         let key = digest((spelling, std::mem::discriminant(kind), compared));
-        self.scope.remembered(key, || self.new_subquery(kind, plan))
+        self.scope.remembered(key, || self.resolver.shared.budget.subquery(|| self.new_subquery(kind, plan)))
     }
 
     fn new_subquery(&self, kind: &SubqueryKind, plan: &Plan) -> Result<Typed> {

@@ -20,6 +20,7 @@ use super::lookup::unresolved_column;
 use super::scope::Field;
 use super::select::Selection;
 use super::{Relation, Resolver};
+use crate::limits::PLAN_COLUMNS;
 use crate::name::{quoted, same};
 use crate::tree::{Direction, Expr, InlineCall, Windowed};
 
@@ -153,6 +154,7 @@ impl Resolver<'_> {
                 None => nodes.push((partition, order, vec![call])),
             }
         }
+        PLAN_COLUMNS.check(nodes.len() * (plan.schema().fields().len() + computed_first.len() + nodes.len()))?;
         // Fewer partition keys serve more windows, but none at all would put every later window in one task.
         nodes.sort_by_cached_key(|(partition, order, _)| {
             (partition.is_empty(), partition.len(), partition.iter().join(","), Reverse(order.iter().join(",")))

@@ -10,7 +10,7 @@ use super::parse_error;
 use super::syntax::{Parsed, accept, optional_list, parse_all, separated, unexpected, word};
 use crate::catalog::column::{COMMENT, set_note};
 use crate::error::refuse;
-use crate::types::deeper;
+use crate::limits::TYPE_DEPTH;
 
 /// A list of columns, such as `a INT, b STRING`, or else one type.
 pub fn parse_ddl(text: &str) -> Result<SparkType> {
@@ -70,7 +70,8 @@ struct TypeRule {
 
 impl TypeRule {
     fn data_type(self, parser: &mut Parser) -> Parsed<SparkType> {
-        let inner = Self { depth: deeper(self.depth)?, ..self };
+        TYPE_DEPTH.check(self.depth)?;
+        let inner = Self { depth: self.depth + 1, ..self };
         let name = word(parser)?.to_ascii_uppercase();
         match name.as_str() {
             "STRUCT" if parser.consume_token(&Token::Neq) => Ok(SparkType::Struct(Vec::new())),

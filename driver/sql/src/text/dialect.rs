@@ -15,6 +15,7 @@ use sqlparser::tokenizer::{Token, Word};
 
 use super::lexer::offset;
 use super::syntax::{accept, is_word};
+use crate::limits::Limit;
 use crate::name::quoted;
 
 type Parsed<T> = Result<T, ParserError>;
@@ -22,13 +23,11 @@ type Parsed<T> = Result<T, ParserError>;
 /// Between `+` and `&`.
 const SHIFT_PRECEDENCE: u8 = 25;
 
-/// The longest run of binary operators. Its tree is as deep as it is long, and dropping a tree takes stack.
-const MAX_CHAIN: usize = 10_000;
-
 #[derive(Debug, Default)]
 pub struct SparkDialect {
     furthest: Cell<usize>,
     operators: Cell<usize>,
+    passed_limit: Cell<Option<Limit>>,
 }
 
 impl SparkDialect {
@@ -44,11 +43,14 @@ impl SparkDialect {
     /// Measures only now and then, to keep parsing linear in practice.
     fn is_too_long(&self, chain: &Expr) -> bool {
         self.operators.set(self.operators.get() + 1);
-        let mut links = std::iter::successors(Some(chain), |link| match link {
-            Expr::BinaryOp { left, .. } => Some(left),
-            _ => None,
-        });
-        self.operators.get().is_multiple_of(101) && links.nth(MAX_CHAIN).is_some()
+        if self.operators.get().is_multiple_of(101) {
+            self.passed_limit.set(self.passed_limit().or_else(|| super::bounds::passed_by(chain)));
+        }
+        self.passed_limit().is_some()
+    }
+
+    pub fn passed_limit(&self) -> Option<Limit> {
+        self.passed_limit.get()
     }
 }
 

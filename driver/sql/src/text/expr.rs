@@ -6,6 +6,7 @@ use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
 
 use super::data_type::parse_cast_type;
 use super::{Lowering, identifier_text, literal, not_spark_sql, reject_foreign};
+use crate::limits::{CONDITIONS, COPIES, EXPRESSION_DEPTH};
 use crate::tree::procedure::Local;
 use crate::tree::{ColumnRef, Expr, SubqueryKind};
 
@@ -36,6 +37,16 @@ impl Lowering<'_> {
 
     #[recursive]
     pub(super) fn expr(&mut self, expr: ast::Expr) -> Result<Expr> {
+        let levels =
+            if let ast::Expr::CompoundFieldAccess { access_chain, .. } = &expr { access_chain.len() } else { 1 };
+        EXPRESSION_DEPTH.check(self.depth + levels)?;
+        self.depth += levels;
+        let lowered = self.expr_by_kind(expr);
+        self.depth -= levels;
+        lowered
+    }
+
+    fn expr_by_kind(&mut self, expr: ast::Expr) -> Result<Expr> {
         match expr {
             ast::Expr::Identifier(name) => column(vec![name], &self.parameters.locals),
             ast::Expr::CompoundIdentifier(parts) => column(parts, &self.parameters.locals),
@@ -65,7 +76,7 @@ impl Lowering<'_> {
                 Ok(self.expr(*expr)?.cast(parse_cast_type(&data_type.to_string())?, mode))
             }
             ast::Expr::Case { case_token: _, end_token: _, operand, conditions, else_result } => {
-                let operand = self.optional(operand.map(|operand| *operand))?;
+                let operand = operand.map(|operand| self.case_operand(*operand, conditions.len())).transpose()?;
                 let mut args = Vec::new();
                 for ast::CaseWhen { condition, result } in conditions {
                     let condition = self.expr(condition)?;
@@ -90,6 +101,15 @@ impl Lowering<'_> {
             ast::Expr::Function(function) => self.function(function),
             other => self.predicate(other),
         }
+    }
+
+    /// Each branch gets a copy, so the copies within it multiply.
+    fn case_operand(&mut self, operand: ast::Expr, branches: usize) -> Result<Expr> {
+        let earlier = self.copies;
+        let operand = self.expr(operand)?;
+        let multiplied = (self.copies - earlier) * branches;
+        self.copies = earlier + multiplied + branches;
+        COPIES.check(multiplied).map(|()| operand)
     }
 
     fn predicate(&mut self, expr: ast::Expr) -> Result<Expr> {
@@ -188,6 +208,7 @@ impl Lowering<'_> {
                 first => break operands.push(first),
             }
         }
+        CONDITIONS.check(operands.len())?;
         Ok(balance(name, self.exprs(operands.into_iter().rev())?))
     }
 

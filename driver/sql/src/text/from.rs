@@ -7,6 +7,7 @@ use sqlparser::ast;
 use super::extension::clause_name;
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, reject_foreign};
 use crate::error::refuse;
+use crate::limits::CLAUSES;
 use crate::name::same;
 use crate::tree::{Join, JoinCondition, JoinKind, Nearest, Plan, Position, Source, Step};
 
@@ -16,6 +17,7 @@ const FILE_FORMATS: [&str; 8] = ["parquet", "csv", "json", "orc", "text", "avro"
 impl Lowering<'_> {
     /// In Spark a comma binds as tightly as `JOIN`: `a, b JOIN c` is `(a, b) JOIN c`.
     pub(super) fn from(&mut self, tables: Vec<ast::TableWithJoins>) -> Result<Plan> {
+        CLAUSES.check(tables.len())?;
         let mut plan = None;
         for ast::TableWithJoins { relation, joins } in tables {
             let first = match plan {

@@ -7,12 +7,12 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 use super::clauses::partner;
 use super::lexer::Lexer;
 use super::syntax::{is_word, parse_tokens};
-use super::{Lowering, table_name};
+use super::{Lowering, bounds, table_name};
 use crate::command::constant;
 
 impl Lowering<'_> {
     pub(super) fn tokens(&mut self, text: &str) -> Result<Vec<TokenWithSpan>> {
-        let mut tokens: Vec<_> = Lexer::configured(text, &self.parameters.conf).try_collect()?;
+        let mut tokens = bounds::tokens(Lexer::configured(text, &self.parameters.conf))?;
         for at in (0..tokens.len().saturating_sub(1)).rev() {
             if !is_word(&tokens[at].token, "identifier") || tokens[at + 1].token != Token::LParen {
                 continue;

@@ -4,6 +4,7 @@
 //! text ─ lexer ─> tokens ─ sqlparser, with our dialect ─> sqlparser's tree ─ Lowering ─> our tree
 //! ```
 
+mod bounds;
 mod catalog;
 mod clauses;
 pub mod data_type;
@@ -67,16 +68,20 @@ pub struct Lowering<'a> {
     piped: Option<Plan>,
     /// Whether the markers so far were `?`.
     is_positional: Option<bool>,
+    /// How many expressions enclose the one that is being lowered.
+    depth: usize,
+    /// How many copies `CASE x WHEN` has made of its operands.
+    copies: usize,
 }
 
 impl<'a> Lowering<'a> {
     pub fn new(files: &'a mut FileSources, parameters: &'a Parameters) -> Self {
-        Self { files, parameters, windows: Vec::new(), piped: None, is_positional: None }
+        Self { files, parameters, windows: Vec::new(), piped: None, is_positional: None, depth: 0, copies: 0 }
     }
 
     /// One item of a select list, as `expr(...)` and `selectExpr` take it.
     pub fn expression(&mut self, text: &str) -> Result<Expr> {
-        let text = &substitute(text, &self.parameters.conf);
+        let text = &substitute(text, &self.parameters.conf)?;
         let tokens = self.tokens(text)?;
         self.select_item(parse_tokens(text, tokens, |parser| Ok(parser.parse_select_item()?))?)
     }

@@ -10,6 +10,7 @@ use super::clauses::as_marker;
 use super::extension::hinted;
 use super::syntax::{optional_list, parse_all, word};
 use super::{Lowering, identifier_text, name_parts, not_spark_sql, parse_error, reject_foreign};
+use crate::limits::CLAUSES;
 use crate::name::{quoted, same};
 use crate::tree::{
     Direction, Expr, GroupKeys, Pairing, Plan, Recursive, SetOperation, SetOperator, SortKeys, Source, Star, Step,
@@ -62,6 +63,7 @@ impl Lowering<'_> {
     }
 
     fn with(&mut self, ast::With { with_token: _, recursive, cte_tables }: ast::With, body: Plan) -> Result<Plan> {
+        CLAUSES.check(cte_tables.len())?;
         let mut tables: Vec<(String, Plan)> = Vec::new();
         for ast::Cte { mut alias, query, from, materialized, closing_paren_token: _ } in cte_tables {
             reject_foreign([(from.is_some(), "FROM after a CTE"), (materialized.is_some(), "MATERIALIZED")])?;

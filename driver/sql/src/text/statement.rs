@@ -7,7 +7,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::lexer::{Lexer, offset};
 use super::syntax::{Parsed, accept, is_word, parse_tokens, word};
-use super::{Lowering, name_parts, parse_error, script};
+use super::{Lowering, bounds, name_parts, parse_error, script};
 use crate::error::refuse;
 use crate::tree::procedure::Procedure;
 use crate::tree::{Command, Plan, Statement};
@@ -17,9 +17,9 @@ const OTHER_STATEMENTS: &str = "ADD ALTER BEGIN CALL CREATE DROP EXECUTE LIST RE
 
 impl Lowering<'_> {
     pub fn statement(&mut self, text: &str) -> Result<Statement> {
-        let text = &super::substitute(text, &self.parameters.conf);
+        let text = &super::substitute(text, &self.parameters.conf)?;
         if script::starts_script(&Lexer::new(text).map_while(Result::ok).take(3).collect::<Vec<_>>()) {
-            let script = script::parse(text, Lexer::new(text).collect::<Result<_>>()?)?;
+            let script = script::parse(text, bounds::tokens(Lexer::new(text))?)?;
             return Ok(Statement::Procedure(Procedure::Script(Box::new((script, self.parameters.clone())))));
         }
         // What follows SET and RESET is free text, which need not split into tokens.
@@ -109,7 +109,8 @@ fn statement_name(parser: &mut Parser) -> String {
 }
 
 fn set(text: &str) -> Result<Command> {
-    let tokens: Vec<_> = Lexer::new(text).map_while(Result::ok).map(|TokenWithSpan { token, .. }| token).collect();
+    let tokens: Vec<_> =
+        Lexer::new(text).map_while(Result::ok).take(4).map(|TokenWithSpan { token, .. }| token).collect();
     if let [time, zone, rest @ ..] = tokens.as_slice()
         && is_word(time, "time")
         && is_word(zone, "zone")

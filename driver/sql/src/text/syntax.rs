@@ -7,10 +7,8 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::dialect::SparkDialect;
 use super::lexer::{Lexer, offset};
-use super::parse_error;
-
-/// How deeply parentheses, calls and subqueries may nest.
-const MAX_NESTING: usize = 1_000;
+use super::{bounds, parse_error};
+use crate::limits::EXPRESSION_DEPTH;
 
 pub enum Failure {
     Grammar(ParserError),
@@ -33,7 +31,7 @@ impl From<SparkError> for Failure {
 
 /// Applies `rule`, which must use up all of `text` but for trailing semicolons.
 pub fn parse_all<T>(text: &str, rule: impl FnOnce(&mut Parser) -> Parsed<T>) -> Result<T> {
-    parse_tokens(text, Lexer::new(text).collect::<Result<_>>()?, rule)
+    parse_tokens(text, bounds::tokens(Lexer::new(text))?, rule)
 }
 
 pub fn parse_tokens<T>(
@@ -59,7 +57,7 @@ pub fn parse_as_written<T>(
     parsed.map_err(|failure| match failure {
         Failure::Other(error) => error,
         Failure::Grammar(ParserError::RecursionLimitExceeded) => {
-            parse_error("FAILED_TO_PARSE_TOO_COMPLEX", "The statement is nested too deeply to parse.")
+            dialect.passed_limit().unwrap_or(EXPRESSION_DEPTH).exceeded()
         }
         Failure::Grammar(error) => {
             // After backtracking, sqlparser reports its last attempt. The mistake is where it got furthest.
@@ -100,7 +98,7 @@ fn known_mistake(before: &[TokenWithSpan], after: &[TokenWithSpan]) -> Option<(&
 }
 
 fn parser(dialect: &SparkDialect, tokens: Vec<TokenWithSpan>) -> Parser<'_> {
-    Parser::new(dialect).with_recursion_limit(MAX_NESTING).with_tokens_with_locations(tokens)
+    Parser::new(dialect).with_recursion_limit(EXPRESSION_DEPTH.most).with_tokens_with_locations(tokens)
 }
 
 /// sqlparser gives the location only as part of the message, and none at the end of the input.

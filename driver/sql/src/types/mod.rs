@@ -4,27 +4,41 @@ mod json;
 mod proto;
 mod tree;
 
-use ferro_functions::{Result, SparkError, SparkType, StructField};
+use ferro_functions::{Result, SparkType, StructField};
+use serde_json::Value;
 
 pub(crate) use self::json::to_json;
 pub(crate) use self::proto::from_proto;
 pub use self::proto::{schema_to_proto, to_proto};
 pub use self::tree::tree_string;
+use crate::limits::{TYPE_DEPTH, TYPE_FIELDS};
 pub use crate::text::data_type::parse_ddl;
 
-/// Types are walked by plain recursion, here and in Arrow.
-const MAX_TYPE_DEPTH: usize = 100;
-
-/// The depth of a type's parts, if it is allowed.
-pub(crate) fn deeper(depth: usize) -> Result<usize> {
-    let too_deep = || SparkError::unsupported(format_args!("types nested over {MAX_TYPE_DEPTH} deep"));
-    if depth < MAX_TYPE_DEPTH { Ok(depth + 1) } else { Err(too_deep()) }
+/// Refuses a type that is too deep or too large to travel. In Arrow a map is two levels.
+pub(crate) fn check_size(data_type: &SparkType) -> Result<()> {
+    fn visit(data_type: &SparkType, depth: usize, seen: &mut usize) -> Result<()> {
+        *seen += 1;
+        TYPE_DEPTH.check(depth)?;
+        TYPE_FIELDS.check(*seen)?;
+        match data_type {
+            SparkType::Array { element, .. } => visit(element, depth + 1, seen),
+            SparkType::Map { key, value, .. } => {
+                visit(key, depth + 2, seen).and_then(|()| visit(value, depth + 2, seen))
+            }
+            SparkType::Struct(fields) => fields.iter().try_for_each(|field| visit(&field.data_type, depth + 1, seen)),
+            _ => Ok(()),
+        }
+    }
+    visit(data_type, 0, &mut 0)
 }
 
 pub(crate) fn parse_json_or_ddl(text: &str) -> Result<SparkType> {
-    let value =
-        serde_json::from_str(text).ok().filter(|value: &serde_json::Value| value.is_object() || value.is_string());
-    value.map_or_else(|| parse_ddl(text), |value| json::data_type(&value))
+    match serde_json::from_str(text) {
+        Ok(value @ (Value::Object(_) | Value::String(_))) => json::data_type(&value),
+        // Only its message tells this error from others.
+        Err(error) if error.to_string().starts_with("recursion limit") => Err(TYPE_DEPTH.exceeded()),
+        _ => parse_ddl(text),
+    }
 }
 
 /// A schema in JSON or in DDL. A type that is no struct makes one column, `value`.

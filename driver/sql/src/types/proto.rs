@@ -5,8 +5,9 @@ use ferro_functions::{require_default_collation, spatial_type, time_type_is_off}
 use spark_connect_proto::DataType;
 use spark_connect_proto::data_type::{self as message, Kind};
 
-use super::{deeper, parse_ddl};
+use super::parse_ddl;
 use crate::error::invalid_plan;
+use crate::limits::TYPE_DEPTH;
 use crate::text::data_type::decimal_type;
 
 /// Messages number each kind of interval's fields from its largest.
@@ -87,7 +88,8 @@ pub fn from_proto(data_type: &DataType) -> Result<SparkType> {
 }
 
 fn convert(data_type: Option<&DataType>, depth: usize) -> Result<SparkType> {
-    let nested = |data_type| convert(data_type, deeper(depth)?);
+    TYPE_DEPTH.check(depth)?;
+    let nested = |data_type| convert(data_type, depth + 1);
     let kind = data_type.and_then(|data_type| data_type.kind.as_ref());
     Ok(match kind.ok_or_else(|| invalid_plan("a data type is missing"))? {
         Kind::Null(_) => SparkType::Null,

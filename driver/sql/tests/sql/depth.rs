@@ -7,7 +7,7 @@ use ferro_sql::proto::{Relation, WithColumns};
 use itertools::Itertools;
 
 use crate::messages::{relation, select, text};
-use crate::{error, query, rows, session};
+use crate::{query, rows, session};
 
 fn height(plan: &LogicalPlan) -> usize {
     std::iter::successors(Some(plan), |plan| plan.inputs().first().copied()).count()
@@ -48,12 +48,4 @@ async fn long_chains_of_or_and_of_union_stay_shallow() {
     assert_eq!(query(&format!("SELECT id FROM range(1) WHERE {condition}")).await.unwrap().columns.len(), 1);
     let union = query(&(0..500).map(|n| format!("SELECT {n}")).join(" UNION ALL ")).await.unwrap();
     assert_eq!((union.plan.inputs().len(), height(&union.plan)), (500, 3));
-}
-
-#[tokio::test]
-async fn nesting_beyond_all_reason_is_an_error() {
-    for sql in [format!("SELECT {}1", "(".repeat(5_000)), format!("SELECT 1{}", " + 1".repeat(50_000))] {
-        assert_eq!(error(&sql).await.condition, "FAILED_TO_PARSE_TOO_COMPLEX");
-    }
-    assert_eq!(error(&format!("SELECT 1::{}", "array<".repeat(5_000))).await.condition, "UNSUPPORTED_FEATURE");
 }

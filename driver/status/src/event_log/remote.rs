@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use ferro_conf::Conf;
+use ferro_conf::scratch::private_folder;
 use tempfile::TempDir;
 
 /// The object store. Calls block.
@@ -27,7 +28,8 @@ pub(super) struct Mirror {
 
 impl Mirror {
     pub fn new(remote: Arc<dyn Remote>, conf: &Conf, url: &str) -> io::Result<Self> {
-        let (url, folder) = (url.trim_end_matches('/').to_owned(), TempDir::with_prefix("ferro-events-")?);
+        let (url, folder) =
+            (url.trim_end_matches('/').to_owned(), private_folder("ferro-events-", std::env::temp_dir())?);
         Ok(Self { remote, conf: conf.clone(), url, folder })
     }
 

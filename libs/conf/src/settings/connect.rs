@@ -1,6 +1,7 @@
 //! A server for Spark Connect clients: `ferro serve`, or a `SparkConnect`.
 
 use std::net::IpAddr;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::Value;
@@ -16,6 +17,8 @@ settings! {
     CERTIFICATE_FILE: Option<String> = "spark.ferro.connect.tls.certificateFile", "";
     /// A PEM file with that certificate's private key, without a password.
     KEY_FILE: Option<String> = "spark.ferro.connect.tls.keyFile", "";
+    /// How many sessions the server keeps at a time. A client that would start one more is refused.
+    MAX_SESSIONS: NonZeroUsize = "spark.ferro.connect.maxSessions", "10000";
     /// How long a session lasts with no request and nothing running; -1 for ever.
     SESSION_TIMEOUT: Timeout = "spark.connect.session.manager.defaultSessionTimeout", "60m";
     /// How long a query goes on, and its results are kept, for a client whose connection has broken.

@@ -36,7 +36,7 @@ settings! {
     CONNECT_TIMEOUT: Duration = "spark.hadoop.fs.s3a.connection.establish.timeout", "30s";
     /// How long the server may stay silent. With 0 there is no limit.
     READ_TIMEOUT: Duration = "spark.hadoop.fs.s3a.connection.timeout", "200s";
-    /// The size of the parts in which a file is uploaded; at least `5m`. A file can have 10,000 parts.
+    /// The size of the parts in which a file is uploaded; from `5m` to `5g`. A file can have 10,000 parts.
     PART_SIZE: ByteSize = "spark.hadoop.fs.s3a.multipart.size", "16m";
     /// Whether one request deletes up to 1,000 files.
     BULK_DELETE: bool = "spark.hadoop.fs.s3a.multiobjectdelete.enable", "true";

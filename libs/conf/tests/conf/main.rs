@@ -1,6 +1,7 @@
 //! Settings: their spellings, their defaults, and the page that lists them.
 
 mod mistakes;
+mod mutations;
 mod properties;
 mod scheduling;
 

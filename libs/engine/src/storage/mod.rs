@@ -30,6 +30,7 @@ use s3::Bucket;
 
 /// S3 refuses smaller parts, but for an upload's last.
 const SMALLEST_PART: u64 = 5 << 20;
+const LARGEST_PART: u64 = 5 << 30;
 
 /// The `fs.s3a.*` settings, by what follows that prefix. Clients are kept by the process, so this is cheap to make.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -83,7 +84,7 @@ impl Storage {
     }
 
     pub fn part_size(&self, location: &Location) -> Result<usize> {
-        Ok(self.bucket(location)?.conf.get(&PART_SIZE).0.max(SMALLEST_PART) as usize)
+        Ok(self.bucket(location)?.conf.get(&PART_SIZE).0.clamp(SMALLEST_PART, LARGEST_PART) as usize)
     }
 
     fn bucket(&self, location: &Location) -> Result<Arc<Bucket>> {

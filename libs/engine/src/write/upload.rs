@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
+use ferro_conf::settings::storage::PART_SIZE;
 use ferro_functions::{Result, SparkError};
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::{StreamExt, TryStreamExt};
@@ -16,6 +17,7 @@ use super::{StagedFile, Write, task_failed};
 use crate::run::{Driver, Task};
 use crate::storage::{Location, Storage};
 
+const MOST_PARTS: usize = 10_000;
 const FULL_PARTS_IN_FLIGHT: usize = 3;
 /// How many small files count as much as one full part.
 const SHARES_PER_PART: usize = 8;
@@ -66,7 +68,11 @@ impl Uploader {
                 let (store, key, handle) = (store.clone(), key.clone(), handle.clone());
                 async move {
                     let (size, _room) = (part.len() as u64, room);
-                    store.put_part(&key, &handle, index, part.into()).await.map(|put| (put.content_id, size))
+                    if index == MOST_PARTS {
+                        return Err(format!("S3 takes {MOST_PARTS} parts for a file; raise {}", PART_SIZE.key()));
+                    }
+                    let put = store.put_part(&key, &handle, index, part.into()).await;
+                    put.map(|put| (put.content_id, size)).map_err(|error| error.to_string())
                 }
             });
             let put = puts.buffered(FULL_PARTS_IN_FLIGHT).try_collect::<Vec<_>>().await;

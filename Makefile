@@ -11,6 +11,7 @@ PYTHON ?= python3
 VENV := $(abspath $(FERRO_CACHE))/venv
 CARGO_PROFILE := $(PROFILE:debug=dev)
 BIN := $(abspath $(CARGO_TARGET_DIR))/$(PROFILE)
+WHEELS := $(abspath $(CARGO_TARGET_DIR))/wheels
 # Chosen once, and only if a target needs it.
 CLUSTER = $(eval CLUSTER := $(shell tests/kind/choose))$(CLUSTER)
 IMAGE_CONTEXT := $(BIN)/image
@@ -35,7 +36,10 @@ build: venv ## Build ferro and ferro-operator
 	cargo build --workspace --locked --profile $(CARGO_PROFILE)
 
 wheel: venv ## Build the wheel ferro-spark, with the libraries that its binary needs
-	PATH="$(VENV)/bin:$$PATH" maturin build --profile $(CARGO_PROFILE) --out $(abspath $(CARGO_TARGET_DIR))/wheels
+	rm -rf $(WHEELS)
+	$(VENV)/bin/maturin build --profile $(CARGO_PROFILE) --compatibility linux --out $(WHEELS)/bare
+	PATH="$(VENV)/bin:$$PATH" auditwheel repair --wheel-dir $(WHEELS) $(WHEELS)/bare/*.whl
+	rm -r $(WHEELS)/bare
 
 demo: build ## Run an example job on this machine
 	$(FERRO) submit examples/pi.py

@@ -35,8 +35,8 @@ def from_conda(name: str, *packages: str) -> Path:
     return cached(name, install) / "bin"
 
 
-def from_debian(package: str, with_libraries: bool = False) -> Path:
-    """A package's files, unpacked. apt gets lists of its own, since only root may update the system's."""
+def from_debian(*packages: str, with_libraries: bool = False) -> Path:
+    """Some packages' files, unpacked. apt gets lists of its own, since only root may update the system's."""
 
     def unpack(folder: Path) -> None:
         lists, archives = folder.with_name("lists"), folder.with_name("archives")
@@ -46,11 +46,11 @@ def from_debian(package: str, with_libraries: bool = False) -> Path:
         apt = ["env", f"--chdir={archives}", "apt-get", "-qq", *(f"--option={option}" for option in options)]
         run(*apt, "update")
         whole = ["install", "--download-only", "--reinstall", "--no-install-recommends"]
-        run(*apt, *(whole if with_libraries else ["download"]), package)
+        run(*apt, *(whole if with_libraries else ["download"]), *packages)
         for archive in archives.glob("*.deb"):
             run("dpkg-deb", "--extract", str(archive), str(folder))
 
-    return cached(package, unpack)
+    return cached(packages[0], unpack)
 
 
 def java_tool(name: str) -> str:
@@ -72,7 +72,7 @@ def maven_jars(name: str, pom: Path) -> Path:
 def chromium() -> str:
     if found := shutil.which("chromium") or shutil.which("google-chrome"):
         return found
-    root = from_debian("chromium", with_libraries=True)
+    root = from_debian("chromium", "chromium-common", with_libraries=True)
     libraries = [*root.glob("**/lib/*-linux-gnu"), *root.glob("usr/lib/*-linux-gnu/pulseaudio")]
     # The fonts, and the libraries that the system lacks, came with it.
     (fonts := root / "fonts.conf").write_text(

@@ -53,9 +53,17 @@ def is_attached() -> bool:
     return bool(use_ferro.cache_info().currsize)
 
 
+def spelled(value: object) -> str:
+    """As a setting's value."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def submitted_lists() -> list[str]:
+    return [os.environ.get(f"FERRO_{name}", "") for name in ("FILES", "PY_FILES", "ARCHIVES")]
+
+
 def add_files() -> None:
-    lists = [os.environ.get(f"FERRO_{name}", "") for name in ("FILES", "PY_FILES", "ARCHIVES")]
-    if not any(lists):
+    if not any(lists := submitted_lists()):
         return
     from ferro_spark.gateway.files import AddedFiles, root
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ferro_spark.attach import StartError, add_files, check_pyspark, is_attached, use_ferro
+from ferro_spark.attach import StartError, add_files, check_pyspark, is_attached, spelled, use_ferro
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -51,10 +51,6 @@ def has_other_spark() -> bool:
 
     has_jvm = hasattr(pyspark, "SparkContext") and pyspark.SparkContext._gateway
     return bool(has_jvm or SparkSession._get_default_session())
-
-
-def spelled(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def start(settings: dict[str, str]) -> None:

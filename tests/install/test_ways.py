@@ -90,8 +90,7 @@ def test_a_wheel(pip, use, prefix):
     build, install = documented("A wheel")
     wheels = Path(os.environ.get("CARGO_TARGET_DIR", "target"), "wheels")
     shell(build.replace("=release", f"={PROFILE.replace('dev', 'debug')}"), REPOSITORY, None)
-    newest = max((REPOSITORY / wheels).glob("*.whl"), key=lambda wheel: wheel.stat().st_mtime)
-    pip(install.replace("target/wheels/*.whl", str(newest)))
+    pip(install.replace("target/wheels", str(wheels)))
     binary = max((path for path in prefix.rglob("ferro") if path.is_file()), key=lambda path: path.stat().st_size)
     outside = re.findall(rf"(\S+?)\.so\S* => (?!{prefix})", shell(f"ldd {binary}", prefix, None))
     assert "libc" in outside

@@ -2,6 +2,7 @@
 
 from pyspark import SparkConf
 
+from ferro_spark.attach import spelled
 from ferro_spark.gateway import driver, sessions
 
 PREFIX = "spark.hadoop."
@@ -15,7 +16,7 @@ class Configuration:
         return self.settings.get(PREFIX + key) or default
 
     def set(self, key: str, value: object) -> None:
-        text = str(value).lower() if isinstance(value, bool) else str(value)
+        text = spelled(value)
         driver.call("configure", settings={PREFIX + key: text})
         self.settings.set(PREFIX + key, text)
         if session := sessions.current():

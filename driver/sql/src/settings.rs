@@ -1,30 +1,12 @@
 //! The settings that decide what a query means.
 
-use ferro_conf::Conf;
 use ferro_conf::settings::sql::{self, ANSI_ENABLED, MAP_KEY_DEDUP_POLICY, SESSION_TIME_ZONE};
+use ferro_conf::{Conf, fixed};
 use ferro_functions::{Context, ErrorKind, Result, SparkError, Zone};
-
-/// Spark's settings that change answers, each with the one value, its default, that Ferro implements.
-const FIXED: &[(&str, &str)] = &[
-    ("spark.sql.ansi.relationPrecedence", "false"),
-    ("spark.sql.legacy.exponentLiteralAsDecimal.enabled", "false"),
-    ("spark.sql.legacy.interval.enabled", "false"),
-    ("spark.sql.legacy.setopsPrecedence.enabled", "false"),
-    ("spark.sql.retainGroupColumns", "true"),
-    ("spark.sql.sources.default", "parquet"),
-    ("spark.sql.timeType.enabled", "false"),
-    ("spark.sql.timestampType", "TIMESTAMP_LTZ"),
-    ("spark.sql.variant.allowDuplicateKeys", "false"),
-    ("spark.sql.variant.validateUnicodeInJsonParsing", "true"),
-];
 
 /// The context of a query that starts now.
 pub fn context(conf: &Conf) -> Result<Context> {
-    for &(key, implemented) in FIXED {
-        if let Some(value) = conf.explicit(key).filter(|value| !value.trim().eq_ignore_ascii_case(implemented)) {
-            return Err(SparkError::unsupported(format_args!("the setting {key}={value}")));
-        }
-    }
+    fixed::QUERIES.check(conf).map_err(SparkError::unsupported)?;
     let time_zone = conf.get(&SESSION_TIME_ZONE).map_or(Ok(Zone::UTC), |zone| zone.parse())?;
     let last_key_wins = conf.get(&MAP_KEY_DEDUP_POLICY).trim().eq_ignore_ascii_case("LAST_WIN");
     Ok(Context {

@@ -1,7 +1,7 @@
 //! Which of an application's settings change nothing.
 
 use crate::settings::{application, kubernetes, scheduling};
-use crate::{Conf, settings, spelling};
+use crate::{Conf, fixed, settings, spelling};
 
 /// Families of keys that are read, though they cannot be declared one by one.
 const FAMILIES: [&str; 7] = [
@@ -25,7 +25,9 @@ pub fn ignored(conf: &Conf, on_kubernetes: bool) -> Option<String> {
         if shapes_pods(key, conf) {
             return (!on_kubernetes).then(|| format!("{key} (only for Kubernetes)"));
         }
-        let is_read = settings::find(key).is_some() || FAMILIES.iter().any(|start| key.starts_with(start));
+        let is_read = settings::find(key).is_some()
+            || fixed::contains(key)
+            || FAMILIES.iter().any(|start| key.starts_with(start));
         (!is_read)
             .then(|| spelling::likely(key).map_or(key.to_owned(), |known| format!("{key} (did you mean {known}?)")))
     };

@@ -5,6 +5,7 @@
 mod conf;
 pub mod core_site;
 mod error;
+pub mod fixed;
 mod ignored;
 mod page;
 mod pool;

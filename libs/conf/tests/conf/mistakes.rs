@@ -47,6 +47,7 @@ fn what_is_ignored_depends_on_the_master() {
         ("spark.executorEnv.A", "1"),
         ("spark.kubernetes.driver.label.team", "a"),
         ("spark.serializer", "kryo"),
+        ("spark.sql.retainGroupColumns", "false"),
         ("spark.sql.shufle.partitions", "4"),
     ])
     .unwrap();

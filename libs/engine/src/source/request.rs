@@ -3,22 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 
-use ferro_conf::Conf;
 use ferro_conf::settings::{reading, sql};
+use ferro_conf::{Conf, fixed};
 use ferro_functions::formats::Options;
 use ferro_functions::{Result, SparkError, StructField};
 
 use crate::storage::Location;
-
-/// Spark's settings that change what is read, each with the one value, its default, that Ferro implements.
-const FIXED: [(&str, &str); 6] = [
-    ("spark.sql.json.enablePartialResults", "true"),
-    ("spark.sql.legacy.json.allowEmptyString.enabled", "false"),
-    ("spark.sql.legacy.parquet.nanosAsLong", "false"),
-    ("spark.sql.parquet.fieldId.read.enabled", "false"),
-    ("spark.sql.parquet.int96AsTimestamp", "true"),
-    ("spark.sql.parquet.int96TimestampConversion", "false"),
-];
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Read {
@@ -37,11 +27,7 @@ pub struct Read {
 impl Read {
     /// The options, with the session's settings for those that are left out, and without those of the store.
     pub fn settled_options(&self, conf: &Conf) -> Result<Options> {
-        for (key, implemented) in FIXED {
-            if let Some(value) = conf.explicit(key).filter(|value| !value.trim().eq_ignore_ascii_case(implemented)) {
-                return Err(SparkError::unsupported(format_args!("the setting {key}={value}")));
-            }
-        }
+        fixed::FILES.check(conf).map_err(SparkError::unsupported)?;
         let is_avro = self.format.ends_with("avro");
         let spans_lines = self.options.get("multiline").is_some_and(|value| value.eq_ignore_ascii_case("true"));
         let settings = [

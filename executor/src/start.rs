@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
-use std::path::PathBuf;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use ferro_conf::Conf;
-use ferro_conf::scratch::private_folder;
+use ferro_conf::scratch;
 use ferro_conf::settings::{application, metrics, scheduling};
 use ferro_metrics::{MetricsSystem, Process, Registry};
 use ferro_protocol::transport::every_interface;
@@ -155,10 +155,7 @@ async fn start_metrics(conf: &Conf, id: u32, host: IpAddr, registry: &Registry) 
 }
 
 fn scratch_folder(conf: &Conf) -> Result<TempDir> {
-    let configured = std::env::var("SPARK_LOCAL_DIRS").ok().or_else(|| conf.get(&application::LOCAL_DIR));
-    let first =
-        configured.as_deref().and_then(|folders| folders.split(',').map(str::trim).find(|folder| !folder.is_empty()));
-    let parent = first.map_or_else(std::env::temp_dir, PathBuf::from);
-    let create = || std::fs::create_dir_all(&parent).and_then(|()| private_folder("ferro-", &parent));
+    let parent = scratch::parent(conf);
+    let create = || std::fs::create_dir_all(&parent).and_then(|()| scratch::private_folder("ferro-", &parent));
     create().with_context(|| format!("cannot make a scratch folder in {}", parent.display()))
 }

@@ -13,6 +13,17 @@ def test_a_table_larger_than_a_request_goes_in_chunks_and_comes_back_in_order(sp
     assert spark.createDataFrame(table).toArrow().equals(table)
 
 
+def test_uploaded_rows_do_not_pile_up_in_the_drivers_memory(ferro, monkeypatch):
+    monkeypatch.setenv("MIMALLOC_PURGE_DELAY", "0")
+    with serve(ferro, "local[1]") as server:
+        frames = []
+        for number in range(30):
+            frames.append(server.spark.createDataFrame(pa.table({"bytes": [bytes([number]) * WIDE] * 10})))
+            assert frames[-1].count() == 10
+        assert status_mib(server.pid, "RssAnon") < 200
+        assert [frame.first()[0][:1] for frame in frames[:2]] == [b"\0", b"\1"]
+
+
 def test_many_narrow_rows_keep_their_order(spark):
     ids = pa.array(range(600_000))
     frame = spark.createDataFrame(pa.table({"id": ids, "pair": pa.StructArray.from_arrays([ids], ["id"])}))

@@ -1,7 +1,5 @@
 //! The leaves of a plan, and how each is split between tasks.
 
-use std::sync::Arc;
-
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use datafusion::common::{DFSchema, ScalarValue};
@@ -9,7 +7,7 @@ use datafusion::error::Result;
 use datafusion::logical_expr::{EmptyRelation, TableScan, Values};
 use ferro_engine::batch::{BATCH_ROWS, assemble, positional, select, types};
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::plan::{Dataset, Kind, Operator, Split};
+use ferro_engine::plan::{Blob, Dataset, Kind, Operator, Split};
 use ferro_engine::source::{Contents, Table};
 use itertools::Itertools;
 
@@ -76,9 +74,9 @@ impl Planner<'_> {
             let slice = |start: usize| batch.slice(start, BATCH_ROWS.min(batch.num_rows() - start));
             (0..batch.num_rows()).step_by(BATCH_ROWS).map(slice)
         });
-        let encoded: Vec<Arc<[u8]>> =
-            slices.map(|slice| ipc::encode(&slice, Compression::None).map(|bytes| bytes[..].into())).try_collect()?;
-        let tasks = self.tasks_for(encoded.iter().map(|bytes| bytes.len() as u64).sum(), self.limits.partition_bytes);
+        let encoded: Vec<_> = slices.map(|slice| ipc::encode(&slice, Compression::None).map(Blob)).try_collect()?;
+        let tasks =
+            self.tasks_for(encoded.iter().map(|stream| stream.0.len() as u64).sum(), self.limits.partition_bytes);
         let per_task = encoded.len().div_ceil(tasks as usize).max(1);
         let mut splits =
             encoded.into_iter().chunks(per_task).into_iter().map(|chunk| Split::Rows(chunk.collect())).collect_vec();

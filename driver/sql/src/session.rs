@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
-use bytes::Bytes;
+
 use ferro_conf::Conf;
 use ferro_conf::settings::execution::{PIVOT_MAX_VALUES, TRANSPOSE_MAX_VALUES};
 use ferro_engine::batch::{positional, types};
@@ -116,12 +116,13 @@ impl Session {
     }
 
     /// Keeps the artifact `cache/<hash>`, a piece of a large `createDataFrame`.
-    pub fn put_cached(&self, hash: String, data: impl Into<Bytes>) {
-        self.known.write().chunks.insert(hash, data.into());
+    pub fn put_cached(&self, hash: String, data: &[u8]) -> Result<()> {
+        let uploads = self.known.read().uploads.clone();
+        uploads.put(hash, data, &self.conf())
     }
 
     pub fn has_cached(&self, hash: &str) -> bool {
-        self.known.read().chunks.contains_key(hash)
+        self.known.read().uploads.has(hash)
     }
 
     /// `spark.udf.register`.

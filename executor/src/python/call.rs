@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use datafusion::error::{DataFusionError, Result};
 use ferro_engine::frames::Frames;
-use ferro_engine::plan::Python;
+use ferro_engine::plan::{Blob, Python};
 use ferro_engine::run::Workers;
 use ferro_functions::{ErrorKind, SparkError};
 use futures::stream::{self, BoxStream};
@@ -79,7 +79,7 @@ impl TaskWorkers {
     async fn start(
         self,
         spec: String,
-        payloads: Vec<Vec<u8>>,
+        payloads: Vec<Blob>,
         barrier: bool,
         partition: u32,
         input: Frames,
@@ -91,8 +91,8 @@ impl TaskWorkers {
         })?;
         let shared = self.pool.shared.join(&self.scope).to_string_lossy().into_owned();
         let call = json!({"spec": spec, "partition": partition, "payloads": payloads.len(), "task": self.context, "shared": shared, "barrier": barrier});
-        let opening =
-            std::iter::once((CALL, call.to_string().into())).chain(payloads.into_iter().map(|bytes| (PAYLOAD, bytes)));
+        let opening = std::iter::once((CALL, call.to_string().into()))
+            .chain(payloads.into_iter().map(|Blob(bytes)| (PAYLOAD, bytes)));
         let stop_writing = CancellationToken::new();
         let (answers, to_write) = mpsc::unbounded_channel();
         let writing = write_all(writer, opening.collect(), input, to_write, stop_writing.clone()).into_stream();
@@ -128,12 +128,12 @@ impl Call {
 
 async fn write_all(
     mut writer: Writer,
-    opening: Vec<(u8, Vec<u8>)>,
+    opening: Vec<(u8, Bytes)>,
     input: Frames,
     answers: mpsc::UnboundedReceiver<Bytes>,
     stop: CancellationToken,
 ) -> Result<Event> {
-    let opening = stream::iter(opening).map(|(tag, bytes)| Ok((tag, Bytes::from(bytes))));
+    let opening = stream::iter(opening).map(Ok);
     let data = input.map_ok(|bytes| (DATA, bytes)).take_until(stop.clone().cancelled_owned());
     let data = opening.chain(data).chain(stream::iter([Ok::<_, DataFusionError>((END, Bytes::new()))]));
     let answers = UnboundedReceiverStream::new(answers).map(|bytes| Ok((ANSWER, bytes)));

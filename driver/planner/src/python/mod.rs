@@ -4,11 +4,12 @@ mod extract;
 mod pushdown;
 mod window;
 
+use bytes::Bytes;
 use datafusion::error::Result;
 use ferro_conf::Conf;
 use ferro_conf::settings::sql;
 use ferro_engine::batch::{positional, types};
-use ferro_engine::plan::{Direction, Expressions, Format, Kind, Python, SortOrder};
+use ferro_engine::plan::{Blob, Direction, Expressions, Format, Kind, Python, SortOrder};
 use ferro_functions::python::{Operation, PythonNode};
 
 pub(crate) use self::extract::{extract_calls, pin_filters};
@@ -46,7 +47,11 @@ impl Planner<'_> {
         let clustered_by = input.clustered_by.clone().filter(|_| arguments.is_some());
         let python = Python {
             spec: node.spec(&self.python.0),
-            payloads: node.calls.iter().map(|(call, _)| call.function.command.to_vec()).collect(),
+            payloads: node
+                .calls
+                .iter()
+                .map(|(call, _)| Blob(Bytes::from_owner(call.function.command.clone())))
+                .collect(),
             deterministic: node.calls.iter().all(|(call, _)| call.function.deterministic),
             barrier: node.calls.iter().any(|(call, _)| call.function.barrier),
             input: Format::Arrow,

@@ -70,7 +70,7 @@ pub(super) async fn add(
     let keep = |Upload { name, data, intact }| {
         match name.strip_prefix(CACHE_PREFIX) {
             _ if !intact => {}
-            Some(hash) => client.session.sql.put_cached(hash.to_owned(), data),
+            Some(hash) => client.session.sql.put_cached(hash.to_owned(), &data).map_err(status)?,
             None => client.session.share(&name, data.freeze()).map_err(status)?,
         }
         Ok(ArtifactSummary { name, is_crc_successful: intact })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ferro_engine::frames;
 use ferro_engine::ipc::{self, Compression};
-use ferro_engine::plan::{Dataset, FileFrames, Format, Kind, Lease, Operator, Python, Split};
+use ferro_engine::plan::{Blob, Dataset, FileFrames, Format, Kind, Lease, Operator, Python, Split};
 use ferro_functions::{Result, StructField};
 use ferro_planner::checked_task_count;
 use ferro_sql::Output;
@@ -83,7 +83,7 @@ impl Node {
                     (find(parent)?, schema.as_deref().map(ferro_sql::types::parse_schema).transpose()?);
                 let format = |columns: &Option<_>| if columns.is_some() { Format::Arrow } else { Format::Frames };
                 let (input, output, payloads) =
-                    (format(&parent.columns), format(&columns), frames.into_iter().map_into().collect());
+                    (format(&parent.columns), format(&columns), frames.into_iter().map(Blob).collect());
                 let python = Python {
                     spec: spec.to_string(),
                     payloads,
@@ -144,7 +144,7 @@ fn check(parent: Option<&Arc<Node>>, partition: u32) -> Result<()> {
 fn parallelize(counts: &[usize], mut frames: &[Bytes]) -> Result<Dataset> {
     let split = |&count: &usize| -> Result<Split> {
         let own = frames.split_off(..count).ok_or_else(|| invalid("there are fewer frames than counted"))?;
-        Ok(Split::Rows(vec![ipc::encode(&frames::to_batch(own)?, Compression::None)?[..].into()]))
+        Ok(Split::Rows(vec![Blob(ipc::encode(&frames::to_batch(own)?, Compression::None)?)]))
     };
     let splits = counts.iter().map(split).try_collect()?;
     Ok(Dataset { root: Operator::new(Kind::Rows, Vec::new(), &frames::SCHEMA), splits, parents: Default::default() })

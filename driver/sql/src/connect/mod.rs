@@ -9,35 +9,29 @@ pub mod python;
 mod relation;
 mod reshape;
 mod source;
+mod uploads;
 mod window;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Debug, Write};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use datafusion::catalog::TableProvider;
 use ferro_functions::{Result, StructField};
 use spark_connect_proto as proto;
 
 use crate::error::invalid_plan;
 use crate::text::{Lowering, Parameters};
-use crate::tree::{Discovery, FileSources, Plan, Source, Statement};
+use crate::tree::{Discovery, FileSources, Source, Statement};
 use crate::view::Views;
 
 /// Gives the rows and columns of a `Relation.extension`, from its type URL and its value.
 pub type Extensions = Arc<dyn Fn(&str, &[u8]) -> Result<(Arc<dyn TableProvider>, Vec<StructField>)> + Send + Sync>;
 
-/// Those of the artifacts that hold a schema and its rows.
-type Hashes = (Option<String>, Vec<String>);
-
 /// The rows that a relation can refer to without holding them.
 #[derive(Clone, Default)]
 pub struct Known {
-    /// The artifacts that hold a large `createDataFrame`, by their hashes.
-    pub chunks: HashMap<String, Bytes>,
-    /// Their rows, which point into them.
-    pub decoded: Arc<parking_lot::Mutex<HashMap<Hashes, Plan>>>,
+    pub uploads: Arc<uploads::Uploads>,
     pub checkpoints: HashMap<String, Source>,
     /// The plan ids of the calls of `createTable` that have been carried out.
     pub created_tables: HashSet<i64>,

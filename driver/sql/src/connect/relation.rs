@@ -139,7 +139,7 @@ impl<'a> Conversion<'a> {
             RelType::Read(read) => self.read(read),
             RelType::Range(bounds) => Ok(range(bounds)),
             RelType::LocalRelation(local) => local_rows(local.data.as_slice(), local.schema.as_deref()),
-            RelType::ChunkedCachedLocalRelation(cached) => self.cached_rows(cached),
+            RelType::ChunkedCachedLocalRelation(cached) => self.known.uploads.rows(cached),
             RelType::UnresolvedTableValuedFunction(call) => Ok(Source::Function {
                 name: call.function_name.clone(),
                 args: self.exprs(&call.arguments)?,

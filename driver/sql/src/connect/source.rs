@@ -81,23 +81,6 @@ impl<'a> Conversion<'a> {
         let (provider, columns) = self.known.extensions.as_ref().ok_or_else(unknown)?(type_url, value)?;
         Ok(Source::Local { provider, columns }.into())
     }
-
-    /// They are decoded once, though the client names them in each question about a DataFrame.
-    pub(super) fn cached_rows(&self, relation: &proto::ChunkedCachedLocalRelation) -> Result<Plan> {
-        let key = (relation.schema_hash.clone(), relation.data_hashes.clone());
-        if let Some(rows) = self.known.decoded.lock().get(&key) {
-            return Ok(rows.clone());
-        }
-        let chunk = |hash: &String| {
-            let chunk = self.known.chunks.get(hash).cloned();
-            chunk.ok_or_else(|| invalid_plan(format_args!("the artifact cache/{hash} was never sent")))
-        };
-        let schema = relation.schema_hash.as_ref().map(chunk).transpose()?;
-        let schema = schema.as_deref().map(String::from_utf8_lossy);
-        let rows = local_rows(&relation.data_hashes.iter().map(chunk).collect::<Result<Vec<_>>>()?, schema.as_deref())?;
-        self.known.decoded.lock().insert(key, rows.clone());
-        Ok(rows)
-    }
 }
 
 pub fn range(range: &proto::Range) -> Plan {

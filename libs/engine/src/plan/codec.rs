@@ -44,6 +44,22 @@ fn noted(cause: impl ToString) -> String {
     cause.to_string()
 }
 
+/// Bytes that are encoded at once, where Serde would take a vector's one by one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blob(pub Bytes);
+
+impl Serialize for Blob {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Blob {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(Bytes::copy_from_slice).map(Self)
+    }
+}
+
 impl Serialize for Shape {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let schema = protobuf::Schema::try_from(self.0.as_ref()).map_err(|error| S::Error::custom(noted(error)))?;

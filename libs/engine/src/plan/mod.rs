@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub use aggregation::{AggregateCall, Aggregation, Phase};
 pub(crate) use codec::sent_batch;
-pub use codec::{decode, encode};
+pub use codec::{Blob, decode, encode};
 pub use dataset::{Dataset, Lease, Leases};
 pub use expressions::Expressions;
 pub(crate) use expressions::{evaluate, renumber};

@@ -9,7 +9,7 @@ pub struct Python {
     /// JSON for the worker. Its "module" names the code that reads the rest.
     pub spec: String,
     /// Pickled functions.
-    pub payloads: Vec<Vec<u8>>,
+    pub payloads: Vec<super::Blob>,
     /// Whether the same input always gives the same output.
     pub deterministic: bool,
     /// Whether the stage's tasks must all run at once, so that they can wait for each other.

@@ -1,11 +1,12 @@
 //! The part of a stage's input that one task reads.
 
 use std::ops::Range;
-use std::sync::Arc;
+
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::Blob;
 use crate::storage::{Entry, Location};
 
 /// Follows the shape of the plan: an operator with one input, and a broadcast join, hand it down unchanged.
@@ -18,7 +19,7 @@ pub enum Split {
         count: u64,
     },
     /// Arrow IPC streams.
-    Rows(Vec<Arc<[u8]>>),
+    Rows(Vec<Blob>),
     Blocks(Blocks),
     /// For an operator with two inputs, such as the build side and the probe side of a shuffled join.
     Pair(Box<[Split; 2]>),

@@ -105,10 +105,7 @@ fn open_unmetered(operator: &Operator, split: &Split, task: &Task) -> Result<Bat
             streams::yielding(streams::range(schema, start, step, count))
         }
         (Kind::Rows, [], Split::Rows(encoded)) => {
-            let batches = encoded
-                .iter()
-                .map(|bytes| ipc::decode(bytes::Bytes::from_owner(bytes.clone())))
-                .collect::<Result<Vec<_>>>()?;
+            let batches = encoded.iter().map(|stream| ipc::decode(stream.0.clone())).collect::<Result<Vec<_>>>()?;
             stream::iter(batches).flat_map(stream::iter).map(move |batch| relabel(&schema, batch)).boxed()
         }
         (&Kind::ShuffleRead { shuffle }, [], Split::Blocks(blocks)) => {

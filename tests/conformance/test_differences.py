@@ -1,13 +1,14 @@
 """The statements on which Ferro knowingly differs from Spark still get the answer that was chosen for them."""
 
-import json
-from pathlib import Path
+from conformance.answers import answer, configured
+from conformance.test_statements import EXPLAINED, cases
 
-from conformance.answers import answer
+
+def ferro_answer(spark, case):
+    with configured(spark, case.get("conf", {})):
+        return answer(spark, case["sql"], case.get("before", ()))[0]
 
 
 def test_known_differences_keep_their_answers(spark):
-    cases = [json.loads(line) for line in Path(__file__).with_name("differences.jsonl").read_text("utf-8").splitlines()]
-    assert {case["sql"]: answer(spark, case["sql"])[0] for case in cases} == {
-        case["sql"]: case["ferro"] for case in cases
-    }
+    known = cases(EXPLAINED)
+    assert {case["sql"]: ferro_answer(spark, case) for case in known} == {case["sql"]: case["ferro"] for case in known}

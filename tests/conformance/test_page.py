@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from conformance.answers import NOT_SUPPORTED, answer
-from conformance.test_statements import DIFFERENT, FILES, REFUSED, ROUNDS, cases
+from conformance.test_statements import DIFFERENT, EXPLAINED, FILES, REFUSED, ROUNDS, cases
 from serving import serve
 
 ROOT = Path(__file__).parents[2]
@@ -32,9 +32,8 @@ def functions(spark):
 
 def coverage():
     statements = [case["sql"] for path in FILES + ROUNDS for case in cases(path)]
-    rows = [
-        ("Statements recorded on Spark", sum(sql not in REFUSED | DIFFERENT for sql in statements), len(statements))
-    ]
+    passing = sum(sql not in REFUSED | DIFFERENT for sql in statements)
+    rows = [("Statements recorded on Spark", passing, len(statements) + len(cases(EXPLAINED)))]
     failures = Counter(name.partition(".")[0] for name in words("tests/docstrings/known_failures.txt"))
     totals = words("tests/docstrings/totals.txt")
     for module, total in zip(totals[::2], map(int, totals[1::2]), strict=True):

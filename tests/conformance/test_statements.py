@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("cases/*.jsonl"))
 ROUNDS = sorted(HERE.glob("rounds/*.jsonl"))
 REFUSED = set((HERE / "not_supported.txt").read_text("utf-8").splitlines())
+EXPLAINED = HERE / "differences.jsonl"
 DIFFERENT = set((HERE / "differences.txt").read_text("utf-8").splitlines())
 
 

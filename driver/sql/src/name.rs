@@ -16,12 +16,6 @@ pub fn quoted<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> String {
     parts.into_iter().map(|part| format!("`{}`", part.as_ref().replace('`', "``"))).join(".")
 }
 
-pub fn quoted_if_needed(name: &str) -> String {
-    let is_plain =
-        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_plain { name.to_owned() } else { quoted([name]) }
-}
-
 /// Splits the argument of `col(...)` at its dots. Unlike in SQL, any character but a dot may go unquoted.
 pub fn split(name: &str) -> Result<Vec<String>> {
     let invalid = || {

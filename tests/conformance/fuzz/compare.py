@@ -23,6 +23,8 @@ Answer = dict[str, Any]
 #: A fault inside Spark, which leaves no answer to compare with.
 CRASH = re.compile(r"INTERNAL_ERROR|NullPointerException|NegativeArraySizeException|ClassCastException|MatchError")
 CRASHED: Answer = {"error": "(crashed)"}
+#: Spark takes all the results of `from_csv` for equal as it sorts, unless they are a column first.
+SORTS_BY_CSV = re.compile(r"^SELECT id FROM t ORDER BY (.*from_csv.*) (ASC|DESC), id")
 
 
 @dataclass
@@ -52,6 +54,7 @@ def shape(case: Case) -> str:
 def statement(grammar: Grammar, cases: Sequence[Case]) -> str:
     # The client cannot collect an interval of months.
     items = ", ".join(f"string({case.sql})" if case.kind == "months" else case.sql for case in cases)
+    items = SORTS_BY_CSV.sub(r"SELECT id FROM (SELECT id, \1 k FROM t) ORDER BY k \2, id", items)
     grouped = f"SELECT id % 2, {items} FROM t GROUP BY id % 2"
     forms = {"query": items, "table": f"SELECT * FROM {items}", "aggregate": grouped, "distinct": grouped}
     return f"{grammar.table(items)} {forms.get(shape(cases[0]), f'SELECT id, {items} FROM t')}"

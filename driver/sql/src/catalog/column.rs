@@ -2,11 +2,9 @@
 
 use ferro_functions::assignment::Length;
 use ferro_functions::formats::nullable_inside;
-use ferro_functions::{Metadata, SparkType, StructField};
+use ferro_functions::{Metadata, SparkType, StructField, quote_if_needed};
 use itertools::Itertools;
 use serde_json::{Map, Value};
-
-use crate::name::quoted_if_needed;
 
 pub const COMMENT: &str = "comment";
 /// The text of the expression that an `INSERT` falls back on.
@@ -69,7 +67,7 @@ fn spell(data_type: &SparkType, lengths: &mut dyn Iterator<Item = Length>, style
         }
         SparkType::Struct(fields) => {
             let field = |field: &StructField| {
-                let name = if style == Style::Sql { quoted_if_needed(&field.name) } else { field.name.clone() };
+                let name = if style == Style::Sql { quote_if_needed(&field.name) } else { field.name.clone() };
                 format!("{name}:{gap}{}", spell(&field.data_type, lengths, style))
             };
             format!("{}<{}>", cased("struct"), fields.iter().map(field).join(&format!(",{gap}")))

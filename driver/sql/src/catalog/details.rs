@@ -1,12 +1,13 @@
 //! The facts about a table, a view or a partition, under Spark's labels and in its order.
 
 use chrono::{DateTime, Utc};
+use ferro_functions::quote_if_needed;
 use itertools::Itertools;
 
 use super::answers::shown;
 use super::entry::{Entry, Partition, StoredView, Table, Values};
 use super::names::CATALOG;
-use crate::name::{quoted, quoted_if_needed};
+use crate::name::quoted;
 use crate::tree::ddl::SchemaMode;
 
 pub type Facts = Vec<(&'static str, String)>;
@@ -82,7 +83,7 @@ impl StoredView {
             ("View Text", Some(self.text.clone())),
             ("View Original Text", Some(self.text.clone())),
             ("View Schema Mode", Some(self.schema_mode.sql().to_owned())),
-            ("View Catalog and Namespace", Some(format!("{CATALOG}.{}", quoted_if_needed(&self.view.database)))),
+            ("View Catalog and Namespace", Some(format!("{CATALOG}.{}", quote_if_needed(&self.view.database)))),
             ("View Query Output Columns", names(self.view.columns.iter().map(|column| &column.name))),
         ])
     }

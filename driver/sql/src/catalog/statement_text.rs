@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use ferro_functions::StructField;
+use ferro_functions::{StructField, quote_if_needed};
 use itertools::Itertools;
 
 use super::answers::shown;
 use super::column::{COMMENT, DEFAULT, Style, declared_type, note};
 use super::entry::{Entry, Table};
-use crate::name::quoted_if_needed;
 
 fn string(text: &str) -> String {
     format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
@@ -19,7 +18,7 @@ fn block(mut items: impl Iterator<Item = String>) -> String {
 }
 
 fn list(names: &[String]) -> String {
-    format!("({})", names.iter().map(|name| quoted_if_needed(name)).join(", "))
+    format!("({})", names.iter().map(|name| quote_if_needed(name)).join(", "))
 }
 
 fn settings(keyword: &str, pairs: BTreeMap<String, String>) -> Option<String> {
@@ -34,7 +33,7 @@ fn comment(text: Option<String>) -> Option<String> {
 fn column(column: &StructField, is_typed: bool) -> String {
     let data_type = is_typed.then(|| declared_type(column, Style::Sql));
     let default = note(&column.metadata, DEFAULT).filter(|_| is_typed).map(|text| format!("DEFAULT {text}"));
-    [Some(quoted_if_needed(&column.name)), data_type, default, comment(note(&column.metadata, COMMENT))]
+    [Some(quote_if_needed(&column.name)), data_type, default, comment(note(&column.metadata, COMMENT))]
         .into_iter()
         .flatten()
         .join(" ")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan};
-use ferro_functions::{Result, SparkError, Typed, normalize_key};
+use ferro_functions::{Result, SparkError, Typed, grouping_key};
 use itertools::Itertools;
 
 use super::build::{self, Output};
@@ -53,7 +53,7 @@ impl Grouping {
                 return Err(SparkError::analysis("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", message));
             }
             let written = key.expr.clone();
-            let key = normalize_key(key)?;
+            let key = grouping_key(key)?;
             let field = Field::of(&key.expr).unwrap_or_else(|| {
                 let field = resolver.new_field(&key.name);
                 grouping.computed_first.push((field.clone(), key.expr));
@@ -171,6 +171,10 @@ impl Resolver<'_> {
         for ((column, value), lifted) in selection.columns.iter_mut().zip(&mut selection.values).zip(lifted) {
             if let Some(ungrouped) = grouping.ungrouped(&lifted)? {
                 return Err(missing_aggregation(&ungrouped.name, keys, grouping.keys.is_empty()));
+            }
+            if selection.spells_subquery && super::placement::has_correlated_scalar(&lifted) {
+                let message = "A correlated scalar subquery must be a grouping key, or inside an aggregate function.";
+                return Err(SparkError::analysis("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION", message));
             }
             if let (Some(_), Some(key)) = (Field::of(&value.expr), Field::of(&lifted)) {
                 column.field = key;

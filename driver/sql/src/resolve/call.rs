@@ -1,8 +1,6 @@
 //! Calls of functions and operators.
 
-use datafusion::common::tree_node::TreeNode;
 use ferro_engine::logical;
-use ferro_functions::python::PythonCall;
 use ferro_functions::{
     CallOptions, Function, FunctionKind, Result, SparkError, SparkType, Typed, is_spark_function, lookup,
 };
@@ -53,11 +51,7 @@ pub fn forbid_nested_aggregates<'a>(args: impl IntoIterator<Item = &'a Typed>) -
 }
 
 fn forbid_random_arguments(args: &[Typed], filter: Option<&Typed>) -> Result<()> {
-    // Every Python function is volatile to the optimizer.
-    let varies = |node: &datafusion::logical_expr::Expr| {
-        PythonCall::scalar(node).map_or(node.is_volatile_node(), |(call, _)| !call.function.deterministic)
-    };
-    let is_random = |value: &Typed| value.expr.exists(|node| Ok(varies(node))).unwrap_or(false);
+    let is_random = |value: &Typed| super::placement::is_random(&value.expr);
     let (random, condition) = match (args.iter().find(|arg| is_random(arg)), filter) {
         (_, Some(filter)) if is_random(filter) => (filter, "INVALID_AGGREGATE_FILTER.NON_DETERMINISTIC"),
         (Some(arg), _) => (arg, "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION"),

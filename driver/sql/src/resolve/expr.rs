@@ -6,7 +6,8 @@ use arrow::datatypes::Field as ArrowField;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr as DfExpr;
 use ferro_functions::{
-    Metadata, Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal, update_field,
+    CastMode, ErrorKind, Metadata, Result, SparkError, SparkType, Typed, cast, extract_value, literal, parse_literal,
+    update_field,
 };
 use itertools::Itertools;
 use recursive::recursive;
@@ -24,12 +25,17 @@ use crate::view::session_name;
 const BARE_FUNCTIONS: [&str; 6] =
     ["current_date", "current_timestamp", "current_time", "current_user", "session_user", "user"];
 
+/// Spark puts an aliased null in place of a part of an untyped null, and the name shows it.
+const ALIASED_NULL: &str = "NULL AS ";
+
 /// How far beyond the input's own columns a name may reach.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     Input,
-    /// In a filter or sort: then columns that projections dropped, and those of the aggregation below.
+    /// In a filter: then columns that projections dropped, and those of the aggregation below.
     Dropped,
+    /// In a sort: as `Dropped`, but where a name is ambiguous the search goes on.
+    Unambiguous,
     /// In `HAVING`: as `Dropped`, but a column that is a grouping key comes first.
     KeysFirst,
 }
@@ -92,7 +98,7 @@ impl Names<'_> {
             }
             Expr::Table(_) => Err(SparkError::unsupported("a table as an argument in this place")),
             Expr::TypedLiteral(text, data_type) => {
-                parse_literal(text, data_type, context).ok_or_else(|| invalid_typed_literal(&data_type.sql(), text))
+                parse_literal(text, data_type, context).ok_or_else(|| self.malformed_literal(text, data_type))
             }
             Expr::Column(name) => Ok(self.column(name)?.value),
             Expr::Star(_) => Err(SparkError::analysis("INVALID_USAGE_OF_STAR_OR_REGEX", "Invalid usage of '*'.")),
@@ -110,7 +116,17 @@ impl Names<'_> {
             Expr::Window(call) => self.windowed(call),
             Expr::Keyword(..) => Err(SparkError::unsupported("named arguments of built-in functions")),
             Expr::Cast { value, to, mode } => cast(self.value(value)?, to, mode.unwrap_or(context.mode()), context),
-            Expr::Extract { base, key } => extract_value(self.value(base)?, self.value(key)?, context),
+            Expr::Extract { base, key } => {
+                let base = self.value(base)?;
+                let is_void = base.data_type == SparkType::Null;
+                let part = extract_value(base, self.value(key)?, context)?;
+                let name = if is_void {
+                    format!("{ALIASED_NULL}{}", ferro_functions::quote_if_needed(&part.name))
+                } else {
+                    part.name.clone()
+                };
+                Ok(part.named(name))
+            }
             Expr::UpdateField { base, path, value } => update_field(
                 self.value(base)?,
                 path,
@@ -119,6 +135,19 @@ impl Names<'_> {
             ),
             Expr::Lambda(_) => Err(super::lambda::misplaced_lambda()),
             Expr::Subquery(kind, plan, spelling) => self.subquery(kind, plan, *spelling),
+        }
+    }
+
+    /// An interval fails as its cast would, but while it is parsed.
+    fn malformed_literal(&self, text: &str, data_type: &SparkType) -> SparkError {
+        let attempt =
+            cast(text.into(), data_type, CastMode::Ansi, &self.resolver.context).and_then(|value| value.constant());
+        match attempt.err().filter(|_| data_type.is_interval()) {
+            Some(error) if error.condition.is_empty() => {
+                SparkError::new(ErrorKind::Parse, "_LEGACY_ERROR_TEMP_0063", error.message)
+            }
+            Some(error) => SparkError { kind: ErrorKind::Parse, ..error },
+            None => invalid_typed_literal(&data_type.sql(), text),
         }
     }
 
@@ -132,6 +161,10 @@ impl Names<'_> {
         };
         if let Some(name) = self.given_name(expr) {
             name.clone_into(&mut item.value.name);
+        } else if let Some(alias) = item.value.name.strip_prefix(ALIASED_NULL)
+            && let Some((alias, "")) = alias.strip_prefix('`').and_then(crate::name::unquote)
+        {
+            item.value.name = alias;
         }
         Ok(vec![item])
     }
@@ -169,6 +202,10 @@ impl Names<'_> {
             && grouping.has_key(&found.column.field)
         {
             return Ok(Some(found));
+        }
+        if self.reach == Reach::Unambiguous && name.frame.is_none() {
+            let grouped = || grouping?.input.find_unambiguous(name, false);
+            return Ok(self.scope.find_unambiguous(name, true).or_else(grouped));
         }
         match (self.scope.find(name, self.reach != Reach::Input)?, grouping) {
             (None, Some(grouping)) => grouping.input.find(name, false),
@@ -220,10 +257,13 @@ impl Names<'_> {
         } else if let Some((value, taken)) = name.local.as_deref().cloned().or_else(|| self.session_variable(name)) {
             (value.into(), taken)
         } else {
-            return Err(self.scope.unresolved(name));
+            return Err(self.unresolved(name));
         };
         for field in &name.parts[taken..] {
-            item = extract_value(item.value, field.as_str().into(), &self.resolver.context)?.into();
+            item = match item.value.data_type {
+                SparkType::Null => null(SparkType::Null).into(),
+                _ => extract_value(item.value, field.as_str().into(), &self.resolver.context)?.into(),
+            };
         }
         Ok(item)
     }
@@ -300,7 +340,8 @@ impl Names<'_> {
 pub fn outer_reference(column: &Column) -> Typed {
     let field = Arc::new(ArrowField::new(column.field.name(), column.data_type.to_arrow(), column.nullable));
     let value = Typed { expr: DfExpr::OuterReferenceColumn(field, column.field.column()), ..column.value() };
-    value.named(format!("outer({})", column.name))
+    let table = column.qualifier.iter().flat_map(|parts| parts.iter().map(String::as_str));
+    value.named(format!("outer({})", table.chain([&*column.name]).map(ferro_functions::quote_if_needed).join(".")))
 }
 
 pub fn null(data_type: SparkType) -> Typed {

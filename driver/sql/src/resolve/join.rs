@@ -81,6 +81,7 @@ impl Resolver<'_> {
                 format!("The join condition \"{name}\" has the invalid type \"{data_type}\", expected \"BOOLEAN\".");
             return Err(SparkError::analysis("JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE", message));
         }
+        super::placement::check_join_condition(&condition, join.lateral)?;
         Ok(condition)
     }
 

@@ -6,6 +6,7 @@ use ferro_functions::{ErrorKind, Result, SparkError};
 
 use super::domain::{Domain, is_row_by_row};
 use super::expr::Reach;
+use super::generator::{is_generator, is_variant_explode};
 use super::join::{padded, side_by_side};
 use super::{Relation, Resolver, build};
 use crate::cache::Caches;
@@ -41,11 +42,18 @@ impl Resolver<'_> {
             JoinCondition::On(condition) => Some(self.join_condition(join, &left.scope, &right.scope, condition)?),
             _ => None,
         };
+        let generates = |name: &str| is_generator(name) || is_variant_explode(name);
+        if only_named
+            && condition.is_some()
+            && matches!(&join.right.source, Source::Function { name, .. } if generates(name))
+        {
+            super::placement::require_comparable_arguments(&right.plan, &left.scope)?;
+        }
         let scope = side_by_side(&left.scope, &padded(right.scope, join.kind == JoinKind::Left));
         // Spark keeps no row for an empty collection, even in a left join, unless the join has a condition.
         let is_bare_generator = only_named
             && condition.is_none()
-            && matches!(&join.right.source, Source::Function { name, .. } if super::generator::is_generator(name))
+            && matches!(&join.right.source, Source::Function { name, .. } if is_generator(name))
             && !right.plan.all_out_ref_exprs().is_empty();
         let is_inner = join.kind == JoinKind::Inner || is_bare_generator;
         let plan = if is_inner && is_row_by_row(&right.plan) {

@@ -32,9 +32,17 @@ pub fn find<'a>(columns: &'a [Column], parts: &[String]) -> Result<Option<Found<
 
 impl Scope {
     /// With `dropped`, columns from before a projection count too.
+    fn layers(&self, dropped: bool) -> impl Iterator<Item = &[Column]> {
+        let older = self.beneath.iter().rev().map(AsRef::as_ref).filter(move |_| dropped);
+        [&self.columns[..], &self.hidden].into_iter().chain(older)
+    }
+
+    pub fn find_unambiguous(&self, name: &ColumnRef, dropped: bool) -> Option<Found<'_>> {
+        self.layers(dropped).find_map(|columns| find(columns, &name.parts).ok()?)
+    }
+
     pub fn find(&self, name: &ColumnRef, dropped: bool) -> Result<Option<Found<'_>>> {
-        let older = self.beneath.iter().rev().map(AsRef::as_ref).filter(|_| dropped);
-        let mut layers = [&self.columns[..], &self.hidden].into_iter().chain(older);
+        let mut layers = self.layers(dropped);
         let Some(frame) = name.frame else {
             return layers.find_map(|columns| find(columns, &name.parts).transpose()).transpose();
         };
@@ -81,7 +89,11 @@ impl Scope {
             Some(id) if !self.frames.iter().any(|frame| frame.id == id && lacks_name(&frame.columns)) => {
                 not_of_this_frame(&wanted)
             }
-            _ => unresolved_column(&name.parts, &self.columns),
+            // A sort passes over an ambiguous name, and Spark then calls it unresolved.
+            _ => match (unresolved_column(&name.parts, &self.columns), find(&self.columns, &name.parts)) {
+                (unresolved, Err(ambiguous)) => SparkError { message: ambiguous.message, ..unresolved },
+                (unresolved, Ok(_)) => unresolved,
+            },
         }
     }
 }

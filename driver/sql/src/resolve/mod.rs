@@ -31,6 +31,7 @@ mod missing;
 mod once;
 mod parsed;
 mod pivot;
+mod placement;
 mod python;
 mod recursion;
 mod reshape;

@@ -3,10 +3,11 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use arrow::compute::SortOptions;
 use datafusion::logical_expr::{LogicalPlan, SortExpr};
 use ferro_engine::logical::{self, Arrangement};
 use ferro_engine::nodes::{Pick, Picking, into_plan};
-use ferro_functions::{ErrorKind, Result, SparkError, SparkType, Typed, literal, normalize_key};
+use ferro_functions::{ErrorKind, Result, SparkError, SparkType, Typed, literal, normalize_key, sort_key};
 use itertools::Itertools;
 
 use super::expr::Reach;
@@ -111,7 +112,7 @@ impl Resolver<'_> {
                 let message = format!("Cannot partition by ranges of \"{}\", whose type has no order.", key.name);
                 return Err(SparkError::analysis("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", message));
             }
-            Ok(SortExpr::new(normalize_key(key)?.expr, direction.ascending, direction.nulls_first))
+            sort_key(key, SortOptions::new(!direction.ascending, direction.nulls_first))
         };
         let order = keys.iter().map(key).try_collect()?;
         input.map_plan(|plan| Ok(logical::arrange(plan, Arrangement::Ranges { partitions, order })))

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use arrow::compute::SortOptions;
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Expr as DfExpr, Filter, LogicalPlan, Sort, SortExpr};
+use datafusion::logical_expr::{Expr as DfExpr, Filter, LogicalPlan, Sort};
 use ferro_engine::logical::{self, Arrangement, JoinHint};
-use ferro_functions::{Result, SparkError, SparkType, Typed, cast, normalize_key};
+use ferro_functions::{Result, SparkError, SparkType, Typed, cast, normalize_key, sort_key};
 use itertools::Itertools;
 
 use super::aggregate::{at_position, has_aggregate};
@@ -97,7 +98,7 @@ impl Resolver<'_> {
                     Expr::Ordinal(position) if self.context.order_by_ordinal => {
                         Ok(at_position(columns, *position, "ORDER")?.value())
                     }
-                    _ => self.names(&input.scope, Reach::Dropped).value(key),
+                    _ => self.names(&input.scope, Reach::Unambiguous).value(key),
                 };
                 keys.iter().map(|(key, direction)| Ok((value(key)?, *direction))).collect::<Result<Vec<_>>>()?
             }
@@ -112,7 +113,7 @@ impl Resolver<'_> {
             super::unnest::forbid_outer_references([&key.expr], "ORDER BY")?;
             super::unnest::forbid_joined_subqueries(&key.expr, "ORDER BY")?;
             if key.expr.as_literal().is_none() {
-                order.push(SortExpr::new(normalize_key(key)?.expr, direction.ascending, direction.nulls_first));
+                order.push(sort_key(key, SortOptions::new(!direction.ascending, direction.nulls_first))?);
             }
         }
         input.map_plan(|plan| {

@@ -11,7 +11,8 @@ use super::expr::{Item, Names, Reach};
 use super::scope::{Column, Field, Scope};
 use super::{Relation, Resolver};
 use crate::limits::PLAN_COLUMNS;
-use crate::tree::{Expr, GroupKeys};
+use crate::name::same;
+use crate::tree::{Call, Expr, GroupKeys};
 
 /// A select list, as far as it has been resolved.
 #[derive(Clone, Default)]
@@ -21,6 +22,8 @@ pub struct Selection {
     pub values: Vec<Typed>,
     /// What a later item gets for each alias.
     lateral: Vec<(String, Typed)>,
+    /// Whether the list itself spells a subquery. One in the body of a SQL function is freer.
+    pub spells_subquery: bool,
 }
 
 impl Selection {
@@ -34,6 +37,7 @@ impl Selection {
     }
 
     fn push_entry(&mut self, resolver: &Resolver, input: &Scope, entry: &Expr) -> Result<()> {
+        self.spells_subquery |= entry.has(|part| matches!(part, Expr::Subquery(..)));
         if let Expr::Alias(value, alias) = entry {
             return self.push_aliased(resolver, input, value, alias);
         }
@@ -104,7 +108,7 @@ impl Resolver<'_> {
         }
         if self.context.group_by_ordinal
             && listed.iter().any(|key| matches!(key, Expr::Ordinal(_)))
-            && entries.iter().any(|entry| matches!(entry, Expr::Star(_)))
+            && entries.iter().any(expands_star)
         {
             let message = "Star (*) is not allowed in a select list when GROUP BY an ordinal position is used.";
             return Err(SparkError::analysis("STAR_GROUP_BY_POS", message));
@@ -122,4 +126,11 @@ impl Resolver<'_> {
         let (plan, columns) = selection.project(plan, &input.scope.hidden)?;
         Ok(Relation { plan, scope: input.scope.projected(columns) })
     }
+}
+
+/// The star of `count(*)` stands for no columns.
+fn expands_star(entry: &Expr) -> bool {
+    let is_star = |part: &Expr| matches!(part, Expr::Star(_));
+    let expands = |call: &Call| (call.distinct || !same(&call.name, "count")) && call.args.iter().any(is_star);
+    is_star(entry) || entry.has(|part| matches!(part, Expr::Call(call) if expands(call)))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::logical_expr::{JoinType, LogicalPlan, Union};
-use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key};
+use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key, positional_type};
 use itertools::Itertools;
 
 use super::lookup::require_comparable;
@@ -77,13 +77,16 @@ impl Resolver<'_> {
     }
 
     pub(super) fn widen(&self, (left, right): (Typed, Typed), keyword: &str) -> Result<(Typed, Typed)> {
-        let common =
-            common_type(&[left.data_type.clone(), right.data_type.clone()], &self.context).ok_or_else(|| {
-                let (name, first, second) = (quoted([&left.name]), left.data_type.sql(), right.data_type.sql());
-                let message =
-                    format!("{keyword} needs compatible column types, but {name} is \"{first}\" and \"{second}\".");
-                SparkError::analysis("INCOMPATIBLE_COLUMN_TYPE", message)
-            })?;
+        let common = match keyword {
+            "UNION" => positional_type(&left.data_type, &right.data_type, &self.context),
+            _ => common_type(&[left.data_type.clone(), right.data_type.clone()], &self.context),
+        };
+        let common = common.ok_or_else(|| {
+            let (name, first, second) = (quoted([&left.name]), left.data_type.sql(), right.data_type.sql());
+            let message =
+                format!("{keyword} needs compatible column types, but {name} is \"{first}\" and \"{second}\".");
+            SparkError::analysis("INCOMPATIBLE_COLUMN_TYPE", message)
+        })?;
         Ok((coerce(left, &common, &self.context)?, coerce(right, &common, &self.context)?))
     }
 

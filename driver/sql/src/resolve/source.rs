@@ -8,7 +8,7 @@ use datafusion::common::{ScalarValue, TableReference};
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::{Expr as DfExpr, LogicalPlan, TableScanBuilder};
 use ferro_engine::source;
-use ferro_functions::{Result, SparkError, SparkType, StructField, Typed, coerce, common_type, is_spark_function};
+use ferro_functions::{Result, SparkError, SparkType, StructField, Typed, coerce, inline_type, is_spark_function};
 use itertools::Itertools;
 
 use super::rows::partition_count;
@@ -52,7 +52,7 @@ impl Resolver<'_> {
         for index in 0..width {
             let name = names.map_or_else(|| format!("col{}", index + 1), |names| names[index].clone());
             let cells: Vec<_> = rows.iter().map(|row| self.without_input(&row[index])).try_collect()?;
-            let data_type = self.type_of_cells(&cells).ok_or_else(|| {
+            let data_type = inline_type(cells.iter().map(|cell| &cell.data_type)).ok_or_else(|| {
                 let problem = format!("Found incompatible types in the column {}.", quoted([&name]));
                 invalid_values("INCOMPATIBLE_TYPES_IN_INLINE_TABLE", &problem)
             })?;
@@ -63,13 +63,6 @@ impl Resolver<'_> {
         }
         let batch = RecordBatch::try_from_iter(arrays)?;
         self.scan("values", source::local(batch.schema(), vec![batch]), columns)
-    }
-
-    /// Unlike in a union, strings do not mix with other types here.
-    pub(super) fn type_of_cells(&self, cells: &[Typed]) -> Option<SparkType> {
-        let types =
-            cells.iter().map(|cell| cell.data_type.clone()).filter(|t| *t != SparkType::Null).unique().collect_vec();
-        common_type(&types, &self.context).filter(|_| types.len() < 2 || !types.contains(&SparkType::String))
     }
 
     fn cell(&self, cell: Typed, data_type: &SparkType) -> Result<ScalarValue> {

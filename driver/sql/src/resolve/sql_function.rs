@@ -46,6 +46,13 @@ impl Names<'_> {
         let Body::Value(body, returns) = &function.body else {
             return Err(invalid("NOT_A_SCALAR_FUNCTION", function, "gives a table"));
         };
+        if self.reach == Reach::Unambiguous {
+            return Err(invalid(
+                "UNSUPPORTED_SQL_UDF_USAGE",
+                function,
+                "cannot be a sort key. Select it, and sort by its alias",
+            ));
+        }
         refuse([(call.distinct || call.filter.is_some(), "DISTINCT and FILTER in a call of a SQL function")])?;
         let invocation = self.invoke(function, &call.args)?;
         let inside = self.resolver.inside(&invocation, context);
@@ -72,6 +79,18 @@ impl Names<'_> {
         };
         let arguments = given.into_iter().zip(&function.parameters).map(convert).try_collect()?;
         Ok(Invocation { function, arguments, caller: self.scope, depth })
+    }
+
+    /// In the body of a SQL function, its parameters are what a name may have meant.
+    pub(super) fn unresolved(&self, name: &ColumnRef) -> SparkError {
+        let Some(Invocation { function, arguments, .. }) =
+            self.resolver.invocation.filter(|_| self.scope.columns.is_empty())
+        else {
+            return self.scope.unresolved(name);
+        };
+        let pairs = function.parameters.iter().zip(arguments);
+        let columns = pairs.map(|(parameter, value)| self.resolver.new_column(&value.clone().named(&parameter.name)));
+        super::lookup::unresolved_column(&name.parts, &columns.collect_vec())
     }
 
     /// The argument that `name` starts with, and how many of its parts that took.

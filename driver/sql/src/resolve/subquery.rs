@@ -9,7 +9,7 @@ use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{
     BinaryExpr, Expr as DfExpr, ExprSchemable, LogicalPlan, Operator, Projection, Sort, Subquery, lit,
 };
-use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, common_type, normalize_key};
+use ferro_functions::{Result, SparkError, SparkType, Typed, coerce, normalize_key, positional_type};
 use itertools::Itertools;
 use recursive::recursive;
 
@@ -67,18 +67,21 @@ impl Names<'_> {
             [only] => only.name.clone(),
             _ => {
                 let field = |(index, (written, value)): (usize, (&Expr, &Typed))| {
-                    format!("'{}', {}", written.field_name(index), value.name)
+                    let field = match written {
+                        Expr::Literal(..) => value.name.clone(),
+                        _ => written.own_name().map_or_else(|| format!("_{index}"), str::to_owned),
+                    };
+                    format!("'{field}', {}", value.name)
                 };
                 format!("named_struct({})", values.iter().zip(&given).enumerate().map(field).join(", "))
             }
         };
         let pair = |(value, column): (Typed, Typed)| {
-            let common =
-                common_type(&[value.data_type.clone(), column.data_type.clone()], context).ok_or_else(|| {
-                    let (left, right) = (value.data_type.sql(), column.data_type.sql());
-                    let message = format!("The left side of IN is \"{left}\", but its subquery gives \"{right}\".");
-                    SparkError::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
-                })?;
+            let common = positional_type(&value.data_type, &column.data_type, context).ok_or_else(|| {
+                let (left, right) = (value.data_type.sql(), column.data_type.sql());
+                let message = format!("The left side of IN is \"{left}\", but its subquery gives \"{right}\".");
+                SparkError::analysis("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
+            })?;
             let comparable = |side: Typed| normalize_key(coerce(side, &common, context)?);
             Ok::<_, SparkError>((comparable(value)?.expr, comparable(column)?.expr))
         };

@@ -22,7 +22,11 @@ impl Resolver<'_> {
         let (Relation { plan, scope }, qualifier) = match self.common_table(parts) {
             Some(rows) => (rows?, parts.to_vec()),
             None => match self.views.find(parts, self.database)?.ok_or_else(|| table_not_found(parts))? {
-                Named::Temporary(key, view) => (self.temporary(&key, &view)?, parts.to_vec()),
+                Named::Temporary(key, view) => {
+                    // `session` finds a view, but is no part of its name.
+                    let skipped = if is_global(&key) { 0 } else { parts.len().saturating_sub(1) };
+                    (self.temporary(&key, &view)?, parts[skipped..].to_vec())
+                }
                 Named::Stored(entry) => (self.stored(&entry)?, entry.heading().name.parts()),
             },
         };

@@ -55,11 +55,7 @@ pub fn forbid_outer_references<'a>(exprs: impl IntoIterator<Item = &'a Expr>, pl
 
 /// Spark takes only uncorrelated scalar subqueries in this place.
 pub fn forbid_joined_subqueries(expr: &Expr, place: &str) -> Result<()> {
-    let is_scalar = |node: &Expr| matches!(node, Expr::ScalarSubquery(_)) && build::needs_join(node);
-    if expr.exists(|node| Ok(is_scalar(node)))? {
-        let problem = format!("a correlated scalar subquery cannot be used in {place}");
-        return Err(unsupported_subquery("UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY", &problem));
-    }
+    super::placement::forbid_correlated_scalars(expr, place)?;
     let problem = format!("IN and EXISTS subqueries cannot be used in {place}");
     if build::needs_join(expr) { Err(unsupported_subquery("UNSUPPORTED_IN_EXISTS_SUBQUERY", &problem)) } else { Ok(()) }
 }
@@ -168,9 +164,6 @@ impl Resolver<'_> {
         condition: Expr,
     ) -> Result<([LogicalPlan; 2], Expr)> {
         let hoist = |node: Expr| {
-            if matches!(node, Expr::ScalarSubquery(_)) {
-                forbid_joined_subqueries(&node, "a join's condition")?;
-            }
             if !matches!(node, Expr::Exists(_) | Expr::InSubquery(_)) {
                 return Ok(Transformed::no(node));
             }

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, StringViewArray, new_e
 use arrow::compute::interleave;
 use ferro_engine::nodes::Spreading;
 use ferro_engine::source;
-use ferro_functions::{Result, SparkError, SparkType, StructField, Typed, cast, coerce};
+use ferro_functions::{Result, SparkError, SparkType, StructField, Typed, cast, coerce, inline_type};
 use itertools::Itertools;
 
 use super::expr::{Item, Reach};
@@ -64,7 +64,7 @@ impl Resolver<'_> {
         for (index, name) in value_names.iter().enumerate() {
             let cells = rows.iter().map(|(row, _)| row[index].value.clone()).collect_vec();
             let mismatch = || invalid("VALUE_DATA_TYPE_MISMATCH", "the value columns have no type in common");
-            let common = self.type_of_cells(&cells).ok_or_else(mismatch)?;
+            let common = inline_type(cells.iter().map(|cell| &cell.data_type)).ok_or_else(mismatch)?;
             for (row, cell) in table.iter_mut().zip(cells) {
                 row.push(coerce(cell, &common, &self.context)?.named(name));
             }
@@ -92,12 +92,14 @@ impl Resolver<'_> {
             self.names(&scope, Reach::Input).items(&index)?.pop().filter(|item| !item.value.data_type.is_nested());
         let item = item.ok_or_else(|| invalid("the index column must be of an atomic type"))?;
         let cells = others(&scope, &[&item]).into_iter().map(|item| item.value).collect_vec();
-        let common = self.type_of_cells(&cells).or(cells.is_empty().then_some(SparkType::String)).ok_or_else(|| {
-            SparkError::analysis(
-                "TRANSPOSE_NO_LEAST_COMMON_TYPE",
-                "Cannot transpose: the columns have no type in common.",
-            )
-        })?;
+        let common = inline_type(cells.iter().map(|cell| &cell.data_type))
+            .or(cells.is_empty().then_some(SparkType::String))
+            .ok_or_else(|| {
+                SparkError::analysis(
+                    "TRANSPOSE_NO_LEAST_COMMON_TYPE",
+                    "Cannot transpose: the columns have no type in common.",
+                )
+            })?;
         let mut selection = Selection::default();
         selection.push(self, cast(item.value, &SparkType::String, self.context.mode(), &self.context)?.into());
         for cell in cells {

@@ -52,7 +52,8 @@ pub fn decimal_type(precision: i64, scale: i64) -> Result<SparkType> {
     }
     if precision < 1 || !(0..=precision).contains(&scale) {
         let message = format!("DECIMAL({precision},{scale}) needs a positive precision and a scale from 0 to that.");
-        return Err(SparkError::analysis("UNSUPPORTED_DATATYPE", message));
+        let condition = if scale > precision { "_LEGACY_ERROR_TEMP_1228" } else { "UNSUPPORTED_DATATYPE" };
+        return Err(SparkError::analysis(condition, message));
     }
     Ok(SparkType::Decimal { precision: precision as u8, scale: scale as i8 })
 }

@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use ferro_functions::IntervalField;
 use itertools::Itertools;
+use sqlparser::ast::helpers::attached_token::AttachedToken;
 use sqlparser::ast::{BinaryOperator, CastKind, DataType, Expr, Ident, TypedString, UnaryOperator, Value};
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
@@ -194,6 +195,13 @@ impl Dialect for SparkDialect {
                 super::structure::parse(parser)
             }
             (_, Token::LParen) if is_word(first, "table") => super::table_argument::parse(parser),
+            // Elsewhere sqlparser has read a star before it asks for an expression.
+            (Token::Mul, Token::Comma | Token::RParen) => Ok(Expr::Wildcard(AttachedToken(parser.next_token()))),
+            (Token::Word(_), Token::Period) if *third == Token::Mul => {
+                let table = parser.parse_identifier();
+                skip(parser, 1);
+                table.map(|table| Expr::QualifiedWildcard(vec![table].into(), AttachedToken(parser.next_token())))
+            }
             (_, Token::LParen) if is_word(first, "cast") => cast(parser, CastKind::Cast),
             (_, Token::LParen) if is_word(first, "try_cast") => cast(parser, CastKind::TryCast),
             _ if is_word(first, "interval") && (is_value(second) || (is_sign(second) && is_value(third))) => {
@@ -219,6 +227,9 @@ impl Dialect for SparkDialect {
     fn parse_infix(&self, parser: &mut Parser, left: &Expr, precedence: u8) -> Option<Parsed<Expr>> {
         if self.is_too_long(left) {
             return Some(Err(ParserError::RecursionLimitExceeded));
+        }
+        if precedence >= self.prec_value(Precedence::Is) && super::mistakes::is_predicate(left) {
+            return Some(parser.expected_ref("AND or OR", parser.peek_token_ref()));
         }
         if parser.consume_token(&Token::Assignment) {
             return Some(parser.parse_identifier().map(|name| Expr::Named { expr: Box::new(left.clone()), name }));

@@ -53,6 +53,8 @@ impl Lowering<'_> {
             ast::Expr::CompoundFieldAccess { root, access_chain } => {
                 access_chain.into_iter().try_fold(self.expr(*root)?, |base, access| self.access(base, access))
             }
+            ast::Expr::Wildcard(_) => super::query::star(Vec::new(), Default::default()),
+            ast::Expr::QualifiedWildcard(table, _) => super::query::star(super::name_parts(table)?, Default::default()),
             ast::Expr::Nested(inner) => self.expr(*inner),
             ast::Expr::Value(value) => self.value(value.value),
             ast::Expr::TypedString(ast::TypedString { data_type, value, uses_odbc_syntax: false }) => {
@@ -142,7 +144,7 @@ impl Lowering<'_> {
             ast::Expr::In { expr, target: ast::InTarget::Subquery(query), negated: _, global: false } => {
                 let values = match *expr {
                     ast::Expr::Tuple(values) => self.exprs(values)?,
-                    value => vec![self.expr(value)?],
+                    value => super::structure::as_row(vec![self.expr(value)?]),
                 };
                 self.subquery(SubqueryKind::In(values), *query)?
             }

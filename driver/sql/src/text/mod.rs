@@ -19,6 +19,7 @@ mod identifier;
 pub mod interval;
 mod lexer;
 pub mod literal;
+mod mistakes;
 mod pipe;
 mod procedure;
 mod query;

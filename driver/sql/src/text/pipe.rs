@@ -3,6 +3,7 @@
 use ferro_functions::Result;
 use sqlparser::ast::{self, PipeOperator};
 
+use super::mistakes::{check_piped_aggregation, forbid_piped_aggregates};
 use super::{Lowering, identifier_text, name_parts, not_spark_sql};
 use crate::tree::{Expr, GroupKeys, Plan, Reshape, Star, Step};
 
@@ -12,7 +13,9 @@ impl Lowering<'_> {
         let step = match operator {
             PipeOperator::Extend { exprs } => {
                 let added = exprs.into_iter().map(|item| self.select_item(item));
-                Step::Select([Ok(Expr::Star(Star::default()))].into_iter().chain(added).collect::<Result<_>>()?)
+                let items = [Ok(Expr::Star(Star::default()))].into_iter().chain(added).collect::<Result<Vec<_>>>()?;
+                forbid_piped_aggregates(&items)?;
+                Step::Select(items)
             }
             PipeOperator::Drop { columns } => {
                 let except = columns.into_iter().map(|name| Ok(vec![identifier_text(name)?])).collect::<Result<_>>()?;
@@ -28,10 +31,9 @@ impl Lowering<'_> {
                     other => other,
                 };
                 let keys: Vec<_> = self.named(group_by_expr)?.into_iter().map(by_place).collect();
-                Step::Aggregate {
-                    items: [keys.clone(), self.named(full_table_exprs)?].concat(),
-                    keys: GroupKeys::Listed(keys),
-                }
+                let aggregates = self.named(full_table_exprs)?;
+                check_piped_aggregation(&aggregates, &keys)?;
+                Step::Aggregate { items: [keys.clone(), aggregates].concat(), keys: GroupKeys::Listed(keys) }
             }
             PipeOperator::Union { mut queries, .. } => {
                 let query = queries.pop().ok_or_else(|| not_spark_sql("this piped operator"))?;
@@ -53,6 +55,8 @@ impl Lowering<'_> {
 
     fn assign(&mut self, plan: Plan, ast::Assignment { target, value }: ast::Assignment) -> Result<Plan> {
         let ast::AssignmentTarget::ColumnName(name) = target else { return Err(not_spark_sql(target)) };
-        Ok(plan.then(Reshape::Assign(name_parts(name)?.join("."), self.expr(value)?).into()))
+        let value = self.expr(value)?;
+        forbid_piped_aggregates(std::slice::from_ref(&value))?;
+        Ok(plan.then(Reshape::Assign(name_parts(name)?.join("."), value).into()))
     }
 }

@@ -14,8 +14,7 @@ use crate::tree::procedure::{Block, Handler, Node, Repetition};
 const MAX_NESTING: usize = 100;
 
 pub fn starts_script(tokens: &[TokenWithSpan]) -> bool {
-    let label = tokens.get(1).is_some_and(|second| second.token == Token::Colon);
-    tokens.get(if label { 2 } else { 0 }).is_some_and(|first| is_word(&first.token, "begin"))
+    tokens.first().is_some_and(|first| is_word(&first.token, "begin"))
 }
 
 pub fn parse(text: &str, tokens: Vec<TokenWithSpan>) -> Result<Node> {

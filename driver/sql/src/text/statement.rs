@@ -18,7 +18,7 @@ const OTHER_STATEMENTS: &str = "ADD ALTER BEGIN CALL CREATE DROP EXECUTE LIST RE
 impl Lowering<'_> {
     pub fn statement(&mut self, text: &str) -> Result<Statement> {
         let text = &super::substitute(text, &self.parameters.conf)?;
-        if script::starts_script(&Lexer::new(text).map_while(Result::ok).take(3).collect::<Vec<_>>()) {
+        if script::starts_script(&Lexer::new(text).map_while(Result::ok).take(1).collect::<Vec<_>>()) {
             let script = script::parse(text, bounds::tokens(Lexer::new(text))?)?;
             return Ok(Statement::Procedure(Procedure::Script(Box::new((script, self.parameters.clone())))));
         }

@@ -42,7 +42,7 @@ fn field(parser: &mut Parser) -> Result<FunctionArg, ParserError> {
     }))
 }
 
-/// A row of `VALUES` that is one `struct(...)` has its fields for columns.
+/// A row of `VALUES`, or before `IN (query)`, that is one `struct(...)` has its fields for columns.
 pub fn as_row(cells: Vec<crate::tree::Expr>) -> Vec<crate::tree::Expr> {
     match &cells[..] {
         [crate::tree::Expr::Call(call)] if crate::name::same(&call.name, "struct") => call.args.clone(),

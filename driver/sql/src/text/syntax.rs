@@ -39,6 +39,7 @@ pub fn parse_tokens<T>(
     tokens: Vec<TokenWithSpan>,
     rule: impl FnOnce(&mut Parser) -> Parsed<T>,
 ) -> Result<T> {
+    super::mistakes::check_clauses(text, &tokens)?;
     parse_as_written(text, parenthesize_rows(super::clauses::respell(super::shorthand::respell(tokens))), rule)
 }
 

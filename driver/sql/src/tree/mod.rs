@@ -7,6 +7,7 @@ mod grouping;
 mod matching;
 pub mod procedure;
 mod reshape;
+mod walk;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};

@@ -69,7 +69,7 @@ impl Spread {
         }
         let picked = take(elements, &picks, None)?;
         match picked.as_struct_opt().filter(|_| self.how.fields) {
-            Some(structs) => columns.extend(structs.flatten().1),
+            Some(_) => columns.extend(ferro_functions::struct_children(&picked)?),
             None => columns.push(picked),
         }
         assemble(&self.schema, columns, rows.len()).map(Some)

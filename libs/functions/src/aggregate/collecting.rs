@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::summary::Summary;
 use super::{collect_into, complete_rows, misordered, only_where, pack, within_group};
+use crate::operators::ordering_value;
 use crate::table::param::{BOOLEAN, INT, Param, STRING};
 use crate::table::{Call, Function, aggregate};
 use crate::window::order_name;
@@ -110,8 +111,8 @@ fn join(call: &mut Call) -> Result<Typed> {
     };
     let order = keys.iter().map(|(_, options)| (options.descending, options.nulls_first)).collect();
     keys.iter().try_for_each(|(key, _)| call.require_orderable(&key.data_type))?;
-    let fields: Vec<_> =
-        [value].into_iter().chain(keys.into_iter().map(|(key, _)| key)).map(normalize_key).try_collect()?;
+    let keys = keys.into_iter().map(|(key, options)| ordering_value(key, options));
+    let fields: Vec<_> = [Ok(value)].into_iter().chain(keys).try_collect()?;
     let input = only_where(complete_rows(&fields[..1]), pack(call, fields)?)?;
     collect_into(call, Summary::Joined { separator, order, result: result.clone() }, input, result)
 }

@@ -65,6 +65,11 @@ impl Zone {
         instant.saturating_add(self.offset_at(instant))
     }
 
+    /// The same, for a time that is kept, and so must not stop at the end of the range.
+    pub(crate) fn checked_wall_clock(self, instant: i64) -> Option<i64> {
+        instant.checked_add(self.offset_at(instant))
+    }
+
     /// The instant at which clocks show `wall_clock`. A time that occurs twice is the earlier one, and one that is
     /// skipped moves on by the length of the gap.
     pub(crate) fn to_instant(self, wall_clock: i64) -> Option<i64> {

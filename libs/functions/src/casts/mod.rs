@@ -13,11 +13,12 @@ use arrow::array::{ArrayRef, new_null_array};
 use datafusion::logical_expr::{Cast, Expr};
 
 pub(crate) use from_string::{parse_decimal, parse_floating};
-pub(crate) use nested::{entries, list_array, map_array, struct_children};
+pub use nested::struct_children;
+pub(crate) use nested::{entries, list_array, map_array};
 pub(crate) use parse_datetime::at_instant;
 pub(crate) use to_string::{format_date, format_floating, format_scientific, format_wall_clock, literal_name};
 
-use crate::kernel::{self, Batch, Nulls};
+use crate::kernel::{self, Batch, KernelUdf, Nulls};
 use crate::table::{Function, custom, internal, param::Param};
 use crate::types::coercion::nullable_inside;
 use crate::{CastMode, Context, Result, SparkError, SparkType, Typed, Zone, spatial, variant};
@@ -98,6 +99,8 @@ pub(crate) fn build(value: Typed, to: &SparkType, mode: CastMode, context: &Cont
         value.expr
     } else if *from == SparkType::Null && value.as_literal().is_some() {
         Typed::null(to.clone()).expr
+    } else if let Some(bytes) = original_bytes(&value).filter(|_| *to == SparkType::Binary) {
+        bytes.clone()
     } else if rules::arrow_agrees(from, to) {
         native_cast(value.expr, to)
     } else if let Some(special) = parse_datetime::special_value(&value, to, context) {
@@ -110,6 +113,13 @@ pub(crate) fn build(value: Typed, to: &SparkType, mode: CastMode, context: &Cont
         kernel::apply("cast", vec![value], to.clone(), mode, if zoned { context.time_zone } else { Zone::UTC })?.expr
     };
     Ok(Typed::new(expr, to.clone(), nullable))
+}
+
+/// The bytes that a string was cast from. The cast mends those that are not UTF-8, where Spark's keeps them.
+pub(crate) fn original_bytes(text: &Typed) -> Option<&Expr> {
+    let Expr::ScalarFunction(call) = &text.expr else { return None };
+    let udf = call.func.inner().downcast_ref::<KernelUdf>()?;
+    call.args.first().filter(|_| udf.spec.is_cast(&SparkType::Binary, &SparkType::String))
 }
 
 fn native_cast(expr: Expr, to: &SparkType) -> Expr {

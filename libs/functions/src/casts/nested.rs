@@ -50,7 +50,7 @@ pub(crate) fn entries(array: &ArrayRef) -> Result<(OffsetBuffer<i32>, Vec<ArrayR
 }
 
 /// The fields of a struct column, null wherever the struct is.
-pub(crate) fn struct_children(array: &ArrayRef) -> Result<Vec<ArrayRef>> {
+pub fn struct_children(array: &ArrayRef) -> Result<Vec<ArrayRef>> {
     let parent = array.as_struct_opt().ok_or_else(|| SparkError::internal("A struct was expected."))?;
     let Some(nulls) = parent.nulls() else { return Ok(parent.columns().to_vec()) };
     let is_null = BooleanArray::new(!nulls.inner(), None);

@@ -2,13 +2,13 @@
 
 use arrow::array::{ArrayRef, new_null_array};
 
-use super::numeric::{double_to_decimal, double_to_integer, malformed, overflow, to_decimal};
+use super::numeric::{double_to_integer, malformed, overflow, to_decimal};
 use super::to_string::format_floating;
 use crate::SparkType::*;
 use crate::calendar::{MICROS_PER_SECOND, join_day};
+use crate::datetime::make::long_overflow;
 use crate::decimal::{self, Rounding};
 use crate::kernel::Batch;
-use crate::operators::datetime_overflow;
 use crate::{IntervalField, Result, Zone};
 
 pub(super) fn convert(b: &Batch) -> Result<ArrayRef> {
@@ -24,18 +24,20 @@ pub(super) fn convert(b: &Batch) -> Result<ArrayRef> {
         (Date, Timestamp | TimestampNtz) => {
             let zone = if *to == Timestamp { b.zone } else { Zone::UTC };
             let midnight = |days| zone.to_instant(join_day(days, 0)?);
-            b.map(|days: i32| b.or_always_fail(midnight(days), datetime_overflow))
+            b.map(|days: i32| b.or_always_fail(midnight(days), long_overflow))
         }
         (Date, _) => Ok(new_null_array(&to.to_arrow(), b.rows)),
         (_, Date) => {
             let zone = b.zone_of(0);
             b.map(|micros: i64| zone.date_at(micros))
         }
-        (Timestamp, TimestampNtz) => b.map(|micros: i64| b.zone.to_wall_clock(micros)),
-        (TimestampNtz, _) => b.map(|micros: i64| b.or_always_fail(b.zone.to_instant(micros), datetime_overflow)),
+        (Timestamp, TimestampNtz) => {
+            b.map(|micros: i64| b.or_always_fail(b.zone.checked_wall_clock(micros), long_overflow))
+        }
+        (TimestampNtz, _) => b.map(|micros: i64| b.or_always_fail(b.zone.to_instant(micros), long_overflow)),
         (Timestamp, Boolean) => b.map(|micros: i64| micros != 0),
         (Timestamp, Float | Double) => b.map(seconds),
-        (Timestamp, Decimal { .. }) => b.map(|micros: i64| double_to_decimal(b, seconds(micros))),
+        (Timestamp, Decimal { .. }) => b.map(|micros: i128| to_decimal(b, micros, 6)),
         (Timestamp, _) => b.map(|micros: i64| {
             let seconds = micros.div_euclid(MICROS_PER_SECOND);
             b.or_fail(to.integer_range().contains(&seconds.into()).then_some(seconds), || overflow(b, seconds))

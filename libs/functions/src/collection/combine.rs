@@ -5,13 +5,16 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_comparator};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::SortOptions;
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 
 use super::lists::{Gathered, Lists, NULL, element_type, from, gather, is_valid};
 use super::typing::{array_type, take_array};
 use crate::casts::list_array;
 use crate::kernel::{Batch, values};
-use crate::operators::comparable;
+use crate::operators::{comparable, replace_nans};
 use crate::random::permutation;
 use crate::table::param::{CONDITION, Param, TEXT};
 use crate::table::{Call, Function, VARIADIC, custom, internal};
@@ -22,9 +25,10 @@ pub(super) fn functions() -> Vec<Function> {
     vec![
         custom("sort_array", 2..=2, resolve_sort).defaults([true.into()]).kernel(|b| {
             let ascending = b.args[1].array.as_boolean().value(0);
-            sort(b, !ascending, ascending)
+            sort(b, comparable, !ascending, ascending)
         }),
-        internal("sort_nulls_last", |b| sort(b, false, false)),
+        internal("sort_nulls_last", |b| sort(b, comparable, false, false)),
+        internal("sort_signed_zeros", |b| sort(b, replace_nans, false, true)),
         custom("shuffle", 1..=2, |call| {
             let seed = call.args.split_off(1).pop();
             let (mut args, data_type) = take_array(call, &[])?;
@@ -51,14 +55,23 @@ fn resolve_sort(call: &mut Call) -> Result<Typed> {
     call.require_orderable(&data_type)?;
     match args[1].constant()? {
         None => Err(call.mismatch("NON_FOLDABLE_INPUT", "the input `ascendingOrder` should be a constant")),
+        // Spark's generated code puts -0.0 before 0.0 here. Its interpreter does not, and never sees an aggregate's result.
+        Some(ScalarValue::Boolean(Some(true))) if is_collected_floats(&args[0]) => {
+            call.apply_kernel("sort_signed_zeros", args, data_type)
+        }
         Some(_) => call.apply(args, data_type),
     }
 }
 
+fn is_collected_floats(array: &Typed) -> bool {
+    matches!(&array.data_type, SparkType::Array { element, contains_null: false } if element.is_floating())
+        && array.expr.exists(|node| Ok(matches!(node, Expr::AggregateFunction(_)))).unwrap_or(false)
+}
+
 /// The sort is stable, which shows in the order of zeros. Inside an element, a null is always the least.
-fn sort(b: &Batch, descending: bool, nulls_first: bool) -> Result<ArrayRef> {
+fn sort(b: &Batch, key: fn(&ArrayRef) -> Result<ArrayRef>, descending: bool, nulls_first: bool) -> Result<ArrayRef> {
     let lists = Lists::of(&b.args[0])?;
-    let keys = comparable(lists.elements())?;
+    let keys = key(lists.elements())?;
     let compare = make_comparator(&keys, &keys, SortOptions { descending, nulls_first: !descending })?;
     let nulls = keys.logical_nulls();
     gather(b, &[lists.elements()], |row, picks| {

@@ -68,7 +68,7 @@ fn contains_key(call: &mut Call) -> Result<Typed> {
             let [map, key] = call.take([Param::Any, Param::Any])?;
             call.delegate("array_contains", [call.delegate("map_keys", [map])?, key])
         }
-        _ => Err(call.unexpected_type(0, "MAP")),
+        _ => Err(call.mismatch("MAP_FUNCTION_DIFF_TYPES", "the first argument must be a map")),
     }
 }
 

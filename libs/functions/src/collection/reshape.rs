@@ -85,6 +85,9 @@ fn slice(b: &Batch) -> Result<ArrayRef> {
 }
 
 fn resolve_insert(call: &mut Call, fixed_position: Option<i32>) -> Result<Typed> {
+    if fixed_position.is_none() && !matches!(call.types[0], SparkType::Array { .. }) {
+        return Err(call.mismatch("ARRAY_FUNCTION_DIFF_TYPES", "the first argument must be an array"));
+    }
     let mut args = take_array_and_value(call)?;
     match fixed_position {
         Some(position) => args.insert(1, position.into()),

@@ -2,7 +2,7 @@
 
 use crate::table::Call;
 use crate::table::param::Param;
-use crate::types::coercion::{Strings, legacy_float, wider};
+use crate::types::coercion::{Strings, keeps_decimals, legacy_float, wider};
 use crate::{Result, SparkType, Typed};
 
 /// The element type of the argument at `index`, and whether it may be null. An untyped null counts as an array.
@@ -30,19 +30,6 @@ pub(super) fn take_array(call: &mut Call, rest: &[Param]) -> Result<(Vec<Typed>,
 pub(super) fn tightest(call: &Call, left: &SparkType, right: &SparkType) -> Option<SparkType> {
     let common = wider(left, right, Strings::DoNotMix).filter(|common| keeps_decimals(left, right, common))?;
     Some(if call.context.ansi { common } else { legacy_float(common, left, right) })
-}
-
-fn keeps_decimals(left: &SparkType, right: &SparkType, common: &SparkType) -> bool {
-    use SparkType::*;
-    match (left, right, common) {
-        (Array { element: a, .. }, Array { element: b, .. }, Array { element: c, .. }) => keeps_decimals(a, b, c),
-        (Struct(a), Struct(b), Struct(c)) => {
-            itertools::izip!(a, b, c).all(|(a, b, c)| keeps_decimals(&a.data_type, &b.data_type, &c.data_type))
-        }
-        (Decimal { .. }, Decimal { .. }, _) => left == right,
-        (decimal @ Decimal { .. }, _, _) | (_, decimal @ Decimal { .. }, _) => decimal == common,
-        _ => true,
-    }
 }
 
 /// Takes an array and, last, a value, brought to one element type. The arguments between them are as they were given.

@@ -70,6 +70,11 @@ fn case_name(call: &Call) -> String {
 fn when(call: &mut Call) -> Result<Typed> {
     let count = call.args.len();
     let is_condition = |index: usize| index.is_multiple_of(2) && index + 1 < count;
+    // `CASE` blames its values before its conditions, and `if` the other way round.
+    let types = (0..count).filter(|&index| !is_condition(index)).map(|index| call.types[index].clone()).collect_vec();
+    if call.spelling == "when" && crate::common_type(&types, call.context).is_none() {
+        return Err(call.different_types(&types));
+    }
     let is_untyped = |&index: &usize| is_condition(index) && call.types[index] == SparkType::Null;
     if let Some(index) = (0..count).find(is_untyped).filter(|_| call.spelling == "when") {
         return Err(call.unexpected_type(index, "BOOLEAN"));

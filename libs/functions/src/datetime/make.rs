@@ -7,10 +7,13 @@ use crate::SparkType::{self, CalendarInterval, Timestamp, TimestampNtz};
 use crate::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day};
 use crate::decimal::{Rounding, bounded};
 use crate::kernel::{Batch, Compiled, Nulls};
-use crate::operators::{datetime_overflow, overflow};
+use crate::operators::overflow;
 use crate::table::param::{DATE, INT, Param, STRING, TIMESTAMP};
-use crate::table::{Call, Function, custom, scalar};
+use crate::table::{Call, Function, custom, internal, scalar};
 use crate::{ErrorKind, Result, Span, SparkError, Typed, Zone, literal};
+
+/// The kernel of a `make_interval` that had to cast an argument, which Spark resolves one pass later.
+pub(crate) const SPAN_OF_CASTS: &str = "make_interval_of_casts";
 
 pub(super) fn functions() -> Vec<Function> {
     let no_seconds = literal(ScalarValue::Decimal128(Some(0), 18, 6), bounded(18, 6));
@@ -34,10 +37,16 @@ pub(super) fn functions() -> Vec<Function> {
             })
         })
         .defaults([0.into(), 0.into(), 0.into(), no_seconds.clone()]),
-        scalar("make_interval", [INT, INT, INT, INT, INT, INT, Param::Is(bounded(18, 6))], CalendarInterval, make_span)
-            .aliases(&["try_make_interval"])
-            .defaults([0.into(), 0.into(), 0.into(), 0.into(), 0.into(), 0.into(), no_seconds])
-            .nulls(Nulls::AddsUnlessAnsi),
+        internal(SPAN_OF_CASTS, make_span).nulls(Nulls::AddsUnlessAnsi),
+        custom("make_interval", 7..=7, |call| {
+            let args = call.take([INT, INT, INT, INT, INT, INT, Param::Is(bounded(18, 6))])?;
+            let has_casts = args.iter().zip(&call.types).any(|(arg, given)| arg.data_type != *given);
+            call.apply_kernel(if has_casts { SPAN_OF_CASTS } else { "make_interval" }, args, CalendarInterval)
+        })
+        .kernel(make_span)
+        .aliases(&["try_make_interval"])
+        .defaults([0.into(), 0.into(), 0.into(), 0.into(), 0.into(), 0.into(), no_seconds])
+        .nulls(Nulls::AddsUnlessAnsi),
         custom("timestamp_seconds", 1..=1, |call| {
             let [seconds] = call.take([Param::StrictlyNumeric])?;
             let nullable = seconds.nullable || seconds.data_type.is_floating();
@@ -51,11 +60,11 @@ pub(super) fn functions() -> Vec<Function> {
         scalar("timestamp_micros", [Param::Integral], Timestamp, |b| b.map(|micros: i64| micros)),
         scalar("from_utc_timestamp", [TIMESTAMP, STRING], Timestamp, |b| {
             let mut zones = Compiled::<Zone>::by(str::parse);
-            b.map(|(instant, zone): (i64, &str)| zones.get(zone).map(|zone| zone.to_wall_clock(instant)))
+            b.map(|(instant, zone): (i64, &str)| zones.get(zone)?.checked_wall_clock(instant).ok_or_else(long_overflow))
         }),
         scalar("to_utc_timestamp", [TIMESTAMP, STRING], Timestamp, |b| {
             let mut zones = Compiled::<Zone>::by(str::parse);
-            b.map(|(time, zone): (i64, &str)| zones.get(zone)?.to_instant(time).ok_or_else(datetime_overflow))
+            b.map(|(time, zone): (i64, &str)| zones.get(zone)?.to_instant(time).ok_or_else(long_overflow))
         }),
         custom("convert_timezone", 2..=3, |call| {
             if call.args.len() == 2 {
@@ -68,8 +77,8 @@ pub(super) fn functions() -> Vec<Function> {
         .kernel(|b| {
             let (mut sources, mut targets) = (Compiled::<Zone>::by(str::parse), Compiled::<Zone>::by(str::parse));
             b.map(|(source, target, time): (&str, &str, i64)| -> Result<i64> {
-                let instant = sources.get(source)?.to_instant(time).ok_or_else(datetime_overflow)?;
-                Ok(targets.get(target)?.to_wall_clock(instant))
+                let instant = sources.get(source)?.to_instant(time).ok_or_else(long_overflow)?;
+                targets.get(target)?.checked_wall_clock(instant).ok_or_else(long_overflow)
             })
         }),
     ]
@@ -147,7 +156,7 @@ pub(crate) fn long_overflow() -> SparkError {
     SparkError::plain(ErrorKind::Arithmetic, "long overflow: the timestamp is out of range.")
 }
 
-fn interval_overflow() -> SparkError {
+pub(crate) fn interval_overflow() -> SparkError {
     let message = "Integer overflow while operating with intervals.";
     SparkError::new(ErrorKind::Arithmetic, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", message)
 }

@@ -14,7 +14,7 @@ use crate::kernel::Nulls;
 use crate::operators::overflow;
 use crate::table::param::{DATE, INT, Param};
 use crate::table::{Call, Function, custom, scalar};
-use crate::{ErrorKind, Result, SparkError, Typed, casts};
+use crate::{CastMode, ErrorKind, Result, SparkError, Typed, casts, literal};
 
 pub(crate) fn functions() -> Vec<Function> {
     let since_epoch = |name, run| scalar(name, [Param::Exactly(Timestamp)], Long, run);
@@ -25,10 +25,11 @@ pub(crate) fn functions() -> Vec<Function> {
         custom("current_timestamp", 0..=0, |call| now(call, Timestamp)).aliases(&["now"]),
         custom("localtimestamp", 0..=0, |call| now(call, TimestampNtz)),
         custom("current_timezone", 0..=0, |call| Ok(call.context.time_zone.to_string().as_str().into())),
-        scalar("date_add", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_add(days)))
+        custom("date_add", 2..=2, resolve_days)
+            .kernel(|b| b.map(|(date, days): (i32, i32)| date.wrapping_add(days)))
             .aliases(&["dateadd"])
             .display(|call| format!("date_add({})", call.names(..))),
-        scalar("date_sub", [DATE, Param::Days], Date, |b| b.map(|(date, days): (i32, i32)| date.wrapping_sub(days))),
+        custom("date_sub", 2..=2, resolve_days).kernel(|b| b.map(|(date, days): (i32, i32)| date.wrapping_sub(days))),
         scalar("datediff", [DATE, DATE], Int, |b| b.map(|(end, start): (i32, i32)| end.wrapping_sub(start)))
             .aliases(&["date_diff"]),
         scalar("add_months", [DATE, INT], Date, |b| {
@@ -54,6 +55,22 @@ pub(crate) fn functions() -> Vec<Function> {
     ];
     [rows, fields::functions(), make::functions(), steps::functions(), text::functions(), truncate::functions()]
         .concat()
+}
+
+/// Without ANSI mode, only a constant string can stand for a number of days.
+fn resolve_days(call: &mut Call) -> Result<Typed> {
+    if call.types[1] == SparkType::String && !call.context.ansi {
+        call.args[1].constant()?.ok_or_else(|| call.unexpected_type(1, &Param::Days.describe()))?;
+        let days = casts::coerce_in(call.args[1].clone(), &Int, CastMode::Ansi, call.context)?;
+        let days = days.constant().ok().flatten().ok_or_else(|| {
+            let message = format!("The second argument of `{}` needs to be an integer.", call.spelling);
+            SparkError::analysis("SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", message)
+        })?;
+        call.args[1] = literal(days, Int);
+        call.display = format!("{}({})", call.spelling.replace("dateadd", "date_add"), call.names(..));
+    }
+    let args = call.take([DATE, Param::Days])?;
+    call.apply(args, Date)
 }
 
 /// Whether this is one of Spark's functions on times of day.

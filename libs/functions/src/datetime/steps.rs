@@ -2,6 +2,7 @@
 
 use arrow::array::ArrayRef;
 
+use super::make::long_overflow;
 use crate::SparkType::{self, Date, Double, Long, TimestampNtz};
 use crate::calendar::{
     Civil, DAY_NAMES, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, add_months, join_day,
@@ -16,7 +17,9 @@ use crate::{CastMode, ErrorKind, Result, SparkError, Typed, Zone, casts};
 pub(super) fn functions() -> Vec<Function> {
     vec![
         scalar("months_between", [TIMESTAMP, TIMESTAMP, BOOLEAN], Double, |b| {
-            b.map(|(end, start, round): (i64, i64, bool)| months_between(end, start, round, b.zone))
+            b.map(|(end, start, round): (i64, i64, bool)| {
+                months_between(end, start, round, b.zone).ok_or_else(long_overflow)
+            })
         })
         .defaults([true.into()]),
         scalar("next_day", [DATE, STRING], Date, next_day).nulls(Nulls::Adds),

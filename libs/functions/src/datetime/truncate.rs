@@ -1,5 +1,6 @@
 //! `trunc` and `date_trunc`. An unknown unit gives null.
 
+use super::make::long_overflow;
 use crate::calendar::{
     Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, join_day, weekday,
 };
@@ -35,7 +36,9 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .nulls(Nulls::Adds),
         scalar("date_trunc", [STRING, TIMESTAMP], SparkType::Timestamp, |b| {
-            b.map(|(unit, instant): (&str, i64)| Unit::parse(unit)?.first_instant(instant, b.zone))
+            b.map(|(unit, instant): (&str, i64)| {
+                Unit::parse(unit).map(|unit| unit.first_instant(instant, b.zone).ok_or_else(long_overflow)).transpose()
+            })
         })
         .nulls(Nulls::Adds),
     ]

@@ -12,7 +12,7 @@ use crate::{CastMode, Result, SparkType};
 /// For dates, timestamps and timestamps without a zone: the option, and the pattern that is written without it.
 const PATTERNS: [(&str, &str); 3] = [
     ("dateFormat", "yyyy-MM-dd"),
-    ("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXX]"),
+    ("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]"),
     ("timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS]"),
 ];
 

@@ -11,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 use arrow::array::{ArrayRef, new_empty_array};
 use arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result as DataFusionResult, ScalarValue};
+use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
@@ -57,6 +58,12 @@ pub(crate) struct KernelSpec {
     result: SparkType,
     mode: CastMode,
     zone: Zone,
+}
+
+impl KernelSpec {
+    pub fn is_cast(&self, from: &SparkType, to: &SparkType) -> bool {
+        self.kernel == "cast" && self.args.first() == Some(from) && self.result == *to
+    }
 }
 
 #[derive(Debug)]
@@ -137,6 +144,14 @@ impl ScalarUDFImpl for KernelUdf {
 
     fn is_strict(&self) -> bool {
         self.kernel.nulls != Nulls::Handles
+    }
+
+    /// This must come before shared subexpressions are hoisted, or the other operands would be computed and might fail.
+    fn simplify(&self, args: Vec<Expr>, _: &SimplifyContext) -> DataFusionResult<ExprSimplifyResult> {
+        if self.is_strict() && args.iter().any(|arg| arg.as_literal().is_some_and(ScalarValue::is_null)) {
+            return Ok(ExprSimplifyResult::Simplified(Typed::null(self.spec.result.clone()).expr));
+        }
+        Ok(ExprSimplifyResult::Original(args))
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {

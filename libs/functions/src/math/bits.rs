@@ -31,9 +31,11 @@ pub(super) fn functions() -> Vec<Function> {
         scalar("bitmap_bucket_number", [LONG], SparkType::Long, |b| {
             b.map_dense(|n: i64| if n > 0 { 1 + (n - 1) / BITS_PER_BITMAP } else { n / BITS_PER_BITMAP })
         }),
-        scalar("bitmap_count", [Param::Exactly(SparkType::Binary)], SparkType::Long, |b| {
-            b.map(|bytes: &[u8]| bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>())
-        }),
+        custom("bitmap_count", 1..=1, |call| match call.types[0] {
+            SparkType::Binary => call.apply(call.args.clone(), SparkType::Long),
+            _ => Err(call.unexpected_type(0, "BINARY")),
+        })
+        .kernel(|b| b.map(|bytes: &[u8]| bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>())),
     ]
 }
 

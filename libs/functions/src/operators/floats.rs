@@ -38,18 +38,23 @@ pub(crate) fn comparable(array: &ArrayRef) -> Result<ArrayRef> {
     replace_nans(&normalize_floats(array))
 }
 
-fn replace_nans(array: &ArrayRef) -> Result<ArrayRef> {
+pub(crate) fn replace_nans(array: &ArrayRef) -> Result<ArrayRef> {
     Ok(match array.data_type() {
         DataType::Float32 => replace::<Float32Type>(array, f32::is_nan, f32::NAN),
         DataType::Float64 => replace::<Float64Type>(array, f64::is_nan, f64::NAN),
-        nested if nested.is_nested() => {
-            let data = array.to_data();
-            let children = data.child_data().iter().map(|child| replace_nans(&make_array(child.clone())));
-            let children = children.map_ok(|child| child.to_data()).try_collect()?;
-            make_array(data.into_builder().child_data(children).build()?)
-        }
-        _ => array.clone(),
+        _ => map_children(array, replace_nans)?,
     })
+}
+
+/// Applies `change`, which keeps types and lengths, to the elements, fields or entries of a nested column.
+pub(super) fn map_children(array: &ArrayRef, change: fn(&ArrayRef) -> Result<ArrayRef>) -> Result<ArrayRef> {
+    if !array.data_type().is_nested() {
+        return Ok(array.clone());
+    }
+    let data = array.to_data();
+    let children = data.child_data().iter().map(|child| change(&make_array(child.clone())));
+    let children = children.map_ok(|child| child.to_data()).try_collect()?;
+    Ok(make_array(data.into_builder().child_data(children).build()?))
 }
 
 fn replace<T: ArrowPrimitiveType>(array: &ArrayRef, is_nan: impl Fn(T::Native) -> bool, nan: T::Native) -> ArrayRef {

@@ -3,6 +3,7 @@
 use arrow::array::ArrayRef;
 
 use super::arithmetic::Operator::{self, *};
+use crate::datetime::make::interval_overflow;
 use crate::decimal::{self, Rounding};
 use crate::kernel::Batch;
 use crate::{ErrorKind, Result, SparkError, SparkType};
@@ -97,6 +98,11 @@ pub(super) fn change_sign(b: &Batch, exact: impl Fn(i128) -> i128, floating: imp
             rounded
                 .filter(|&rounded| decimal::fits(rounded, b.result))
                 .ok_or_else(|| decimal::too_large_once_rounded(value, b.result, b.result))
+        }),
+        // Spark has a condition for the least interval's negation, and another for its `abs`.
+        _ if b.result.is_interval() => b.map(|value: i64| {
+            checked(b, exact(value.into()))
+                .map_err(|_| if exact(1) < 0 { interval_overflow() } else { overflow(&SparkType::Long) })
         }),
         _ => b.map(|value: i64| checked(b, exact(value.into()))),
     }

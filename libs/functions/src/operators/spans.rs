@@ -1,13 +1,14 @@
 //! Arithmetic on calendar intervals.
 
 use arrow::array::ArrayRef;
+use datafusion::logical_expr::Expr;
 
 use super::arithmetic::Operator::{self, *};
-use super::primitive::{datetime_overflow, overflow};
+use super::primitive::overflow;
 use super::temporal::{by_zero, rename};
 use crate::SparkType::{self, CalendarInterval, Date};
 use crate::calendar::{MICROS_PER_DAY, Span, join_day};
-use crate::datetime::make::long_overflow;
+use crate::datetime::make::{SPAN_OF_CASTS, long_overflow};
 use crate::kernel::{Batch, Nulls};
 use crate::table::param::{DOUBLE, Param};
 use crate::table::{Call, Function, internal};
@@ -17,7 +18,8 @@ pub(super) fn functions() -> Vec<Function> {
     let wrapping = [
         internal("add_spans", |b| b.map(|(left, right): (Span, Span)| sum(b, left, right, 1))),
         internal("subtract_spans", |b| b.map(|(left, right): (Span, Span)| sum(b, left, right, -1))),
-        internal("add_span", shift),
+        internal("add_span", |b| shift(b, 1)),
+        internal("subtract_span", |b| shift(b, -1)),
     ];
     let scaling = [
         internal("multiply_span", |b| b.map(|(span, factor): (Span, f64)| scale(b, span, |part| part * factor))),
@@ -34,7 +36,13 @@ pub(super) fn functions() -> Vec<Function> {
 pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
     let [left, right] = call.take([Param::Any, Param::Any])?;
     let is_span = |value: &Typed| value.data_type == CalendarInterval;
+    // By the time that Spark has such an interval, it has taken the null beside it for another.
+    let is_late =
+        |value: &Typed| matches!(&value.expr, Expr::ScalarFunction(maker) if maker.name().ends_with(SPAN_OF_CASTS));
     let (kernel, name) = match operator {
+        Add | Subtract if call.types.contains(&SparkType::Null) && (is_late(&left) || is_late(&right)) => {
+            return Ok(Typed::null(CalendarInterval));
+        }
         Add if is_span(&left) && is_span(&right) => {
             return call.apply_kernel("add_spans", [left, right], CalendarInterval);
         }
@@ -56,11 +64,11 @@ pub(super) fn resolve(operator: Operator, call: &mut Call) -> Result<Typed> {
 
 fn resolve_shift(operator: Operator, call: &mut Call, moment: Typed, span: Typed) -> Result<Typed> {
     rename(call, format!("{} {} {}", moment.name, if operator == Add { '+' } else { '-' }, span.name));
-    let span = if operator == Subtract { call.delegate("negative", [span])? } else { span };
+    let kernel = if operator == Add { "add_span" } else { "subtract_span" };
     let given = moment.data_type.clone();
     let moment = if given == Date { moment } else { call.accept(0, moment, &Param::AnyTimestamp)? };
     let result = moment.data_type.clone();
-    call.coerce(call.apply_kernel("add_span", [moment, span], result)?, &given)
+    call.coerce(call.apply_kernel(kernel, [moment, span], result)?, &given)
 }
 
 pub(super) fn negate(b: &Batch) -> Result<ArrayRef> {
@@ -87,15 +95,17 @@ fn narrowed(b: &Batch, span: Span, exact: [i64; 2]) -> Result<Option<Span>> {
     b.or_fail(keeps.then_some(span), || overflow(&SparkType::Int))
 }
 
-fn shift(b: &Batch) -> Result<ArrayRef> {
-    let zone = b.zone_of(0);
+fn shift(b: &Batch, sign: i64) -> Result<ArrayRef> {
+    let (zone, signed) = (b.zone_of(0), |span| sum(b, Span::default(), span, sign));
     if *b.result != Date {
-        return b.map(|(instant, span): (i64, Span)| b.or_always_fail(span.after(instant, zone), long_overflow));
+        return b.map(|(instant, span): (i64, Span)| {
+            b.or_always_fail(signed(span)?.and_then(|span| span.after(instant, zone)), long_overflow)
+        });
     }
     let by_clock = |days, span: Span| Some(zone.date_at(span.after(zone.to_instant(join_day(days, 0)?)?, zone)?));
-    b.map(|(days, span): (i32, Span)| match (span.micros, b.mode) {
-        (0, _) => b.or_always_fail(span.after_date(days), datetime_overflow),
-        (_, CastMode::Legacy) => b.or_always_fail(by_clock(days, span), datetime_overflow),
+    b.map(|(days, span): (i32, Span)| match signed(span)? {
+        Some(span) if span.micros == 0 => b.or_always_fail(span.after_date(days), || overflow(&SparkType::Int)),
+        Some(span) if b.mode == CastMode::Legacy => b.or_always_fail(by_clock(days, span), long_overflow),
         _ => b.or_fail(None, || {
             let message = "Cannot add an interval to a date because its microseconds part is not 0. Cast the date to \
                            a timestamp first.";

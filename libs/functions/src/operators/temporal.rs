@@ -4,9 +4,10 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::i256;
 
 use super::arithmetic::Operator::{self, *};
-use super::primitive::{checked, datetime_overflow};
+use super::primitive::{checked, overflow};
 use crate::SparkType::{self, *};
 use crate::calendar::{MICROS_PER_DAY, Span};
+use crate::datetime::make::long_overflow;
 use crate::decimal::{Rounding, Unscaled};
 use crate::kernel::Batch;
 use crate::table::param::Param;
@@ -122,10 +123,14 @@ fn scale(operator: Operator, call: &mut Call, interval: Typed, factor: Typed) ->
 fn add_interval(b: &Batch) -> Result<ArrayRef> {
     let span = |interval| Span::of_stored(interval, b.arg_type(1));
     if *b.result == Date {
-        return b.map(|(days, by): (i32, i64)| b.or_always_fail(span(by).after_date(days), datetime_overflow));
+        // Days wrap around, as in `date_add`.
+        return b.map(|(days, by): (i32, i64)| match span(by) {
+            Span { months: 0, days: more, .. } => Ok(Some(days.wrapping_add(more))),
+            months => b.or_always_fail(months.after_date(days), || overflow(&Int)),
+        });
     }
     let zone = b.zone_of(0);
-    b.map(|(instant, by): (i64, i64)| b.or_always_fail(span(by).after(instant, zone), datetime_overflow))
+    b.map(|(instant, by): (i64, i64)| b.or_always_fail(span(by).after(instant, zone), long_overflow))
 }
 
 /// The difference between two wall-clock times.
@@ -136,7 +141,7 @@ fn time_between(b: &Batch) -> Result<ArrayRef> {
             Date => (end - start).checked_mul(MICROS_PER_DAY),
             _ => zone.to_wall_clock(end).checked_sub(zone.to_wall_clock(start)),
         };
-        b.or_always_fail(micros, datetime_overflow)
+        b.or_always_fail(micros, long_overflow)
     })
 }
 
@@ -148,12 +153,19 @@ pub(super) fn by_zero() -> SparkError {
 /// An interval times or over a number, rounded half up.
 fn scale_interval(operator: Operator, b: &Batch) -> Result<ArrayRef> {
     let by_zero = || b.or_always_fail(None, by_zero);
+    // Spark has a condition only for the least interval over an integer -1.
+    let fit = |exact: i128| match checked(b, exact) {
+        Err(error) if operator == Multiply || !b.arg_type(1).is_integral() => {
+            Err(SparkError::plain(error.kind, error.message))
+        }
+        result => result,
+    };
     if b.arg_type(1).is_floating() {
         return b.map(|(interval, factor): (i64, f64)| match operator {
             Divide if factor == 0.0 => by_zero(),
             _ => {
                 let exact = if operator == Divide { interval as f64 / factor } else { interval as f64 * factor };
-                checked(b, if exact.is_nan() { i128::MAX } else { exact.round() as i128 })
+                fit(if exact.is_nan() { i128::MAX } else { exact.round() as i128 })
             }
         });
     }
@@ -163,7 +175,7 @@ fn scale_interval(operator: Operator, b: &Batch) -> Result<ArrayRef> {
         _ => {
             let (times, over) =
                 if operator == Divide { (one, i256::widen(factor)) } else { (i256::widen(factor), one) };
-            checked(b, Rounding::HalfUp.divide(i256::widen(interval) * times, over).to_i128().unwrap_or(i128::MAX))
+            fit(Rounding::HalfUp.divide(i256::widen(interval) * times, over).to_i128().unwrap_or(i128::MAX))
         }
     })
 }

@@ -33,7 +33,7 @@ pub(super) fn functions() -> Vec<Function> {
             let is_number = call.types[0].is_numeric() || call.types[0] == SparkType::Null;
             let value = call.take([if is_number {
                 LONG
-            } else if call.types[0] == Binary {
+            } else if call.types[0] == Binary || crate::casts::original_bytes(&call.args[0]).is_some() {
                 BINARY
             } else {
                 STRING
@@ -60,7 +60,7 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         custom("to_binary", 1..=2, to_binary).aliases(&["try_to_binary"]),
         internal("from_hex", |b| strictly(b, "HEX", unhex)).nulls(Nulls::Adds),
-        internal("from_base64", |b| strictly(b, "BASE64", |text| unbase64(text, |byte| byte.is_ascii_whitespace()))),
+        internal("from_base64", |b| strictly(b, "BASE64", strict_unbase64)),
         scalar("encode", [STRING, STRING], Binary, |b| {
             let mut charsets = Compiled::by(Charset::named);
             b.map(|(text, name): (&str, &str)| charsets.get(name)?.encode(text).ok_or_else(|| miscoded("encode", name)))
@@ -113,6 +113,12 @@ fn unbase64(text: &str, ignores: fn(u8) -> bool) -> Option<Vec<u8>> {
         |text: &[u8]| LENIENT.decode(text).ok().filter(|_| !text.ends_with(b"=") || text.len().is_multiple_of(4));
     let kept = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte) || !ignores(*byte);
     decode(text.as_bytes()).or_else(|| decode(&text.bytes().filter(kept).collect::<Vec<_>>()))
+}
+
+/// Only blanks are skipped, and only before the padding.
+fn strict_unbase64(text: &str) -> Option<Vec<u8>> {
+    let is_padded_well = text.split_once('=').is_none_or(|(_, padding)| matches!(padding, "" | "="));
+    unbase64(text, |byte| byte.is_ascii_whitespace()).filter(|_| is_padded_well)
 }
 
 fn strictly(b: &Batch, format: &str, decode: fn(&str) -> Option<Vec<u8>>) -> Result<ArrayRef> {

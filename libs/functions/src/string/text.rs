@@ -123,12 +123,15 @@ impl Places {
         Self { ascii: std::array::from_fn(|code| all.iter().position(|&c| c as usize == code)), all }
     }
 
-    /// Replaces each of these characters by the one at its place in `to`, or drops it if there is none.
+    /// Replaces each of these characters by the one at its place in `to`, or drops it if that is NUL or missing.
     pub fn translate(&self, s: &str, to: &str, out: &mut String) {
         let place = |c: char| {
             self.ascii.get(c as usize).copied().unwrap_or_else(|| self.all.iter().position(|&other| other == c))
         };
-        out.extend(s.chars().filter_map(|c| place(c).map_or(Some(c), |place| to.chars().nth(place))));
+        out.extend(
+            s.chars()
+                .filter_map(|c| place(c).map_or(Some(c), |place| to.chars().nth(place).filter(|&new| new != '\0'))),
+        );
     }
 }
 

@@ -126,7 +126,9 @@ impl<'a> Call<'a> {
 
     /// Casts the argument at `index` as `param` asks.
     pub fn accept(&self, index: usize, arg: Typed, param: &Param) -> Result<Typed> {
-        match param.target(&arg.data_type) {
+        // Only ANSI mode reads a string as a boolean unasked.
+        let is_refused = !self.context.ansi && arg.data_type == SparkType::String && *param == super::param::BOOLEAN;
+        match param.target(&arg.data_type).filter(|_| !is_refused) {
             Some(target) => self.coerce(arg, &target),
             None => Err(self.unexpected_type(index, &param.describe())),
         }

@@ -64,7 +64,7 @@ impl Param {
     }
 
     /// How an error message names what is accepted.
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Any => "ANY".into(),
             Self::Is(wanted) | Self::Exactly(wanted) => wanted.sql(),

@@ -11,6 +11,13 @@ pub fn common_type(types: &[SparkType], context: &Context) -> Option<SparkType> 
     first.into_iter().chain(rest).try_fold(SparkType::Null, |common, next| wider(&common, next, Strings::of(context)))
 }
 
+/// The type of a column of `VALUES` or `UNPIVOT`. In either mode, strings do not mix and a float absorbs integers.
+pub fn inline_type<'a>(types: impl IntoIterator<Item = &'a SparkType>) -> Option<SparkType> {
+    types.into_iter().try_fold(SparkType::Null, |common, next| {
+        wider(&common, next, Strings::DoNotMix).and_then(|_| wider(&common, next, Strings::Absorb))
+    })
+}
+
 /// What becomes of a string that meets another atomic type.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Strings {
@@ -29,10 +36,29 @@ impl Strings {
 pub(crate) fn comparison_type(left: &SparkType, right: &SparkType, context: &Context) -> Option<SparkType> {
     use SparkType::*;
     match (left, right) {
-        _ if context.ansi => wider(left, right, if left.is_nested() { Strings::DoNotMix } else { Strings::AreParsed }),
+        _ if left.is_nested() && right.is_nested() => {
+            wider(left, right, Strings::DoNotMix).filter(|common| keeps_decimals(left, right, common))
+        }
+        _ if context.ansi => wider(left, right, Strings::AreParsed),
         (String, Decimal { .. }) | (Decimal { .. }, String) => Some(Double),
-        (String, other) | (other, String) if *other != Null && !other.is_nested() => Some(other.clone()),
+        (String, other) | (other, String) if *other != Null && !other.is_nested() && !other.is_interval() => {
+            Some(other.clone())
+        }
         _ => wider(left, right, Strings::DoNotMix).map(|common| legacy_float(common, left, right)),
+    }
+}
+
+/// Whether `common` leaves every decimal of the two as it is.
+pub(crate) fn keeps_decimals(left: &SparkType, right: &SparkType, common: &SparkType) -> bool {
+    use SparkType::*;
+    match (left, right, common) {
+        (Array { element: a, .. }, Array { element: b, .. }, Array { element: c, .. }) => keeps_decimals(a, b, c),
+        (Struct(a), Struct(b), Struct(c)) => {
+            itertools::izip!(a, b, c).all(|(a, b, c)| keeps_decimals(&a.data_type, &b.data_type, &c.data_type))
+        }
+        (Decimal { .. }, Decimal { .. }, _) => left == right,
+        (decimal @ Decimal { .. }, _, _) | (_, decimal @ Decimal { .. }, _) => decimal == common,
+        _ => true,
     }
 }
 
@@ -122,7 +148,35 @@ pub(crate) fn same_but_for_names(left: &SparkType, right: &SparkType) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_but_for_names(&a.data_type, &b.data_type))
         }
         (SparkType::Array { element: a, .. }, SparkType::Array { element: b, .. }) => same_but_for_names(a, b),
+        (SparkType::Map { key: a_key, value: a, .. }, SparkType::Map { key: b_key, value: b, .. }) => {
+            same_but_for_names(a_key, b_key) && same_but_for_names(a, b)
+        }
         _ => left == right,
+    }
+}
+
+/// As `common_type`, but two types that need no cast may name their fields differently. The left's names are kept.
+pub fn positional_type(left: &SparkType, right: &SparkType, context: &Context) -> Option<SparkType> {
+    let right = if same_but_for_names(left, right) { named_like(right, left) } else { right.clone() };
+    common_type(&[left.clone(), right], context)
+}
+
+fn named_like(own: &SparkType, model: &SparkType) -> SparkType {
+    use SparkType::*;
+    match (own, model) {
+        (Struct(own), Struct(model)) => {
+            let rename = |(own, model): (&StructField, &StructField)| {
+                StructField::new(&model.name, named_like(&own.data_type, &model.data_type), own.nullable)
+            };
+            Struct(own.iter().zip(model).map(rename).collect())
+        }
+        (Array { element, contains_null }, Array { element: model, .. }) => {
+            SparkType::array(named_like(element, model), *contains_null)
+        }
+        (Map { key, value, value_contains_null }, Map { key: model_key, value: model, .. }) => {
+            SparkType::map(named_like(key, model_key), named_like(value, model), *value_contains_null)
+        }
+        _ => own.clone(),
     }
 }
 

@@ -153,7 +153,7 @@ impl Window {
                 let detail = format!("The type \"{}\" has no order", key.data_type.sql());
                 return Err(mismatch(&key.name, "INVALID_ORDERING_TYPE", detail));
             }
-            order.push(SortExpr::new(normalize_key(key)?.expr, !options.descending, options.nulls_first));
+            order.push(crate::sort_key(key, options)?);
         }
         Ok((partition.into_iter().filter(|key| key.as_literal().is_none()).unique().collect(), order))
     }

@@ -1,5 +1,6 @@
 //! `histogram_numeric`: Ben-Haim and Tom-Tov's streaming histogram, which merges its two closest bins when it has too many.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryArray, Float64Array, StructArray};
@@ -57,10 +58,24 @@ impl Default for Bins {
 
 impl Bins {
     fn add(&mut self, number: f64) {
-        match self.bins.partition_point(|&(center, _)| center < number) {
+        match self.place_of(number) {
             place if self.bins.get(place).is_some_and(|&(center, _)| center == number) => self.bins[place].1 += 1.0,
             place => self.bins.insert(place, (number, 1.0)),
         }
+    }
+
+    /// A NaN is neither above nor below anything, so the search ends where it meets one.
+    fn place_of(&self, number: f64) -> usize {
+        let (mut low, mut high) = (0, self.bins.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.bins[middle].0.partial_cmp(&number) {
+                Some(Ordering::Less) => low = middle + 1,
+                Some(Ordering::Greater) => high = middle,
+                _ => return middle,
+            }
+        }
+        low
     }
 
     fn trim(&mut self, most: usize) {

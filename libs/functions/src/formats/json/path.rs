@@ -1,5 +1,6 @@
 //! The paths of `get_json_object`, such as `$.items[*].name`.
 
+use super::tape::escape_pairs;
 use super::{Tape, Token};
 
 #[derive(PartialEq)]
@@ -19,6 +20,13 @@ enum Style {
     Listed,
     /// An array gives its elements.
     Flattened,
+}
+
+/// What Spark writes with at this place. It gathers the matches of `[*]` as text, which escapes less.
+#[derive(Clone, Copy, PartialEq)]
+enum Writer {
+    Bytes,
+    Text,
 }
 
 impl Path {
@@ -50,7 +58,7 @@ impl Path {
 
     /// Writes what the path reaches from `root`, and says whether there was anything.
     pub fn write(&self, tape: &Tape, root: usize, out: &mut String) -> bool {
-        follow(tape, root, &self.0, Style::Alone, out)
+        follow(tape, root, &self.0, Style::Alone, Writer::Bytes, out)
     }
 }
 
@@ -60,37 +68,44 @@ fn separate(out: &mut String) {
     }
 }
 
-fn follow(tape: &Tape, at: usize, steps: &[Step], style: Style, out: &mut String) -> bool {
-    let each = |steps, style, out: &mut String| {
-        tape.children(at).filter(|&child| follow(tape, child, steps, style, out)).count()
+fn follow(tape: &Tape, at: usize, steps: &[Step], style: Style, writer: Writer, out: &mut String) -> bool {
+    let each = |steps, style, writer, out: &mut String| {
+        tape.children(at).filter(|&child| follow(tape, child, steps, style, writer, out)).count()
     };
-    let listed = |steps, style, out: &mut String| {
+    let listed = |steps, style, writer, out: &mut String| {
         separate(out);
         out.push('[');
-        let found = each(steps, style, out);
+        let found = each(steps, style, writer, out);
         out.push(']');
         found
     };
     match (tape.token(at), steps) {
         (Token::Text { .. }, []) if style == Style::Alone => out.push_str(&tape.text(at)),
-        (Token::Array { .. }, []) if style == Style::Flattened => return each(steps, style, out) > 0,
+        (Token::Array { .. }, []) if style == Style::Flattened => return each(steps, style, writer, out) > 0,
         (_, []) => {
             separate(out);
+            let start = out.len();
             tape.copy(at, out);
+            if writer == Writer::Bytes {
+                escape_pairs(out, start);
+            }
         }
         (Token::Object { .. }, [Step::Name(wanted), rest @ ..]) => {
             let mut named =
                 tape.members(at).filter(|(name, value)| name == wanted && tape.token(*value) != Token::Null);
-            return named.any(|(_, value)| follow(tape, value, rest, style, out));
+            return named.any(|(_, value)| follow(tape, value, rest, style, writer, out));
         }
-        (Token::Array { .. }, [Step::Every, Step::Every, rest @ ..]) => return listed(rest, Style::Flattened, out) > 0,
+        (Token::Array { .. }, [Step::Every, Step::Every, rest @ ..]) => {
+            return listed(rest, Style::Flattened, writer, out) > 0;
+        }
         (Token::Array { .. }, [Step::Every, rest @ ..]) if style == Style::Listed => {
-            return listed(rest, style, out) > 0;
+            return listed(rest, style, writer, out) > 0;
         }
         // Here a single match is not put in brackets.
         (Token::Array { .. }, [Step::Every, rest @ ..]) => {
             let mut matches = String::new();
-            let found = listed(rest, if style == Style::Alone { Style::Listed } else { style }, &mut matches);
+            let found =
+                listed(rest, if style == Style::Alone { Style::Listed } else { style }, Writer::Text, &mut matches);
             if found > 0 {
                 separate(out);
                 out.push_str(if found == 1 { &matches[1..matches.len() - 1] } else { &matches });
@@ -99,7 +114,7 @@ fn follow(tape: &Tape, at: usize, steps: &[Step], style: Style, out: &mut String
         }
         (Token::Array { .. }, [Step::Index(index), rest @ ..]) => {
             let style = if rest.first() == Some(&Step::Every) { Style::Listed } else { style };
-            return tape.children(at).nth(*index).is_some_and(|child| follow(tape, child, rest, style, out));
+            return tape.children(at).nth(*index).is_some_and(|child| follow(tape, child, rest, style, writer, out));
         }
         _ => return false,
     }

@@ -83,6 +83,7 @@ impl<'a> Tape<'a> {
             _ => {
                 let mut json = String::new();
                 self.copy(at, &mut json);
+                escape_pairs(&mut json, 0);
                 json.into()
             }
         }
@@ -156,4 +157,17 @@ pub(crate) fn quote(mut text: &str, out: &mut String) {
         text = &text[at + 1..];
     }
     out.extend([text, "\""]);
+}
+
+/// Where Spark copies JSON as bytes, it escapes each character that takes two UTF-16 units. This does so from `start`.
+pub(super) fn escape_pairs(json: &mut String, start: usize) {
+    if json[start..].is_ascii() {
+        return;
+    }
+    for c in json.split_off(start).chars() {
+        match *c.encode_utf16(&mut [0; 2]) {
+            [high, low] => _ = write!(json, "\\u{high:04X}\\u{low:04X}"),
+            _ => json.push(c),
+        }
+    }
 }

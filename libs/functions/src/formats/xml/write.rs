@@ -22,7 +22,11 @@ pub fn write(values: &ArrayRef, data_type: &SparkType, options: &Options, zone: 
             let texts = batch.map(|bytes: &[u8]| format!("[{:02X}]", bytes.iter().format(" ")))?;
             Ok(Leaf::Texts(texts.as_string_view().clone()))
         }
-        _ if from.is_interval() || from.is_opaque() => Err(SparkError::unsupported(format!("{} in XML", from.sql()))),
+        _ if from.is_interval() && values.null_count() < values.len() => {
+            let message = format!("A value of the type {} cannot be converted to XML.", from.sql());
+            Err(SparkError::new(ErrorKind::IllegalArgument, "_LEGACY_ERROR_TEMP_3238", message))
+        }
+        _ if from.is_opaque() => Err(SparkError::unsupported(format!("{} in XML", from.sql()))),
         _ => mapping.leaves.print(values, from).map(Leaf::Texts),
     };
     let printed = Printed::new(values, data_type, false, &print)?;

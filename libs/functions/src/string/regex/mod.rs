@@ -13,8 +13,8 @@ use super::text::{char_count, substring};
 use crate::SparkType::{self, Boolean, Int};
 use crate::kernel::{Compiled, Nulls};
 use crate::table::param::{INT, Returns::LikeFirst, STRING};
-use crate::table::{Function, scalar};
-use crate::{ErrorKind, Result, SparkError};
+use crate::table::{Call, Function, custom, scalar};
+use crate::{ErrorKind, Result, SparkError, Typed};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -72,13 +72,14 @@ pub(super) fn functions() -> Vec<Function> {
             })
         })
         .defaults([0.into()]),
-        scalar("regexp_replace", [STRING, STRING, STRING, INT], LikeFirst, |b| {
-            let mut regexes = Compiled::by(JavaRegex::new);
-            b.map_text(|(s, pattern, replacement, start): (&str, &str, &str, i32), out| {
-                replace(s, regexes.get(pattern)?, replacement, start, out)
+        custom("regexp_replace", 4..=4, resolve_replace)
+            .kernel(|b| {
+                let mut regexes = Compiled::by(JavaRegex::new);
+                b.map_text(|(s, pattern, replacement, start): (&str, &str, &str, i32), out| {
+                    replace(s, regexes.get(pattern)?, replacement, start, out)
+                })
             })
-        })
-        .defaults([1.into()]),
+            .defaults([1.into()]),
     ]
 }
 
@@ -140,11 +141,15 @@ fn group<'a>(regex: &JavaRegex, s: &'a str, index: i32) -> Result<&'a str> {
     }
 }
 
-fn replace(s: &str, regex: &mut JavaRegex, replacement: &str, start: i32, out: &mut String) -> Result<()> {
-    if start < 1 {
-        let message = format!("The position of `regexp_replace` must be positive (current value = {start}).");
-        return Err(SparkError::analysis("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", message));
+fn resolve_replace(call: &mut Call) -> Result<Typed> {
+    let args = call.take([STRING, STRING, STRING, INT])?;
+    if !call.require_constant(&args[3], "position")?.is_null() {
+        call.constant_within(&args[3], "position", 1..=i32::MAX.into())?;
     }
+    call.apply(args, SparkType::String)
+}
+
+fn replace(s: &str, regex: &mut JavaRegex, replacement: &str, start: i32, out: &mut String) -> Result<()> {
     let rest = substring(s, start, i32::MAX);
     out.push_str(&s[..s.len() - rest.len()]);
     if start > 1 && start as usize > char_count(s) {

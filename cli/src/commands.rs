@@ -83,7 +83,10 @@ pub async fn run(command: Command, runtimes: Runtimes) -> Result<Ending> {
                 ending = signals.give_notice(notice) => Ok(ending),
             }
         }
-        Command::MetricsBridge(options) => Ok(ferro_metrics::bridge::run(options).await.map(|()| Ending::Success)?),
+        Command::MetricsBridge(mut options) => {
+            options.listen = ferro_protocol::transport::in_either_family(options.listen);
+            Ok(ferro_metrics::bridge::run(options).await.map(|()| Ending::Success)?)
+        }
     }
 }
 

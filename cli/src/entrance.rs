@@ -5,12 +5,10 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use anyhow::{Context, Result, bail, ensure};
 use ferro_conf::Conf;
 use ferro_conf::settings::connect::{ADDRESS, CERTIFICATE_FILE, KEY_FILE, PORT};
-use ferro_protocol::Token;
 use ferro_protocol::transport::every_interface;
+use ferro_protocol::{CONNECT_TOKEN_VARIABLE, Token};
 use ferro_server::Entrance;
 use tonic::transport::Identity;
-
-pub const TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 
 /// For one program, whose client is on this machine or comes through a port-forward.
 pub fn for_program(port: u16, token: Token) -> Result<Entrance> {
@@ -39,12 +37,12 @@ pub fn for_server(conf: &Conf, in_pod: bool, token: Token) -> Result<Entrance> {
 
 /// The user's, or else a new one.
 pub fn any_token() -> Result<Token> {
-    if std::env::var_os(TOKEN_VARIABLE).is_some() { given_token() } else { Ok(Token::generate()) }
+    if std::env::var_os(CONNECT_TOKEN_VARIABLE).is_some() { given_token() } else { Ok(Token::generate()) }
 }
 
 pub fn given_token() -> Result<Token> {
-    let token = || anyhow::Ok(std::env::var(TOKEN_VARIABLE)?.trim_end_matches(['\r', '\n']).parse()?);
-    token().with_context(|| format!("cannot use {TOKEN_VARIABLE}"))
+    let token = || anyhow::Ok(std::env::var(CONNECT_TOKEN_VARIABLE)?.trim_end_matches(['\r', '\n']).parse()?);
+    token().with_context(|| format!("cannot use {CONNECT_TOKEN_VARIABLE}"))
 }
 
 /// What a client needs, the token included.

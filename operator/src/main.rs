@@ -74,6 +74,7 @@ async fn main() -> anyhow::Result<()> {
     let key = std::fs::read(&key_file).with_context(|| format!("cannot read {}", key_file.display()))?;
     let config =
         Config { default_image, rack_label, zone_label, ui_service, ingress: ui_ingress, key: Key::new(&key)? };
+    let address = ferro_protocol::transport::in_either_family(address);
     namespaces.sort();
     namespaces.dedup();
     let client = kube::Client::try_default().await.context("cannot find the Kubernetes API server")?;

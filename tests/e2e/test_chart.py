@@ -84,6 +84,14 @@ def test_a_release_that_is_narrowed_to_a_namespace_and_a_label_fails_over_and_pa
     unlabelled.wait_for_condition("Failed")
 
 
+def test_a_namespace_in_which_the_operator_has_lost_its_rights_holds_up_no_other(namespace, values):
+    install(values, f"--set=spark.jobNamespaces={{default,{namespace.name}}}")
+    Namespace("default").kubectl("delete", "rolebinding", "--selector=app.kubernetes.io/instance=ferro")
+    wait_until(lambda: not may("list", "pods", "--namespace=default"), what="the rights to go")
+    HOME.kubectl("delete", "pod", *operators())
+    namespace.apply("probe", PROBE).wait_for_condition("Failed")
+
+
 def test_an_application_outlives_an_uninstall_and_the_next_release_takes_it_up(namespace, values):
     application = namespace.submit(PROGRAMS / "until_told.py")
     application.wait_for_executors(1)

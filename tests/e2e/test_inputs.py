@@ -72,3 +72,13 @@ def test_a_full_quota_shows_in_the_status_until_there_is_room(namespace):
     namespace.kubectl("delete", "resourcequota", "one-pod")
     application.wait_for_end("COMPLETED")
     assert application.message() == ""
+
+
+def test_a_driver_that_waits_for_a_quota_needs_no_second_secret(namespace):
+    namespace.create("ResourceQuota", "one-secret", spec={"hard": {"secrets": "1"}})
+    namespace.create("ResourceQuota", "no-pod", spec={"hard": {"pods": "0"}})
+    application = namespace.apply("patient", PI)
+    wait_until(lambda: "exceeded quota: no-pod" in application.message(), what="the status to name the quota")
+
+    namespace.kubectl("delete", "resourcequota", "no-pod")
+    application.wait_for_end("COMPLETED")

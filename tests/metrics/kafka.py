@@ -76,6 +76,8 @@ class Kafka:
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": key,
             "log.dirs": self.folder / "data",
+            "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "allow.everyone.if.no.acl.found": "true",
             "num.partitions": 3,
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
@@ -102,6 +104,12 @@ class Kafka:
     def stop(self) -> None:
         self.daemons.pop().stop()
         self.daemons.pop().stop(signal.SIGTERM)
+
+    def allow_only_writing(self, topic: str) -> None:
+        rule = ["--add", "--allow-principal=User:ANONYMOUS", "--operation=Write", f"--topic={topic}"]
+        self.machine.run(
+            *kafka_command("org.apache.kafka.tools.AclCommand"), f"--bootstrap-server={self.address}", *rule
+        )
 
     def records(self, application: str) -> list[Record]:
         """What the consumer has printed so far of an application's records, from topics named `*-topic`."""

@@ -75,6 +75,15 @@ def test_a_bridge_over_tls_and_sasl_reads_earlier_records_up_to_its_budget(kafka
     assert PASSWORD not in right.daemon.output() and "not-the-real-one" not in wrong.daemon.output()
 
 
+def test_a_bridge_that_may_not_read_says_so(kafka, ferro, tmp_path):
+    produce(kafka.address, "sealed", [counter("hidden", 1)])
+    kafka.allow_only_writing("sealed")
+    bridge = Bridge.start(ferro, tmp_path, f"--kafka-brokers={kafka.address}", "--topic=sealed")
+    with bridge.daemon:
+        bridge.daemon.wait_for("a warning", lambda: "authorization failed" in bridge.daemon.output())
+        assert "ferro_bridge_connected 0" in fetch(bridge.address)
+
+
 def test_a_misspelt_consumer_option_stops_the_bridge(ferro, tmp_path):
     (tmp_path / "c.properties").write_text("sasl.pasword=hunter2")
     command = [ferro, "metrics-bridge", "--kafka-brokers=", "--consumer-config", tmp_path / "c.properties"]

@@ -106,6 +106,13 @@ def test_a_job_ends_well_without_a_broker_and_warns_once(submit, listens):
     assert done.stderr.count(DROPPING) == 1
 
 
+def test_a_missing_topic_is_named(kafka, submit):
+    settings = {f"{SINK}.topic": "absent", f"{SINK}.producer.allow.auto.create.topics": "false"}
+    done = submit(*flags(kafka.sink() | settings | {"spark.ferro.metrics.stopTimeout": "1s"}), ROUNDS)
+    assert finished(done).count() == 1
+    assert "Does the topic absent exist?" in done.stderr
+
+
 def test_a_job_outlives_the_broker_and_sending_resumes(kafka, ferro, tmp_path):
     settings = kafka.sink() | {
         f"{SINK}.period": "1",

@@ -39,7 +39,7 @@ pub async fn run(mut conf: Conf, work: Work, runtimes: Runtimes, mut signals: Si
     let main_file = format!("{}{}", submitter::SCHEME, sysinfo::System::host_name().unwrap_or_default());
     let mut application = manifest::build(for_driver, main_file, matches!(work, Work::Sql(_)), &mut parcel)?;
     let source = SecretKey { name: Parcel::name(&application.name_any()), key: TOKEN_KEY.to_owned() };
-    application.spec.driver.pod.env_secret_key_refs.insert(entrance::TOKEN_VARIABLE.to_owned(), source);
+    application.spec.driver.pod.env_secret_key_refs.insert(ferro_protocol::CONNECT_TOKEN_VARIABLE.to_owned(), source);
     application.spec.time_to_live_seconds = Some(TIME_TO_LIVE_SECONDS);
 
     let client = unless_stopped!(signals, access::client(&conf));

@@ -18,6 +18,7 @@ use super::plainly;
 const REQUEST_PATIENCE: Duration = Duration::from_secs(30);
 /// An operator that runs answers within a moment.
 pub const OPERATOR_PATIENCE: Duration = Duration::from_secs(15);
+const CONFLICT_PAUSE: Duration = Duration::from_millis(200);
 
 /// The latest status, or why there will be no more.
 type News = Result<SparkApplicationStatus, String>;
@@ -45,7 +46,7 @@ impl Submitted {
         let pods = Api::default_namespaced(client.clone());
         let submitted = Self { name, namespace, pods, applications, news, _watching };
         if let Some(secret) = parcel.into_secret(&created)
-            && let Err(error) = promptly(Api::<Secret>::default_namespaced(client).create(&options, &secret)).await
+            && let Err(error) = promptly(create_secret(Api::default_namespaced(client), &secret)).await
         {
             submitted.delete().await;
             return Err(error.context("cannot create the Secret that goes with the application"));
@@ -127,5 +128,15 @@ async fn follow(applications: Api<SparkApplication>, name: String, sender: watch
             eprintln!("ferro: {}", told.insert(notice));
         }
         news.map(|news| sender.send_replace(news));
+    }
+}
+
+/// A quota's bookkeeping can collide with that of another create.
+async fn create_secret(secrets: Api<Secret>, secret: &Secret) -> kube::Result<Secret> {
+    loop {
+        match secrets.create(&PostParams::default(), secret).await {
+            Err(kube::Error::Api(status)) if status.is_conflict() => tokio::time::sleep(CONFLICT_PAUSE).await,
+            answer => return answer,
+        }
     }
 }

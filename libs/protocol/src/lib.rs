@@ -4,9 +4,9 @@ mod token;
 pub mod transport;
 
 pub use generated::*;
-pub use token::{InvalidToken, RequireToken, SendToken, TOKEN_VARIABLE, Token};
+pub use token::{CONNECT_TOKEN_VARIABLE, InvalidToken, RequireToken, SendToken, TOKEN_VARIABLE, Token};
 
-#[allow(clippy::large_enum_variant)]
+#[allow(clippy::large_enum_variant, reason = "prost generates these enums")]
 mod generated {
     tonic::include_proto!("ferro");
 }

@@ -10,6 +10,8 @@ use tonic::{Request, Status};
 
 /// The environment variable that hands a driver or an executor its application's token.
 pub const TOKEN_VARIABLE: &str = "FERRO_TOKEN";
+/// The one with the token of the Connect port, as in Spark.
+pub const CONNECT_TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 
 const HEADER: &str = "authorization";
 

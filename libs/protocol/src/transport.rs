@@ -1,6 +1,6 @@
 //! How Ferro's processes set up their connections.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use tokio::net::TcpListener;
@@ -37,6 +37,11 @@ pub fn server() -> Server {
 pub fn every_interface() -> IpAddr {
     std::net::TcpListener::bind((Ipv6Addr::UNSPECIFIED, 0))
         .map_or(Ipv4Addr::UNSPECIFIED.into(), |_| Ipv6Addr::UNSPECIFIED.into())
+}
+
+/// `0.0.0.0` stands for every address, since a cluster may have only IPv6.
+pub fn in_either_family(address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() { (every_interface(), address.port()).into() } else { address }
 }
 
 pub fn incoming(listener: TcpListener) -> TcpIncoming {

@@ -3,7 +3,7 @@
 use ferro_conf::settings::application::{DRIVER_PORT, EXECUTOR_CORES, EXECUTOR_MEMORY};
 use ferro_conf::settings::kubernetes::CONNECT_TOKEN_SECRET;
 use ferro_crds::SecretType;
-use ferro_protocol::TOKEN_VARIABLE;
+use ferro_protocol::{CONNECT_TOKEN_VARIABLE, TOKEN_VARIABLE};
 use k8s_openapi::api::core::v1::{EnvVar, EnvVarSource, ObjectFieldSelector, SecretKeySelector};
 
 use super::volumes::{HADOOP_CONF_FOLDER, SPARK_CONF_FOLDER};
@@ -73,7 +73,7 @@ fn sparks_own(submission: &Submission, scratch: &[String], executor: Option<u32>
     }
     if submission.is_server() && executor.is_none() {
         let secret = server::secret(submission, &CONNECT_TOKEN_SECRET);
-        variables.push(from_secret(server::TOKEN_VARIABLE, &secret, TOKEN_KEY));
+        variables.push(from_secret(CONNECT_TOKEN_VARIABLE, &secret, TOKEN_KEY));
     }
     variables
 }

@@ -17,7 +17,6 @@ use crate::{Application, Kind, Object, Write};
 
 pub const CONNECT_PORT: u16 = 15002;
 pub const CONNECT_PORT_NAME: &str = "spark-connect-server";
-pub const TOKEN_VARIABLE: &str = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 pub const TLS_FOLDER: &str = "/etc/ferro/tls";
 /// Each setting, and its file in [`TLS_FOLDER`].
 pub const TLS_FILES: [(&str, &str); 2] =

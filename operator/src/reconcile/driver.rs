@@ -10,7 +10,7 @@ use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
 use super::pod_state::{End, PodState, is_gated, is_ready, last_words, node_of, pod_state};
 use super::{Draft, Event, Link, Outcome, executors};
 use crate::submission::{Role, Submission};
-use crate::{Write, objects};
+use crate::{Kind, Write, objects};
 
 /// Exit codes above this are a signal's doing.
 const SIGNALLED: i32 = 128;
@@ -64,7 +64,11 @@ fn create(draft: &mut Draft, submission: &Submission) -> Result<(), Outcome> {
     // Time that the operator itself has lost is not held against the run.
     draft.status.waiting_since = draft.refusal().and(draft.status.waiting_since.clone());
     if draft.may_create(draft.refusal())? {
-        draft.plan.writes.extend(objects::secrets(submission));
+        // A quota charges even for a create that finds its name taken.
+        let has_secrets = draft.refusal().is_some_and(|refusal| refusal.is_of(Kind::Pod, &submission.driver_pod));
+        if !has_secrets {
+            draft.plan.writes.extend(objects::secrets(submission));
+        }
         draft.write(Write::CreatePod(objects::driver_pod(submission).into()));
     }
     check_deadline(draft, submission)

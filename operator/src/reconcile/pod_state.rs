@@ -42,7 +42,11 @@ pub fn pod_state(pod: Option<&Pod>, role: Role) -> PodState<'_> {
 
     let deletion = pod.metadata.deletion_timestamp.as_ref();
     let taken_away = status.and_then(disruption).or_else(|| deletion.map(|_| DELETED.to_owned()));
+    let is_evicted = failed.is_some_and(|status| status.reason.as_deref() == Some("Evicted"));
     PodState::Ended(match (terminated, deletion, taken_away) {
+        (Some(_), _, None) if role == Role::Executor && is_evicted => {
+            End::Rejected(failed.map(rejection).unwrap_or_default())
+        }
         // An executor that is told to stop does so cleanly, but a driver that does so has finished its program.
         (Some(exit), _, why) if exit.exit_code == 0 && (role == Role::Driver || why.is_none()) => End::Succeeded,
         (_, Some(until), Some(why)) if running => return PodState::Terminating { why, until: until.0 },

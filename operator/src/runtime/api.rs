@@ -67,7 +67,8 @@ impl<'a> Writer<'a> {
         let types = Some(TypeMeta { api_version: resource.api_version, kind: resource.kind });
         let new = DynamicObject { types, metadata: object.metadata.clone(), data: object.body.clone() };
         match api.create(&PostParams::default(), &new).await {
-            Err(error) if error_code(&error) == Some(409) => {
+            // A quota whose bookkeeping collides also answers 409, and then nothing was made.
+            Err(error) if matches!(&error, kube::Error::Api(status) if status.is_already_exists()) => {
                 let is_this = |found: DynamicObject| {
                     crate::application::owns(self.owner, &found.metadata)
                         && revision(&found.metadata) == revision(&object.metadata)

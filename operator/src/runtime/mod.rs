@@ -116,7 +116,7 @@ async fn lead(operator: Arc<Operator>, options: &Options, health: &Health) {
     let (mut all_caches, mut controllers) = (Vec::new(), Vec::new());
     for namespace in if namespaces.is_empty() { vec![None] } else { namespaces } {
         let (caches, wakes) = Caches::start(&operator, namespace, &options.label_selector);
-        controllers.extend([
+        controllers.push([
             applications::control(operator.clone(), caches.clone(), Flavor::Batch, wakes.batch),
             applications::control(operator.clone(), caches.clone(), Flavor::Server, wakes.server),
             schedules::control(operator.clone(), caches.clone(), wakes.schedule),
@@ -126,13 +126,16 @@ async fn lead(operator: Arc<Operator>, options: &Options, health: &Health) {
     operator.metrics.watch(all_caches.iter().map(|caches| caches.applications(Flavor::Batch).clone()).collect());
 
     health.set_ready(false);
-    let synced = operator.shutdown.run_until_cancelled(async {
-        let _ = tokio::join!(operator.nodes.wait_until_ready(), join_all(all_caches.iter().map(|it| it.synced())));
+    // A namespace that has been deleted, with the operator's rights in it, must not hold up the others.
+    let operator = &operator;
+    let namespaces = all_caches.iter().zip(controllers).map(|(caches, controllers)| async move {
+        let synced = async { tokio::join!(operator.nodes.wait_until_ready(), caches.synced()) };
+        if operator.shutdown.run_until_cancelled(synced).await.is_some() {
+            health.set_ready(true);
+            join_all(controllers).await;
+        }
     });
-    if synced.await.is_some() {
-        health.set_ready(true);
-        join_all(controllers).await;
-    }
+    join_all(namespaces).await;
 }
 
 /// With kubeflow's definitions, or older ones, the API server would silently drop what the operator must remember.

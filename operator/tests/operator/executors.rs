@@ -84,11 +84,17 @@ fn crashing_executors_are_replaced_ever_more_slowly_and_then_fail_the_applicatio
 
 #[test]
 fn an_executor_that_its_node_rejects_counts_against_the_limit() {
-    let mut world = World::running(json!({"sparkConf": {"spark.executor.maxNumFailures": "0"}}));
-    world.exit(&world.executor(1), 137, "Error", "");
-    world.change(&world.executor(1), json!({"status": {"reason": "Evicted", "message": "emptyDir is over its limit"}}));
-    world.settle();
-    assert!(world.message().ends_with("executor 1: Evicted: emptyDir is over its limit"), "{}", world.message());
+    // It may stop cleanly within the grace that it gets.
+    for (code, reason) in [(137, "Error"), (0, "Completed")] {
+        let mut world = World::running(json!({"sparkConf": {"spark.executor.maxNumFailures": "0"}}));
+        world.exit(&world.executor(1), code, reason, "");
+        world.change(
+            &world.executor(1),
+            json!({"status": {"phase": "Failed", "reason": "Evicted", "message": "emptyDir is over its limit"}}),
+        );
+        world.settle();
+        assert!(world.message().ends_with("executor 1: Evicted: emptyDir is over its limit"), "{}", world.message());
+    }
 }
 
 #[test]

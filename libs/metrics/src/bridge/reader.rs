@@ -58,6 +58,8 @@ pub(super) struct Reader {
     topic: String,
     lifetime: Duration,
     assigned: BTreeSet<i32>,
+    /// A broker may describe a topic that it will not serve, and the client says so only once.
+    denial: Option<KafkaError>,
     store: Arc<Mutex<Store>>,
     connected: Gauge,
     read: Counter,
@@ -78,6 +80,7 @@ impl Reader {
             topic: options.topic.clone(),
             lifetime: options.expire_after,
             assigned: BTreeSet::new(),
+            denial: None,
             store,
             connected: source.metric("connected", "1 while a broker answers for the topic.").gauge(),
             read: source.metric("records", "Records that were read.").counter(),
@@ -88,7 +91,7 @@ impl Reader {
     pub fn run(mut self) {
         let mut was_connected = None;
         loop {
-            let looked = self.assign_new_partitions();
+            let looked = self.assign_new_partitions().and(self.denial.clone().map_or(Ok(()), Err));
             self.connected.set(looked.is_ok().into());
             self.read_for(LOOK_INTERVAL);
             let complaint = self.consumer.context().0.lock().take();
@@ -132,11 +135,19 @@ impl Reader {
         Ok(())
     }
 
-    fn read_for(&self, time: Duration) {
+    fn read_for(&mut self, time: Duration) {
         let began = Instant::now();
         while let Some(left) = time.checked_sub(began.elapsed()) {
-            // Errors have reached `Complaints`, and the client recovers by itself.
-            let Some(Ok(message)) = self.consumer.poll(left) else { continue };
+            let message = match self.consumer.poll(left) {
+                Some(Ok(message)) => message,
+                Some(Err(error)) if error.rdkafka_error_code() == Some(RDKafkaErrorCode::TopicAuthorizationFailed) => {
+                    self.denial = Some(error);
+                    continue;
+                }
+                // Other errors have reached `Complaints`, and the client recovers by itself.
+                _ => continue,
+            };
+            self.denial = None;
             let taken = parts(&message).and_then(|record| self.store.lock().take(record, epoch_seconds()));
             if let Err(refusal) = taken {
                 let refused = self.refused.with(&[refusal.name()]);

@@ -14,6 +14,7 @@ use crate::{Counter, Registry};
 
 pub(crate) struct Deliveries {
     sink: String,
+    topic: String,
     sent: Counter,
     dropped: Counter,
     /// The latest complaint about a broker, since the last delivery.
@@ -22,10 +23,11 @@ pub(crate) struct Deliveries {
 }
 
 impl Deliveries {
-    pub fn new(sink: &str, registry: &Registry) -> Self {
+    pub fn new(sink: &str, topic: &str, registry: &Registry) -> Self {
         let counter = |name, help| registry.source("KafkaSink").metric(name, help).counters().with(&[sink]);
         Self {
             sink: sink.to_owned(),
+            topic: topic.to_owned(),
             sent: counter("{sink}.sentRecords", "Records that a broker has accepted."),
             dropped: counter("{sink}.droppedRecords", "Records that found the buffer full, timed out or were refused."),
             trouble: Mutex::default(),
@@ -73,8 +75,14 @@ impl ProducerContext for Deliveries {
                 self.unreachable.store(false, Relaxed);
                 *self.trouble.lock() = None;
             }
-            Err((error, _)) if error.rdkafka_error_code() == Some(RDKafkaErrorCode::PurgeQueue) => {
-                self.count_drop(&"no broker took them before the process ended");
+            // The client is slow to give up on a topic that is missing.
+            Err((error, _))
+                if matches!(
+                    error.rdkafka_error_code(),
+                    Some(RDKafkaErrorCode::PurgeQueue | RDKafkaErrorCode::MessageTimedOut)
+                ) =>
+            {
+                self.count_drop(&format_args!("no broker took them in time. Does the topic {} exist?", self.topic));
             }
             Err((error, _)) => self.count_drop(error),
         }

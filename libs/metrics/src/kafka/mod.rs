@@ -40,6 +40,12 @@ pub(crate) fn set_defaults(config: &mut ClientConfig, defaults: &[(&[&str], &str
             config.set(*name, *value);
         }
     }
+    // The OpenSSL in a wheel knows only where the system that built it keeps certificates.
+    let has_trust = ["ssl.ca.location", "ssl.ca.pem"].iter().any(|name| config.get(name).is_some())
+        || ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().any(|name| std::env::var_os(name).is_some());
+    if !has_trust {
+        config.set("ssl.ca.location", "probe");
+    }
 }
 
 /// Says what is wrong with a client's options. The error's own text would quote the value, which may be a password.

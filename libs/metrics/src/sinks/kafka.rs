@@ -64,7 +64,7 @@ impl Kafka {
 
 impl Sink for Kafka {
     fn start(&mut self, registry: &Registry) -> io::Result<()> {
-        let deliveries = Deliveries::new(&self.name, registry);
+        let deliveries = Deliveries::new(&self.name, &self.topic, registry);
         let producer: BaseProducer<_> = self.config.create_with_context(deliveries).map_err(discreet)?;
         self.producer = Some(producer);
         Ok(())

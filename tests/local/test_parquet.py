@@ -116,3 +116,14 @@ def test_unreadable_input_is_refused_by_name(spark, tmp_path):
     ]:
         with pytest.raises(Exception, match=message):
             frame.collect()
+
+
+def test_a_dictionary_offset_of_zero_means_none(spark, tmp_path):
+    path = tmp_path / "file"
+    write(path, {"n": [7, 7, 8]}, compression="none")
+    # In Thrift's compact form: the offset of the data page, then that of the dictionary, which is 4.
+    first_page = pq.read_metadata(path).row_group(0).column(0).data_page_offset
+    data, dictionary = b"\x26" + bytes([first_page * 2]), b"\x26\x08"
+    assert path.read_bytes().count(data + dictionary) == 1
+    path.write_bytes(path.read_bytes().replace(data + dictionary, b"\x26\x08\x26\x00"))
+    assert rows(spark.read.parquet(str(path))) == [(7,), (7,), (8,)]

@@ -24,7 +24,7 @@ def mock_server(answer: Callable[[BaseHTTPRequestHandler], Answer]) -> Iterator[
                 return
             status, headers, body = given
             self.send_response(status)
-            for name, value in (headers | {"Content-Length": str(len(body))}).items():
+            for name, value in ({"Content-Length": str(len(body))} | headers).items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(b"" if self.command == "HEAD" else body.encode())

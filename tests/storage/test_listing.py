@@ -106,6 +106,12 @@ def test_directory_markers_are_folders(spark, s3, bucket):
     assert lines(spark, f"s3a://{bucket}/full") == lines(spark, f"s3a://{bucket}/*") == ["line"]
 
 
+def test_emrs_folder_markers_are_not_files(spark, s3, bucket):
+    for name, contents in {"y=1_$folder$": b"", "y=1/m=2_$folder$": b"", "y=1/m=2/file": b"line"}.items():
+        s3.put(f"{bucket}/table/{name}", contents)
+    assert spark.read.text(f"s3a://{bucket}/table").collect() == [("line", 1, 2)]
+
+
 def test_a_file_that_was_replaced_after_its_listing_is_not_read(spark, s3, bucket):
     s3.put(f"{bucket}/file", b"old")
     spark.read.text(f"s3a://{bucket}/file").createTempView("listed")

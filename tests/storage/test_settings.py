@@ -95,6 +95,24 @@ def test_a_busy_server_is_asked_again_up_to_the_limit(spark):
         files()
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [(400, {}, "<Error><Code>RequestTimeout</Code></Error>"), (200, {"Content-Length": "999"}, EMPTY_FOLDER[:30])],
+    ids=["timeout", "cut short"],
+)
+def test_a_listing_is_asked_for_again_after_a_passing_fault(spark, fault):
+    answers = [fault]
+    with mocked(spark, lambda _: answers.pop() if answers else (200, {}, EMPTY_FOLDER)) as files:
+        assert (files(), answers) == ([], [])
+
+
+def test_a_server_may_list_tags_without_their_quotes(spark):
+    listing = EMPTY_FOLDER.replace("folder/", "folder/file").replace("<Size>0", "<ETag>tag</ETag><Size>4")
+    headers = {"ETag": '"tag"', "Content-Range": "bytes 0-3/4", "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+    with mocked(spark, lambda request: (200, {}, listing) if "?" in request.path else (206, headers, "line")):
+        assert read(spark.read, "s3a://bucket/folder") == ["line"]
+
+
 def test_a_silent_server_is_given_up_on(spark):
     with (
         mocked(spark, lambda _: None, retry_limit=0, connection_timeout="50ms") as files,

@@ -36,6 +36,8 @@ def on_s3(s3, proxy):
     proxy.actions.clear()
     yield Target(s3.fs, f"{s3.bucket()}/out", proxy)
     proxy.refuses = lambda action, target: False
+    proxy.loses_answer = lambda action: False
+    proxy.fails_keys = lambda: False
 
 
 @pytest.fixture

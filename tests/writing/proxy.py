@@ -20,6 +20,10 @@ class Proxy(ThreadingHTTPServer):
         self.actions: list[str] = []
         # Asked with each request's action and target. It may block, to hold the request up.
         self.refuses: Callable[[str, str], bool] = lambda action, target: False
+        # Asked with each request's action. Such a request is carried out, but its answer is lost.
+        self.loses_answer: Callable[[str], bool] = lambda action: False
+        # Asked with each request to delete. Such a request succeeds, but every key in it fails.
+        self.fails_keys: Callable[[], bool] = lambda: False
 
     def handle_error(self, *_: object) -> None:
         """Tests kill clients in the middle of requests."""
@@ -38,6 +42,11 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.refuses(action, self.path):
             denial = b"<Error><Code>AccessDenied</Code></Error>"
             return self.answer(403, [("Content-Length", str(len(denial)))], denial)
+        if action == "delete" and self.server.fails_keys():
+            keys = re.findall(b"<Key>.*?</Key>", body)
+            errors = b"".join(b"<Error>%s<Code>InternalError</Code><Message/></Error>" % key for key in keys)
+            result = b"<DeleteResult>%s</DeleteResult>" % errors
+            return self.answer(200, [("Content-Length", str(len(result)))], result)
         with contextlib.closing(http.client.HTTPConnection(self.server.upstream)) as upstream:
             upstream.request(self.command, self.path, body, dict(self.headers))
             response = upstream.getresponse()
@@ -46,6 +55,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.open_uploads.update(re.findall("<UploadId>(.*)</UploadId>", contents.decode()))
         elif action in ("complete", "abort") and response.status < 300:
             self.server.open_uploads.difference_update(query["uploadId"])
+        if self.server.loses_answer(action):
+            return self.answer(503, [("Content-Length", "0")], b"")
         headers = dict(response.getheaders())
         if headers.pop("Transfer-Encoding", None):
             headers["Content-Length"] = str(len(contents))

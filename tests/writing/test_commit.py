@@ -3,6 +3,7 @@
 import itertools
 import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -119,6 +120,28 @@ def test_a_request_that_s3_denies_names_the_path_and_changes_nothing(spark, on_s
         rows(spark, 10, 22).write.parquet(on_s3.url, mode, "k")
     assert on_s3.files() == before
     assert on_s3.is_tidy()
+
+
+def test_a_completion_whose_answer_is_lost_counts(spark, on_s3):
+    count = itertools.count()
+    on_s3.proxy.loses_answer = lambda action: action == "complete" and next(count) == 0
+    rows(spark, 0, 5, 1).write.parquet(on_s3.url)
+    assert (on_s3.ids(), on_s3.proxy.actions.count("complete")) == ([0, 1, 2, 3, 4], 2)
+
+
+def test_keys_that_s3_fails_to_delete_are_tried_again(spark, on_s3):
+    rows(spark, 0, 5).write.parquet(on_s3.url)
+    # The first request removes only the marker.
+    count = itertools.count()
+    on_s3.proxy.fails_keys = lambda: next(count) == 1
+    rows(spark, 5, 7).write.parquet(on_s3.url, "overwrite")
+    assert (on_s3.ids(), on_s3.proxy.actions.count("delete")) == ([5, 6], 3)
+
+
+def test_the_read_timeout_does_not_limit_an_upload(spark, on_s3):
+    on_s3.proxy.refuses = lambda action, _: action == "part" and time.sleep(3)
+    rows(spark, 0, 5, 1).write.option("fs.s3a.connection.timeout", "2s").parquet(on_s3.url)
+    assert (on_s3.ids(), on_s3.proxy.actions.count("part")) == ([0, 1, 2, 3, 4], 1)
 
 
 def test_a_write_that_is_cancelled_during_its_commit_is_rolled_back(spark, on_s3):

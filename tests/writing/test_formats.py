@@ -100,6 +100,14 @@ def test_parquet_options_and_the_data_shape_the_file(spark, tmp_path):
     assert footer.row_group(0).column(1).statistics.max == 99
 
 
+def test_floats_get_nothing_by_which_spark_would_skip_nan_or_a_negative_zero(spark, tmp_path):
+    rows = "SELECT d, array(float(d)) FROM VALUES (-0D), (double('nan')) t(d)"
+    spark.sql(rows).coalesce(1).write.parquet(f"{tmp_path}/out")
+    group = pq.read_metadata(parts(tmp_path / "out")[0]).row_group(0)
+    assert [group.column(leaf).is_stats_set for leaf in range(2)] == [False, False]
+    assert not group.column(0).has_dictionary_page
+
+
 @pytest.mark.parametrize(
     ("kind", "options", "conf", "feature"),
     [

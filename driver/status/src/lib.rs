@@ -22,13 +22,11 @@ mod web;
 pub use error::StatusError;
 pub use event::{DRIVER_EXECUTOR, Event, ExecutorGauges, ExecutorInfo, JobInfo, Operator, StageInfo};
 pub use event_log::Remote;
+pub use ferro_conf::SPARK_VERSION;
 pub use redaction::Redactor;
 pub use status::Status;
 pub use task::{TaskEnd, TaskFailure, TaskInfo, TaskMetrics};
 pub use time::Timestamp;
-
-/// The release of Spark whose behaviour and formats Ferro follows.
-pub const SPARK_VERSION: &str = "4.2.1";
 
 /// What stands where Spark names its Java runtime.
 fn runtime_name() -> String {

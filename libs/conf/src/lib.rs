@@ -27,3 +27,6 @@ pub use pool::{Pool, SchedulingMode};
 pub use secrets::{REDACTED, is_secret};
 pub use setting::{Entry, Setting};
 pub use value::{ByteSize, Memory, Seconds, Value};
+
+/// The release of Spark whose behaviour and formats Ferro follows.
+pub const SPARK_VERSION: &str = "4.2.1";

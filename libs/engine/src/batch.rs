@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, UInt32Array, make_array};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::error::Result;
+use ferro_functions::map_children;
 
 /// The rows in a full batch.
 pub const BATCH_ROWS: usize = 8192;
@@ -68,13 +69,7 @@ fn compact_strings(array: &ArrayRef) -> Result<ArrayRef> {
         let wasteful = held > 0 && held > strings.total_buffer_bytes_used() * 3 / 2;
         return Ok(if wasteful { Arc::new(strings.gc()) } else { array.clone() });
     }
-    if !array.data_type().is_nested() {
-        return Ok(array.clone());
-    }
-    let data = array.to_data();
-    let children = data.child_data().iter().map(|child| Ok(compact_strings(&make_array(child.clone()))?.to_data()));
-    let children = children.collect::<Result<_>>()?;
-    Ok(make_array(data.into_builder().child_data(children).build()?))
+    map_children(array, compact_strings)
 }
 
 /// The bytes that the rows of a [`compact`] batch take.

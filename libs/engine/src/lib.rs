@@ -17,6 +17,7 @@ mod key_set;
 pub mod logical;
 pub mod nodes;
 mod parquet;
+pub mod partition_folder;
 pub mod plan;
 mod read;
 pub mod run;

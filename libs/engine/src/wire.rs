@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, make_array};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Fields, IntervalMonthDayNano, IntervalMonthDayNanoType, IntervalUnit, Schema};
-use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField};
+use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField, map_children};
 
 use crate::batch::{assemble, positional};
 
@@ -48,10 +48,7 @@ fn retimed(array: ArrayRef, time: fn(i64) -> Option<i64>) -> Result<ArrayRef> {
     if !has_spans(array.data_type()) {
         return Ok(array);
     }
-    let data = array.to_data();
-    let children = data.child_data().iter().map(|child| Ok(retimed(make_array(child.clone()), time)?.to_data()));
-    let children = children.collect::<Result<_>>()?;
-    Ok(make_array(data.into_builder().child_data(children).build()?))
+    map_children(&array, |child| retimed(child.clone(), time))
 }
 
 fn has_spans(data_type: &DataType) -> bool {

@@ -50,6 +50,7 @@ pub use context::{CastMode, Context};
 pub use datetime::{is_time_function, time_type_is_off};
 pub use error::{ErrorKind, Result, SparkError};
 pub use higher_order::{lambda, lambda_variables};
+pub use kernel::map_children;
 pub use operators::{grouping_key, normalize_key, sort_key};
 pub use random::{JavaRandom, for_task};
 pub use short_circuit::short_circuit;

@@ -1,6 +1,7 @@
 //! The facts about a table, a view or a partition, under Spark's labels and in its order.
 
 use chrono::{DateTime, Utc};
+use ferro_engine::partition_folder::NULL_PARTITION;
 use ferro_functions::quote_if_needed;
 use itertools::Itertools;
 
@@ -107,9 +108,8 @@ impl Table {
     }
 
     pub(super) fn partition_facts(&self, values: &Values, partition: &Partition) -> Facts {
-        let pair = |(name, value): (String, &Option<String>)| {
-            format!("{name}={}", value.as_deref().unwrap_or("__HIVE_DEFAULT_PARTITION__"))
-        };
+        let pair =
+            |(name, value): (String, &Option<String>)| format!("{name}={}", value.as_deref().unwrap_or(NULL_PARTITION));
         let values =
             present([("Partition Values", bracketed(self.partition_names().into_iter().zip(values).map(pair)))]);
         let size = present([("Partition Statistics", partition.size.clone())]);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
+use ferro_engine::partition_folder::partition_folder;
 use ferro_engine::source::Backfill;
 use ferro_engine::storage::Location;
-use ferro_engine::write::partition_folder;
 use ferro_functions::StructField;
 use itertools::Itertools;
 

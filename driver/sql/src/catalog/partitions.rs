@@ -1,6 +1,6 @@
 //! The record of a table's partitions, and the statements that change it.
 
-use ferro_engine::source::partition_of;
+use ferro_engine::partition_folder::partition_of;
 use ferro_engine::storage::{Location, failed};
 use ferro_functions::{Result, SparkError};
 use futures::{StreamExt, TryStreamExt, stream};

@@ -8,10 +8,7 @@ use itertools::Itertools;
 use super::answers::shown;
 use super::column::{COMMENT, DEFAULT, Style, declared_type, note};
 use super::entry::{Entry, Table};
-
-fn string(text: &str) -> String {
-    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
-}
+use crate::text::literal::string_literal;
 
 fn block(mut items: impl Iterator<Item = String>) -> String {
     format!("(\n  {})", items.join(",\n  "))
@@ -22,12 +19,13 @@ fn list(names: &[String]) -> String {
 }
 
 fn settings(keyword: &str, pairs: BTreeMap<String, String>) -> Option<String> {
-    let items = pairs.iter().map(|(key, value)| format!("{} = {}", string(key), string(&shown(key, value))));
+    let items =
+        pairs.iter().map(|(key, value)| format!("{} = {}", string_literal(key), string_literal(&shown(key, value))));
     (!pairs.is_empty()).then(|| format!("{keyword} {}", block(items)))
 }
 
 fn comment(text: Option<String>) -> Option<String> {
-    text.map(|text| format!("COMMENT {}", string(&text)))
+    text.map(|text| format!("COMMENT {}", string_literal(&text)))
 }
 
 fn column(column: &StructField, is_typed: bool) -> String {
@@ -60,7 +58,7 @@ pub fn create_statement(entry: &Entry) -> String {
     let (name, comment) = (heading.name.parts(), comment(heading.comment.clone()));
     let lines = match entry {
         Entry::Table(table) => {
-            let location = table.external.then(|| format!("LOCATION {}", string(&table.location.to_string())));
+            let location = table.external.then(|| format!("LOCATION {}", string_literal(&table.location.to_string())));
             [
                 vec![Some(format!("CREATE TABLE {} {columns}", name.join(".")))],
                 layout(table),

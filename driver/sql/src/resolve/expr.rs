@@ -17,7 +17,7 @@ use super::lookup::Found;
 use super::scope::{Column, Scope};
 use crate::error::at;
 use crate::name::{quoted, same};
-use crate::text::literal::invalid_typed_literal;
+use crate::text::literal::{invalid_typed_literal, spelled};
 use crate::tree::{ColumnRef, Expr, Star};
 use crate::view::session_name;
 
@@ -275,7 +275,7 @@ impl Names<'_> {
             let value = self.resolver.views.variable(variable)?.clone();
             self.resolver.shared.views_read.borrow_mut().set_variable(variable, Some(value.clone()));
             let value = value.value;
-            let shown = format!("variablereference(system.session.{}={})", variable.to_lowercase(), value.name);
+            let shown = format!("variablereference(system.session.{}={})", variable.to_lowercase(), spelled(&value));
             Some((value.named(shown), taken))
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::compute::SortOptions;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr as DfExpr, Filter, LogicalPlan, Sort};
-use ferro_engine::logical::{self, Arrangement, JoinHint};
+use ferro_engine::logical;
 use ferro_functions::{Result, SparkError, SparkType, Typed, cast, normalize_key, sort_key};
 use itertools::Itertools;
 
@@ -16,7 +16,7 @@ use super::lookup::unresolved_column;
 use super::subquery::as_filter_condition;
 use super::window::forbid_windows;
 use super::{Relation, Resolver, build};
-use crate::tree::{Direction, Expr, SortKeys, Step};
+use crate::tree::{Expr, SortKeys};
 
 impl Resolver<'_> {
     pub(super) fn filter(&self, input: Relation, condition: &Expr) -> Result<Relation> {
@@ -157,47 +157,6 @@ impl Resolver<'_> {
         let input = self.supply(input, &mut keys, MISPLACED_AGGREGATE)?;
         let keys: Vec<DfExpr> = keys.into_iter().map(|key| normalize_key(key).map(|key| key.expr)).try_collect()?;
         input.map_plan(|plan| Ok(logical::repartition(plan, partitions, keys)))
-    }
-
-    /// Spark itself only warns of a hint that it does not know.
-    pub(super) fn hint(&self, input: Relation, name: &str, args: &[Expr]) -> Result<Relation> {
-        let (partitions, keys) = match args {
-            [Expr::Literal(ScalarValue::Int32(count), _), keys @ ..] => (*count, keys),
-            keys => (None, keys),
-        };
-        let as_column = |key: &Expr| match key {
-            Expr::Literal(ScalarValue::Utf8View(Some(name)), _) => crate::name::split(name).map(Expr::column),
-            other => Ok(other.clone()),
-        };
-        let step = match (name.to_uppercase().as_str(), partitions, keys) {
-            ("REPARTITION" | "REBALANCE", ..) => {
-                Step::Repartition { partitions, keys: keys.iter().map(as_column).try_collect()? }
-            }
-            ("COALESCE", Some(partitions), []) => Step::Coalesce(partitions),
-            ("COALESCE", ..) => {
-                let message = "The hint COALESCE takes one argument, a number of partitions.";
-                return Err(SparkError::analysis("INVALID_PARAMETER_VALUE.INTEGER", message));
-            }
-            ("REPARTITION_BY_RANGE", _, []) => Step::Repartition { partitions, keys: Vec::new() },
-            ("REPARTITION_BY_RANGE", ..) => {
-                let keys: Vec<_> =
-                    keys.iter().map(|key| as_column(key).map(|key| (key, Direction::new(true, None)))).try_collect()?;
-                return self.ranges(input, partitions, &keys);
-            }
-            _ if let Some(hint) = join_hint(name) => {
-                return input.map_plan(|plan| Ok(logical::arrange(plan, Arrangement::JoinHint(hint))));
-            }
-            _ => return Ok(input),
-        };
-        self.step(input, &step)
-    }
-}
-
-pub fn join_hint(name: &str) -> Option<JoinHint> {
-    match name.to_uppercase().as_str() {
-        "BROADCAST" | "BROADCASTJOIN" | "MAPJOIN" => Some(JoinHint::Broadcast),
-        "MERGE" | "SHUFFLE_MERGE" | "MERGEJOIN" | "SHUFFLE_HASH" => Some(JoinHint::Shuffle),
-        _ => None,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use datafusion::common::ScalarValue;
-use ferro_functions::{MAX_PRECISION, Result, SparkError, SparkType};
+use ferro_functions::{MAX_PRECISION, Result, SparkError, SparkType, Typed};
 
 use super::data_type::{parse_type, too_many_digits};
 use super::interval::amounts_of_units;
@@ -142,4 +142,26 @@ fn numeric_escape(text: &str) -> Option<(u32, &str)> {
     };
     let code = text.get(digits.clone()).filter(|code| code.chars().all(|c| c.is_digit(radix)))?;
     Some((u32::from_str_radix(code, radix).ok()?, &text[digits.end..]))
+}
+
+pub fn string_literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
+}
+
+/// A constant as SQL, with what tells its type.
+pub fn spelled(constant: &Typed) -> String {
+    let text = &constant.name;
+    match &constant.data_type {
+        given if matches!(constant.constant(), Ok(Some(value)) if value.is_null()) => {
+            format!("CAST(NULL AS {})", given.sql())
+        }
+        SparkType::String => string_literal(text),
+        SparkType::Byte => format!("{text}Y"),
+        SparkType::Short => format!("{text}S"),
+        SparkType::Long => format!("{text}L"),
+        SparkType::Float => format!("CAST('{text}' AS FLOAT)"),
+        SparkType::Double => format!("{text}D"),
+        SparkType::Decimal { .. } => format!("{text}BD"),
+        _ => text.clone(),
+    }
 }

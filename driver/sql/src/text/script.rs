@@ -6,7 +6,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::lexer::offset;
 use super::parse_error;
-use super::syntax::{Parsed, accept, is_word, parse_as_written, separated, unexpected, word};
+use super::syntax::{Parsed, accept, expect, is_word, parse_as_written, separated, unexpected, word};
 use crate::error::refuse;
 use crate::name::same;
 use crate::tree::procedure::{Block, Handler, Node, Repetition};
@@ -49,10 +49,6 @@ struct Script<'a> {
     text: &'a str,
     /// For each enclosing construct: its label, and whether it is a loop.
     around: Vec<(Option<String>, bool)>,
-}
-
-fn expect(parser: &mut Parser, words: &str) -> Parsed<()> {
-    if accept(parser, words) { Ok(()) } else { unexpected(parser) }
 }
 
 fn is_next(parser: &Parser, ahead: usize, words: &str) -> bool {

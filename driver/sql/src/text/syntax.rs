@@ -163,6 +163,10 @@ pub fn accept(parser: &mut Parser, words: &str) -> bool {
     found
 }
 
+pub fn expect(parser: &mut Parser, words: &str) -> Parsed<()> {
+    if accept(parser, words) { Ok(()) } else { unexpected(parser) }
+}
+
 /// Fails at the next token.
 pub fn unexpected<T>(parser: &Parser) -> Parsed<T> {
     Ok(parser.expected_ref("something else", parser.peek_token_ref())?)

@@ -88,6 +88,18 @@ impl AsyncFileReader for Input {
         _: Option<&'a ArrowReaderOptions>,
     ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
         let (reader, size) = (ParquetMetaDataReader::new().with_prefetch_hint(Some(LIKELY_BYTES)), self.listed.size);
-        reader.load_and_finish(self, size).map_ok(Arc::new).boxed()
+        reader.load_and_finish(self, size).map(|footer| Ok(Arc::new(mended(footer?)?))).boxed()
     }
+}
+
+/// Some writers give a dictionary's offset as 0, to say that they do not record it.
+fn mended(footer: ParquetMetaData) -> ParquetResult<ParquetMetaData> {
+    let mut builder = footer.into_builder();
+    let mut groups = builder.take_row_groups();
+    for chunk in groups.iter_mut().flat_map(|group| group.columns_mut()) {
+        if chunk.dictionary_page_offset() == Some(0) {
+            *chunk = chunk.clone().into_builder().set_dictionary_page_offset(None).build()?;
+        }
+    }
+    Ok(builder.set_row_groups(groups).build())
 }

@@ -105,8 +105,10 @@ impl Input {
             error => failed(self.path(), error),
         };
         let answer = store.get_opts(key, GetOptions::default().with_range(Some(range))).await.map_err(explain)?;
-        if answer.meta.size != self.listed.size || self.listed.e_tag.is_some() && answer.meta.e_tag != self.listed.e_tag
-        {
+        // Some servers quote a tag in a header but not in a listing.
+        let [listed, read] =
+            [&self.listed.e_tag, &answer.meta.e_tag].map(|tag| tag.as_ref().map(|tag| tag.trim_matches('"')));
+        if answer.meta.size != self.listed.size || listed.is_some() && read != listed {
             return Err(failed(self.path(), CHANGED));
         }
         answer.bytes().await.map_err(explain)

@@ -107,9 +107,11 @@ async fn bases(roots: &[Entry], options: &Options, storage: &Storage) -> Result<
     }
 }
 
-/// Markers such as `_SUCCESS`, checksums, and copies in progress are not. A partition column may start with `_`.
+/// Markers such as `_SUCCESS` and EMR's for folders, checksums, and copies in progress are not.
 fn is_visible(name: &str) -> bool {
-    !(name.starts_with('.') || name.starts_with('_') && !name.contains('=') || name.ends_with("._COPYING_"))
+    // A partition column may start with `_`.
+    let is_hidden = name.starts_with('.') || name.starts_with('_') && !name.contains('=');
+    !(is_hidden || name.ends_with("._COPYING_") || name.ends_with("_$folder$"))
 }
 
 fn time_option(options: &Options, name: &str) -> Result<Option<SystemTime>> {

@@ -31,7 +31,7 @@ pub use cut::Load;
 pub use files::{FileSet, open, reopen};
 pub use format::{Format, Reading};
 pub use inference::Analyst;
-pub use partitions::{Partitions, partition_of};
+pub use partitions::Partitions;
 pub use request::Read;
 
 #[derive(Clone, Debug)]

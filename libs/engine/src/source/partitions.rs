@@ -8,9 +8,8 @@ use ferro_functions::{ErrorKind, Result, SparkError, SparkType, StructField, Zon
 use itertools::Itertools;
 
 use crate::batch::{assemble, positional};
+use crate::partition_folder::partition_of;
 use crate::storage::Location;
-
-const NULL_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// A folder that holds files, and what the names that lead to it say, outermost first.
 pub(super) struct Folder {
@@ -31,24 +30,6 @@ pub struct Partitions {
     /// A row for each folder.
     pub values: RecordBatch,
     pub folders: Vec<Location>,
-}
-
-/// The column and the value that a folder's name holds.
-pub fn partition_of(name: &str) -> Option<(String, Option<String>)> {
-    let (column, raw) = name.split_once('=')?;
-    Some((unescape(column), (raw != NULL_VALUE).then(|| unescape(raw))))
-}
-
-/// `%` and two hexadecimal digits stand for that character, not for a byte.
-fn unescape(text: &str) -> String {
-    let mut parts = text.split('%');
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |mut text, part| {
-        let digits = part.get(..2).filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
-        let code = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        text.push(code.map_or('%', char::from));
-        text + &part[code.map_or(0, |_| 2)..]
-    })
 }
 
 impl Folder {

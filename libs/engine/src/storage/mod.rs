@@ -27,6 +27,7 @@ pub(crate) use glob::name_test;
 pub use listing::Entry;
 pub use location::Location;
 use s3::Bucket;
+pub(crate) use s3::REQUESTS_AT_ONCE;
 
 /// S3 refuses smaller parts, but for an upload's last.
 const SMALLEST_PART: u64 = 5 << 20;

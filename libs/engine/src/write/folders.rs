@@ -1,7 +1,5 @@
 //! The folder that each row belongs in.
 
-use std::fmt::Write as _;
-
 use arrow::array::{ArrayRef, AsArray};
 use arrow::row::{RowConverter, SortField};
 use ferro_functions::Result;
@@ -9,27 +7,7 @@ use ferro_functions::formats::as_strings;
 use hashbrown::HashMap;
 
 use super::{Partition, Write};
-
-const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
-
-/// `column=value`, as Hive and Spark escape it. An empty string counts as null.
-pub fn partition_folder(column: &str, value: Option<&str>) -> String {
-    let mut name = String::new();
-    escape(column, &mut name);
-    name.push('=');
-    escape(value.filter(|value| !value.is_empty()).unwrap_or(NULL_PARTITION), &mut name);
-    name
-}
-
-fn escape(text: &str, out: &mut String) {
-    for c in text.chars() {
-        if c.is_ascii_control() || "\"#%'*/:=?\\{[]^".contains(c) {
-            _ = write!(out, "%{:02X}", u32::from(c));
-        } else {
-            out.push(c);
-        }
-    }
-}
+use crate::partition_folder::partition_folder;
 
 impl Write {
     /// The folders of the leading static partitions, each followed by a slash.

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use commit::{Uploads, commit, settle};
 pub(crate) use files::Files;
 pub(crate) use folders::Folders;
-pub use folders::partition_folder;
+
 pub use format::{Format, FormatKind};
 
 use crate::storage::{Location, Storage};

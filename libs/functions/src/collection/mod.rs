@@ -7,6 +7,7 @@ pub(crate) mod keys;
 pub(crate) mod lists;
 mod maps;
 mod reshape;
+mod search;
 mod sequence;
 mod sets;
 mod typing;
@@ -23,5 +24,5 @@ use crate::table::Function;
 pub(crate) fn functions() -> Vec<Function> {
     let arrays = [combine::functions(), reshape::functions(), sequence::functions(), sets::functions()];
     let others = [access::functions(), construct::functions(), keys::functions(), maps::functions()];
-    [arrays.concat(), others.concat(), update::functions(), vectors::functions()].concat()
+    [arrays.concat(), others.concat(), search::functions(), update::functions(), vectors::functions()].concat()
 }

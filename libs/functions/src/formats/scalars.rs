@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringViewBuilder, new_null_array};
+use arrow::array::{ArrayRef, MAX_INLINE_VIEW_LEN, StringViewBuilder, new_null_array};
 
 use super::Options;
 use crate::calendar::{Civil, DatePattern, Zone};
@@ -11,8 +11,6 @@ use crate::casts::{convert_column, parse_datetime, parse_decimal, parse_floating
 use crate::kernel::array_of;
 use crate::{CastMode, Result, SparkType, decimal};
 
-/// A view holds a string of up to this many bytes itself.
-const INLINE_BYTES: usize = 12;
 const LARGEST_BLOCK: usize = 1 << 24;
 
 pub(super) struct Scalars {
@@ -90,7 +88,8 @@ impl Scalars {
 
 /// The array holds no more memory than its strings need.
 pub fn strings<'a>(texts: impl ExactSizeIterator<Item = Option<&'a str>> + Clone) -> Result<ArrayRef> {
-    let bytes: usize = texts.clone().flatten().map(str::len).filter(|&length| length > INLINE_BYTES).sum();
+    let bytes: usize =
+        texts.clone().flatten().map(str::len).filter(|&length| length > MAX_INLINE_VIEW_LEN as usize).sum();
     let block = bytes.clamp(1, LARGEST_BLOCK) as u32;
     let mut builder = StringViewBuilder::with_capacity(texts.len()).with_fixed_block_size(block);
     for text in texts {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ByteView, Datum, StringViewBuilder, UInt32Array};
+use arrow::array::{Array, ArrayRef, AsArray, ByteView, Datum, MAX_INLINE_VIEW_LEN, StringViewBuilder, UInt32Array};
 use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use arrow::datatypes::ArrowNativeType;
@@ -10,9 +10,6 @@ use arrow::datatypes::ArrowNativeType;
 use super::input::{Input, Row};
 use super::{Output, primitive_array, values};
 use crate::{CastMode, Result, SparkError, SparkType, Zone};
-
-/// The longest string that lives inside its view.
-const INLINE_BYTES: usize = 12;
 
 #[derive(Clone)]
 pub(crate) struct Arg<'a> {
@@ -147,7 +144,7 @@ impl<'a> Batch<'a> {
                 continue;
             }
             let part = f(R::get(&columns, row));
-            if part.len() <= INLINE_BYTES {
+            if part.len() <= MAX_INLINE_VIEW_LEN as usize {
                 builder.append_value(part);
                 continue;
             }

@@ -1,6 +1,7 @@
 //! Runs the table's kernels inside DataFusion, through one scalar UDF.
 
 mod batch;
+mod children;
 mod input;
 mod output;
 mod text;
@@ -19,6 +20,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use batch::{Arg, Batch};
+pub use children::map_children;
 pub(crate) use input::{Input, values};
 pub(crate) use output::{Output, array_of, primitive_array};
 pub(crate) use text::{Compiled, build_strings};

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, make_array};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Float32Type, Float64Type};
 use datafusion::common::float_semantics::normalize_floats;
-use itertools::Itertools;
 
+use crate::kernel::map_children;
 use crate::table::{Function, internal};
 use crate::{CastMode, Result, SparkType, Typed, Zone, kernel};
 
@@ -44,17 +44,6 @@ pub(crate) fn replace_nans(array: &ArrayRef) -> Result<ArrayRef> {
         DataType::Float64 => replace::<Float64Type>(array, f64::is_nan, f64::NAN),
         _ => map_children(array, replace_nans)?,
     })
-}
-
-/// Applies `change`, which keeps types and lengths, to the elements, fields or entries of a nested column.
-pub(super) fn map_children(array: &ArrayRef, change: fn(&ArrayRef) -> Result<ArrayRef>) -> Result<ArrayRef> {
-    if !array.data_type().is_nested() {
-        return Ok(array.clone());
-    }
-    let data = array.to_data();
-    let children = data.child_data().iter().map(|child| change(&make_array(child.clone())));
-    let children = children.map_ok(|child| child.to_data()).try_collect()?;
-    Ok(make_array(data.into_builder().child_data(children).build()?))
 }
 
 fn replace<T: ArrowPrimitiveType>(array: &ArrayRef, is_nan: impl Fn(T::Native) -> bool, nan: T::Native) -> ArrayRef {

@@ -7,7 +7,8 @@ use arrow::compute::{SortOptions, take};
 use arrow::datatypes::DataType;
 use datafusion::logical_expr::SortExpr;
 
-use super::floats::{map_children, normalize_key};
+use super::floats::normalize_key;
+use crate::kernel::map_children;
 use crate::table::{Function, internal};
 use crate::{CastMode, Result, SparkType, Typed, Zone, kernel};
 

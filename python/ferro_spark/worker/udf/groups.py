@@ -21,7 +21,7 @@ def aggregate(calls: list[Call], batches: Batches, keys: int) -> Batches:
         table = pa.Table.from_batches(list(group))
         return batch_of([*table.slice(0, 1).columns[1 : 1 + keys], *(reduce(call, table) for call in calls)])
 
-    return _coalesce(map(row, _groups(batches)))
+    return _coalesce(map(row, groups_of(batches)))
 
 
 def reduce(call: Call, group: pa.Table) -> pa.Array:
@@ -52,11 +52,11 @@ def apply(calls: list[Call], batches: Batches, keys: int, sides: list[list[str]]
         table = pa.Table.from_batches([first, *group])
         return iter([call.function(*key, *(frame(table, side) for side in range(len(sides))))])
 
-    frames = (result for group in _groups(batches) for result in results(group))
+    frames = (result for group in groups_of(batches) for result in results(group))
     return _coalesce(batch_of(codec.write_frame(result, call.schema)) for result in frames)
 
 
-def _groups(batches: Batches) -> Iterator[Batches]:
+def groups_of(batches: Batches) -> Iterator[Batches]:
     """Each group's rows, which are read as they are asked for."""
     return (map(itemgetter(1), runs) for _, runs in groupby(_runs(batches), itemgetter(0)))
 

@@ -1,13 +1,14 @@
 """Table functions: a class whose `eval` gives any number of rows for each row."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 import pyarrow as pa
 from pyspark.sql.udtf import SkipRestOfInputTableException
 
 from ferro_spark.worker.udf.calls import Batches, Call, batch_of
+from ferro_spark.worker.udf.groups import groups_of
 
 ROWS_PER_BATCH = 8192
 
@@ -17,18 +18,8 @@ def evaluate(calls: list[Call], batches: Batches, carried: int, keyed: bool) -> 
     if not keyed:
         yield from _evaluate(call, batches, carried)
         return
-    for _, runs in groupby(_runs(batches), lambda run: run[0]):
-        yield from _evaluate(call, (batch for _, batch in runs), carried)
-
-
-def _runs(batches: Batches) -> Iterator[tuple[bytes, pa.RecordBatch]]:
-    """The rows of each batch that have the same key in their first column."""
-    for batch in batches:
-        start = 0
-        for key, rows in groupby(batch.column(0).to_pylist()):
-            count = sum(1 for _ in rows)
-            yield key, batch.slice(start, count)
-            start += count
+    for group in groups_of(batches):
+        yield from _evaluate(call, group, carried)
 
 
 def _evaluate(call: Call, batches: Batches, carried: int) -> Batches:

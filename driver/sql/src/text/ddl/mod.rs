@@ -14,7 +14,7 @@ use sqlparser::tokenizer::Token;
 pub use self::clauses::unsupported_transform;
 pub use self::column::lengths;
 use super::lexer::offset;
-use super::syntax::{Parsed, accept, is_word, optional_list, separated, unexpected, word};
+use super::syntax::{Parsed, accept, expect, is_word, optional_list, separated, unexpected, word};
 use super::{Lowering, name_parts, parse_error};
 use crate::name::quoted;
 use crate::tree::Statement;
@@ -26,10 +26,6 @@ pub(super) const DATABASE_NOUNS: [&str; 3] = ["database", "schema", "namespace"]
 
 pub(super) fn accept_any(parser: &mut Parser, choices: &[&str]) -> bool {
     choices.iter().any(|words| accept(parser, words))
-}
-
-fn expect(parser: &mut Parser, words: &str) -> Parsed<()> {
-    if accept(parser, words) { Ok(()) } else { unexpected(parser) }
 }
 
 fn accept_database(parser: &mut Parser, verb: &str) -> bool {

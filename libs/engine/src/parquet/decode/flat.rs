@@ -34,7 +34,7 @@ pub(super) fn layout(chunk: &ColumnChunkMetaData, data_type: &DataType) -> Optio
     let column = chunk.column_descr();
     let layout = Layout::of(column, data_type)?;
     // Writers list the encoding of levels that a flat column does not have, but always use runs for those that it has.
-    #[allow(deprecated)]
+    #[allow(deprecated, reason = "writers still list BIT_PACKED")]
     let known = |encoding| matches!(encoding, PLAIN | PLAIN_DICTIONARY | RLE | RLE_DICTIONARY | Encoding::BIT_PACKED);
     let has_runs = column.max_def_level() == 0 || chunk.encodings().contains(&RLE);
     // The library checks a page of strings for UTF-8 all at once, which is quicker unless they repeat.

@@ -22,7 +22,7 @@ use super::{Location, Storage, failed};
 use credentials::Credentials;
 use endpoint::Endpoint;
 
-pub(super) const REQUESTS_AT_ONCE: usize = 32;
+pub(crate) const REQUESTS_AT_ONCE: usize = 32;
 const MOST_CLIENTS: usize = 256;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
 
@@ -100,7 +100,7 @@ fn settings_of(storage: &Storage, bucket: &str) -> Result<Conf> {
 }
 
 fn client_options(conf: &Conf) -> ClientOptions {
-    // No limit on a whole request: a large part may take long, as long as it moves.
+    // No limit on a whole request: a large download may take long, as long as it moves.
     let mut options = ClientOptions::new().with_allow_http(true).with_timeout_disabled();
     let unless_zero = |timeout: Duration| Some(timeout).filter(|timeout| !timeout.is_zero());
     options = match unless_zero(conf.get(&setting::CONNECT_TIMEOUT)) {

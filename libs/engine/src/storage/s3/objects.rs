@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use ferro_conf::settings::storage::{RETRY_INTERVAL, RETRY_LIMIT};
 use ferro_functions::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
@@ -13,6 +14,8 @@ use object_store::{Error, ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::{Bucket, REQUESTS_AT_ONCE};
 use crate::storage::{Entry, Location, failed};
+
+const DELETE_RETRIES: usize = 3;
 
 impl Bucket {
     /// Lists first, since most paths are folders, and since the answer to a refused HEAD gives no reason.
@@ -72,19 +75,28 @@ impl Bucket {
         objects.map_ok(|object| entry(&root, object)).try_collect().await.map_err(|error| failed("list", folder, error))
     }
 
+    /// The client repeats neither a request to delete many keys, nor the single keys that fail in one.
     pub async fn delete(&self, files: Vec<Location>) -> Result<()> {
         let Some(first) = files.first() else { return Ok(()) };
-        let keys: Vec<_> = files.iter().map(|file| file.key().map(Ok)).try_collect()?;
-        let mut outcomes = self.store.delete_stream(stream::iter(keys).boxed());
-        while let Some(outcome) = outcomes.next().await {
-            match outcome {
-                Ok(_) | Err(Error::NotFound { .. }) => {}
-                Err(error) => {
-                    return Err(failed("delete files in", &first.parent().unwrap_or_else(|| first.root()), error));
+        let mut left: HashSet<_> = files.iter().map(Location::key).try_collect()?;
+        let mut retries = self.conf.get(&RETRY_LIMIT).min(DELETE_RETRIES);
+        loop {
+            let keys = stream::iter(left.iter().cloned().map(Ok).collect_vec());
+            let (mut outcomes, mut failure) = (self.store.delete_stream(keys.boxed()), None);
+            while let Some(outcome) = outcomes.next().await {
+                match outcome {
+                    Ok(key) => _ = left.remove(&key),
+                    Err(Error::NotFound { .. }) => {}
+                    Err(error) => failure = Some(error),
                 }
             }
+            let Some(error) = failure else { return Ok(()) };
+            if retries == 0 || matches!(error, Error::PermissionDenied { .. }) {
+                return Err(failed("delete files in", &first.parent().unwrap_or_else(|| first.root()), error));
+            }
+            retries -= 1;
+            tokio::time::sleep(self.conf.get(&RETRY_INTERVAL)).await;
         }
-        Ok(())
     }
 
     pub async fn delete_all(&self, location: &Location) -> Result<()> {

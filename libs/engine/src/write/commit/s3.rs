@@ -13,10 +13,8 @@ use tokio::runtime::Handle;
 use tokio::sync::RwLock;
 
 use super::{Change, SUCCESS_MARKER};
-use crate::storage::{Location, Storage, failed};
+use crate::storage::{Location, REQUESTS_AT_ONCE, Storage, failed};
 use crate::write::StagedFile;
-
-const REQUESTS_AT_ONCE: usize = 32;
 
 /// The driver opens every upload of a job, so it can abort even those of an executor that has died.
 #[derive(Debug)]
@@ -123,10 +121,18 @@ impl Uploads {
         let location = self.root.join(&file.path);
         let (store, key) = self.storage.multipart(&location)?;
         let parts = file.parts.iter().map(|tag| PartId { content_id: tag.clone() }).collect();
-        store
-            .complete_multipart(&key, &file.handle, parts)
-            .await
-            .map_err(|error| failed("create", &location, error))?;
+        if let Err(error) = store.complete_multipart(&key, &file.handle, parts).await {
+            // After a lost answer, some servers no longer know the upload that they have completed.
+            let is_complete = matches!(error, object_store::Error::NotFound { .. })
+                && self
+                    .storage
+                    .status(&location)
+                    .await?
+                    .is_some_and(|entry| !entry.is_folder && entry.size == file.size);
+            if !is_complete {
+                return Err(failed("create", &location, error));
+            }
+        }
         self.pending.lock().remove(&file.handle);
         Ok(())
     }

@@ -4,12 +4,15 @@ use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use arrow::row::{RowConverter, SortField};
 use datafusion::error::Result;
-use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::arrow::arrow_writer::ArrowWriterOptions;
-use datafusion::parquet::basic::Compression;
+use datafusion::parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
+use datafusion::parquet::basic::{Compression, Type};
 use datafusion::parquet::file::metadata::KeyValue;
-use datafusion::parquet::file::properties::{DEFAULT_PAGE_SIZE, WriterProperties, WriterPropertiesBuilder};
+use datafusion::parquet::file::properties::{
+    DEFAULT_PAGE_SIZE, EnabledStatistics, WriterProperties, WriterPropertiesBuilder,
+};
 use datafusion::parquet::schema::types::ColumnPath;
+use ferro_conf::SPARK_VERSION;
 use ferro_functions::formats::Options;
 use ferro_functions::{SparkError, StructField};
 use hashbrown::HashSet;
@@ -18,8 +21,6 @@ use itertools::Itertools;
 use super::{Encoder, Encoders, Sink, codec, invalid_option, stored};
 use crate::batch::BATCH_ROWS;
 
-/// Tells readers that dates follow the proleptic Gregorian calendar.
-const SPARK_VERSION: &str = "4.2.1";
 const ROW_GROUP_BYTES: usize = 128 << 20;
 const SAMPLE_ROWS: usize = 4096;
 
@@ -42,6 +43,7 @@ pub(super) fn encoders(
         return Err(SparkError::unsupported("Parquet encryption").into());
     }
     let (compression, infix) = compression(options.get("compression").unwrap_or("snappy"))?;
+    // The version tells readers that dates follow the proleptic Gregorian calendar.
     let footer =
         [("org.apache.spark.version", SPARK_VERSION), ("org.apache.spark.sql.parquet.row.metadata", spark_schema)];
     let mut properties = WriterProperties::builder()
@@ -54,12 +56,18 @@ pub(super) fn encoders(
     for (index, column) in columns.iter().enumerate().filter(|(_, column)| !column.data_type.is_nested()) {
         properties = tune(properties, &column.name, options, sample.map(|sample| sample.column(index)))?;
     }
+    let schema = stored::schema(columns, millisecond_timestamps);
+    // A float's bounds leave NaN out, and Spark skips a row group by them if they are equal.
+    let leaves = ArrowSchemaConverter::new().with_coerce_types(true).convert(&schema)?;
+    for leaf in leaves.columns().iter().filter(|leaf| matches!(leaf.physical_type(), Type::FLOAT | Type::DOUBLE)) {
+        properties = properties.set_column_statistics_enabled(leaf.path().clone(), EnabledStatistics::None);
+    }
     let settings = ArrowWriterOptions::new()
         .with_properties(properties.build())
         .with_schema_root("spark_schema".into())
         .with_skip_arrow_metadata(true);
     let row_group_bytes = size(options, "parquet.block.size")?.unwrap_or(ROW_GROUP_BYTES);
-    let schema = stored::schema(columns, millisecond_timestamps);
+
     Ok(Encoders {
         extension: format!("{infix}.parquet"),
         open: Box::new(move |sink| {
@@ -109,7 +117,8 @@ fn tune(
 /// Whether a dictionary may pay. One for values that seldom come back is slow to fill, and is given up when full.
 fn repeats_values(values: &ArrayRef) -> Result<bool> {
     if values.len() < SAMPLE_ROWS / 4 {
-        return Ok(true);
+        // Spark does not find 0.0 in a dictionary that holds -0.0, and its own small files have none.
+        return Ok(!values.data_type().is_floating());
     }
     let converter = RowConverter::new(vec![SortField::new(values.data_type().clone())])?;
     let rows = converter.convert_columns(&[values.slice(0, values.len().min(SAMPLE_ROWS))])?;

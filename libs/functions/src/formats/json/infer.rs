@@ -1,12 +1,10 @@
 //! The type that JSON documents suggest.
 
-use std::collections::BTreeMap;
-
 use super::read::without_mark;
 use super::{Syntax, Tape, Token};
 use crate::formats::scalars::Scalars;
 use crate::formats::{Mode, Options, malformed_record};
-use crate::types::coercion::{Strings, wider};
+use crate::variant::merge_inferred;
 use crate::{ErrorKind, MAX_PRECISION, Result, SparkError, SparkType, StructField, Zone};
 
 pub struct Inference {
@@ -126,22 +124,7 @@ impl Inference {
 
     /// A type that holds the values of both. A string holds anything.
     pub fn merge(left: SparkType, right: SparkType) -> SparkType {
-        use SparkType::*;
-        match (left, right) {
-            (Array { element: a, .. }, Array { element: b, .. }) => SparkType::array(Self::merge(*a, *b), true),
-            (Struct(a), Struct(b)) => {
-                let mut merged = BTreeMap::new();
-                for field in a.into_iter().chain(b) {
-                    let known = merged.remove(&field.name).unwrap_or(Null);
-                    merged.insert(field.name, Self::merge(known, field.data_type));
-                }
-                Struct(merged.into_iter().map(|(name, data_type)| StructField::new(name, data_type, true)).collect())
-            }
-            (a, b) => match wider(&a, &b, Strings::DoNotMix) {
-                Some(common) if common.scale() < a.scale().max(b.scale()) => Double,
-                common => common.unwrap_or(String),
-            },
-        }
+        merge_inferred(left, right, &|_, _| SparkType::String)
     }
 
     /// The type without its empty structs, and with strings where nothing is known; `None` if that leaves nothing.

@@ -9,6 +9,7 @@ import random
 import struct
 import zlib
 
+import fastavro
 import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
@@ -157,6 +158,54 @@ def test_avro_is_split_evolves_and_names_a_truncated_file(spark, cut, tmp_path):
     cut("1m")
     (tmp_path / "c.avro").write_bytes(whole[:-20])
     with pytest.raises(Exception, match=r"FAILED_READ_FILE.*c\.avro"):
+        spark.read.format("avro").load(str(tmp_path)).count()
+
+
+def logical(base, kind):
+    return {"type": base, "logicalType": kind}
+
+
+@pytest.mark.parametrize(
+    ("stored", "values", "data_type", "shown"),
+    [
+        (logical("string", "uuid"), ["not even one"], "string", ["not even one"]),
+        (logical("int", "time-millis"), [1234], "int", ["1234"]),
+        (logical("long", "timestamp-nanos"), [1234567], "bigint", ["1234567"]),
+        (["int"], [1], "int", ["1"]),
+        (["long", "int"], [("int", 1), 2**40], "bigint", ["1", "1099511627776"]),
+        (["null", "float", "double"], [("float", 1.5), None, 0.1], "double", ["1.5", None, "0.1"]),
+        (
+            {"type": "array", "items": ["null", "int", "string"]},
+            [[1, "a", None]],
+            "array<struct<member0:int,member1:string>>",
+            ["[{1, null}, {null, a}, null]"],
+        ),
+        (
+            {"type": "int", "spark.sql.catalyst.type": "interval year to month"},
+            [14],
+            "interval year to month",
+            ["INTERVAL '1-2' YEAR TO MONTH"],
+        ),
+        (
+            ["null", {"type": "long", "spark.sql.catalyst.type": "interval hour"}],
+            [7_200_000_000, None],
+            "interval hour",
+            ["INTERVAL '02' HOUR", None],
+        ),
+    ],
+)
+def test_avro_types_are_read_as_spark_reads_them(spark, tmp_path, stored, values, data_type, shown):
+    schema = {"type": "record", "name": "row", "fields": [{"name": "a", "type": stored}]}
+    with (tmp_path / "file.avro").open("wb") as file:
+        fastavro.writer(file, schema, [{"a": value} for value in values], "deflate")
+    table = spark.read.format("avro").load(str(tmp_path))
+    assert table.dtypes == [("a", data_type)]
+    assert [row[0] for row in table.selectExpr("string(a)").collect()] == shown
+
+
+def test_avro_rows_that_take_no_bytes_are_refused_rather_than_lost(spark, tmp_path):
+    (tmp_path / "file.avro").write_bytes(avro({"nothing": "null"}, [[(), ()]]))
+    with pytest.raises(Exception, match="all of the type null"):
         spark.read.format("avro").load(str(tmp_path)).count()
 
 

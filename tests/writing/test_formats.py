@@ -75,6 +75,15 @@ def test_fastavro_reads_avro_back(spark, tmp_path, codec):
     assert found == rows
 
 
+def test_a_void_is_avros_plain_null(spark, tmp_path):
+    spark.sql("SELECT NULL a, array(NULL) b, 1 c").write.save(f"{tmp_path}/out", "avro")
+    with parts(tmp_path / "out")[0].open("rb") as file:
+        reader = fastavro.reader(file)
+        assert list(reader) == [{"a": None, "b": [None], "c": 1}]
+    a, b, _ = (field["type"] for field in reader.writer_schema["fields"])
+    assert (a, b["items"]) == ("null", "null")
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_python_reads_csv_and_json_back(spark, tmp_path, seed):
     parsers = {"b": lambda cell: str(cell).lower() == "true", "i": int, "l": int, "d": float, "s": str}

@@ -8,6 +8,7 @@ use ferro_functions::formats::{Options, julian};
 use ferro_functions::{ErrorKind, Result, SparkError, SparkType, Zone, unshred};
 use itertools::Itertools;
 
+use super::avro::without_union;
 use super::failure::unreadable;
 use crate::storage::Location;
 use crate::wire::convert;
@@ -99,6 +100,7 @@ pub(super) fn evolve(stored: &ArrayRef, wanted: &DataType, rebase: Rebase) -> Re
     Ok(match (stored.data_type(), wanted) {
         (stored_type, _) if stored_type == wanted && !is_rebased => stored.clone(),
         (DataType::Null, _) => new_null_array(wanted, stored.len()),
+        (DataType::Union(..), _) => evolve(&without_union(stored.as_union())?, wanted, rebase)?,
         (DataType::Struct(parts), _)
             if parts.find("typed_value").is_some() && *wanted == SparkType::Variant.to_arrow() =>
         {

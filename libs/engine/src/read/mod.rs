@@ -88,7 +88,7 @@ async fn open(scan: Arc<Scan>, schema: SchemaRef, range: FileRange, task: Arc<Ta
         Format::Parquet => return parquet::read(input, scan, &task).await,
         Format::Avro => {
             let file = avro::AvroFile::open(input, &reading.options).await?;
-            scan.columns = scan.columns.in_file(&file.schema, file.path(), |_| file.rebase)?;
+            scan.columns = scan.columns.in_file(&file.schema(), file.path(), |_| file.rebase)?;
             file.read(scan.stored())
         }
         Format::Csv => csv::read(input, reading, scan.stored())?,

@@ -1,10 +1,14 @@
 //! Avro files. Their header and each of their blocks end in the same marker, at which they are split.
 
+mod schema;
+mod unions;
+
 use std::io::{self, Read};
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema};
 use arrow::error::ArrowError;
+use arrow_avro::errors::AvroError;
 use arrow_avro::reader::{ReaderBuilder, read_header_info};
 use arrow_avro::schema::AvroSchema;
 use bytes::Bytes;
@@ -19,51 +23,61 @@ use super::{Input, Rebase, corrupt};
 use crate::batch::BATCH_ROWS;
 use crate::run::Batches;
 use crate::storage::Location;
+pub(super) use unions::without_union;
 
 const LONGEST_HEADER: u64 = 64 << 20;
 
 pub(super) struct AvroFile {
     input: Input,
     header: Bytes,
+    data_start: u64,
     marker: Vec<u8>,
     /// The option `avroSchema`.
     wanted: Option<AvroSchema>,
-    pub schema: SchemaRef,
+    /// As the reader gives them.
+    fields: Fields,
     pub rebase: Rebase,
 }
 
 pub(crate) async fn avro_columns(input: Input, options: &Options) -> Result<Vec<StructField>> {
     let file = AvroFile::open(input, options).await?;
-    Ok(file.schema.fields().iter().map(|field| StructField::from_arrow(field)).try_collect()?)
+    Ok(file.fields.iter().map(|field| schema::column(field)).try_collect()?)
 }
 
 impl AvroFile {
     pub async fn open(input: Input, options: &Options) -> Result<Self> {
+        let damaged = |error: AvroError| corrupt(input.path(), "NO_HINT", &error);
         let mut length = 64 << 10;
-        let (header, marker) = loop {
+        let (start, info) = loop {
             let start = input.read(0..length).await?;
             match read_header_info(&start[..]) {
-                Ok(info) => break (start.slice(..info.header_len() as usize), info.sync().to_vec()),
+                Ok(info) => break (start, info),
                 Err(_) if length < input.listed.size.min(LONGEST_HEADER) => length *= 8,
-                Err(error) => return Err(corrupt(input.path(), "NO_HINT", &error)),
+                Err(error) => return Err(damaged(error)),
             }
         };
-        let wanted = options.get("avroSchema").map(|json| AvroSchema::new(json.to_owned()));
-        let reader =
-            builder(wanted.clone()).build(&header[..]).map_err(|error| corrupt(input.path(), "NO_HINT", &error))?;
-        let schema = reader.schema();
-        // Arrow's reader would give their 16 bytes, where Spark gives their text.
-        if schema
-            .flattened_fields()
-            .iter()
-            .any(|field| field.metadata().get("logicalType").is_some_and(|kind| kind == "uuid"))
-        {
-            return Err(SparkError::unsupported("Avro's logical type uuid").into());
+        let unreadable = |error| corrupt(input.path(), "NO_HINT", &error);
+        let original = ReaderBuilder::new().build(&start[..]).map_err(unreadable)?;
+        let noted = |key: &str| original.avro_header().get(key);
+        let rebase = Rebase::of_file(|key| str::from_utf8(noted(key)?).ok().map(str::to_owned), false, options)?;
+        let header = schema::plain_header(&info, noted("avro.codec")).map_err(damaged)?;
+        // Such rows take no bytes, so the reader would find none.
+        if original.schema().fields().iter().all(|field| *field.data_type() == DataType::Null) {
+            return Err(SparkError::unsupported("an Avro file whose columns are all of the type null").into());
         }
-        let noted = |key: &str| str::from_utf8(reader.avro_header().get(key)?).ok().map(str::to_owned);
-        let rebase = Rebase::of_file(noted, false, options)?;
-        drop(reader);
-        Ok(Self { input, header, marker, wanted, schema, rebase })
+        let wanted = options.get("avroSchema").map(schema::plain).transpose().map_err(damaged)?;
+        let fields = builder(wanted.clone()).build(&header[..]).map_err(unreadable)?.schema().fields().clone();
+        let (data_start, marker) = (info.header_len(), info.sync().to_vec());
+        Ok(Self { input, header, data_start, marker, wanted, fields, rebase })
+    }
+
+    /// With Spark's types. A column that has none is an error only if it is read.
+    pub fn schema(&self) -> Schema {
+        let typed = |field: &FieldRef| {
+            let column = schema::column(field).map(|column| Field::new(column.name, column.data_type.to_arrow(), true));
+            column.unwrap_or_else(|_| Field::clone(field))
+        };
+        Schema::new(self.fields.iter().map(typed).collect_vec())
     }
 
     pub fn path(&self) -> &Location {
@@ -71,7 +85,7 @@ impl AvroFile {
     }
 
     pub fn read(self, columns: Vec<usize>) -> Batches {
-        let range = self.input.listed.bytes.start.max(self.header.len() as u64)..self.input.listed.bytes.end;
+        let range = self.input.listed.bytes.start.max(self.data_start)..self.input.listed.bytes.end;
         let blocks = blocks(&self.input, range, Terminator::Bytes(self.marker.clone()), None);
         let decode = move |block: Vec<u8>| {
             let batches = self.decode(&block, &columns).into_iter();

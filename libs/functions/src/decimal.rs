@@ -131,8 +131,20 @@ pub(crate) fn too_large_once_rounded(value: i128, from: &SparkType, to: &SparkTy
     SparkError::new(ErrorKind::Arithmetic, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message)
 }
 
+/// What Java 17 prints of a `long` that is beyond a mantissa of so many `bits`.
+pub(crate) fn large_whole(value: f64, bits: u32) -> Option<i128> {
+    (value.abs() < i64::MAX as f64 && (value.abs() as u64) >> bits > 0).then(|| {
+        let whole = i128::from(value as i64);
+        let unit = 10_i128.pow((1_u64 << (whole.abs().ilog2() - bits).saturating_sub(1)).ilog10());
+        Rounding::HalfUp.divide(whole, unit) * unit
+    })
+}
+
 /// The digits of a finite double as it prints, and their scale. Spark rounds what is printed, not the binary value.
 pub(crate) fn from_double(value: f64) -> Option<(i128, i32)> {
+    if let Some(whole) = large_whole(value, f64::MANTISSA_DIGITS) {
+        return Some((whole, 0));
+    }
     let mut buffer = ryu::Buffer::new();
     let text = value.is_finite().then(|| buffer.format_finite(value.abs()))?.as_bytes();
     let (mut digits, mut scale, mut in_fraction) = (0_i64, 0, false);

@@ -91,6 +91,16 @@ pub(crate) fn split_day(wall_clock: i64) -> (i32, i64) {
     (wall_clock.div_euclid(MICROS_PER_DAY) as i32, wall_clock.rem_euclid(MICROS_PER_DAY))
 }
 
+/// The same for `instant + offset`, which may lie beyond the range of timestamps.
+#[inline]
+pub(crate) fn split_shifted(instant: i64, offset: i64) -> (i32, i64) {
+    instant.checked_add(offset).map(split_day).unwrap_or_else(|| {
+        let (days, time) = split_day(instant);
+        let (carry, time) = split_day(time + offset);
+        (days + carry, time)
+    })
+}
+
 /// The inverse of `split_day`, if it is in range.
 pub(crate) fn join_day(days: i32, time: i64) -> Option<i64> {
     (i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time)).try_into().ok()

@@ -89,7 +89,12 @@ impl Zone {
     }
 
     pub(crate) fn date_at(self, instant: i64) -> i32 {
-        split_day(self.to_wall_clock(instant)).0
+        self.day_and_time(instant).0
+    }
+
+    #[inline]
+    pub(crate) fn day_and_time(self, instant: i64) -> (i32, i64) {
+        super::split_shifted(instant, self.offset_at(instant))
     }
 
     fn at_offset(self, wall_clock: i64, offset: i64) -> Option<i64> {

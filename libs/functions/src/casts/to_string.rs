@@ -62,7 +62,7 @@ fn format(b: &Batch, style: Style) -> Result<ArrayRef> {
         Binary if style == Style::Show => b.map(|bytes: &[u8]| format!("[{:02X}]", bytes.iter().format(" "))),
         Binary => b.map(|bytes: &[u8]| -> Cow<str> { std::string::String::from_utf8_lossy(bytes) }),
         Date => b.map(format_date),
-        Timestamp | TimestampNtz => b.map(|micros: i64| format_wall_clock(b.zone_of(0).to_wall_clock(micros))),
+        Timestamp | TimestampNtz => b.map(|micros: i64| format_day_and_time(b.zone_of(0).day_and_time(micros))),
         YearMonthInterval { .. } | DayTimeInterval { .. } => b.map(|value: i64| interval_text::format(value, from)),
         CalendarInterval => b.map(|span: Span| span.to_string()),
         Variant => variant::to_json(b),
@@ -128,10 +128,8 @@ pub(crate) fn format_floating(value: f64, data_type: &SparkType) -> String {
 /// Java 17 keeps more digits than it needs of a large whole number, and of a float that is a power of two.
 fn longer_digits(value: f64, is_float: bool) -> Option<String> {
     let bits = if is_float { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
-    if value.abs() < i64::MAX as f64 && (value.abs() as u64) >> bits > 0 {
-        let whole = i128::from(value as i64);
-        let unit = 10_i128.pow((1_u64 << (whole.abs().ilog2() - bits).saturating_sub(1)).ilog10());
-        return Some(format!("{:E}", decimal::Rounding::HalfUp.divide(whole, unit) * unit));
+    if let Some(whole) = decimal::large_whole(value, bits) {
+        return Some(format!("{whole:E}"));
     }
     let is_power_of_two = is_float && (value as f32).to_bits().trailing_zeros() >= bits - 1;
     let is_close = |text: &String| text.parse().is_ok_and(|read: f64| (read / value - 1.0).abs() < 0.5_f64.powi(25));
@@ -158,7 +156,10 @@ pub(crate) fn format_date(days: i32) -> String {
 }
 
 pub(crate) fn format_wall_clock(micros: i64) -> String {
-    let (days, time) = split_day(micros);
+    format_day_and_time(split_day(micros))
+}
+
+fn format_day_and_time((days, time): (i32, i64)) -> String {
     let (hour, minute, second) = (time / MICROS_PER_HOUR, time / MICROS_PER_MINUTE % 60, time / MICROS_PER_SECOND % 60);
     format!("{} {hour:02}:{minute:02}:{second:02}{}", format_date(days), format_fraction(time % MICROS_PER_SECOND))
 }

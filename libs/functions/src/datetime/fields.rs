@@ -2,9 +2,7 @@
 
 use arrow::array::ArrayRef;
 
-use crate::calendar::{
-    Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, weekday,
-};
+use crate::calendar::{Civil, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, weekday};
 use crate::kernel::{Batch, Output, Run};
 use crate::table::param::{DATE, Param};
 use crate::table::{Call, Function, custom, internal, scalar};
@@ -49,7 +47,7 @@ fn thursday_of_week(days: i32) -> Civil {
 
 fn time_of_day<T: Output>(b: &Batch, part: impl Fn(i64) -> T) -> Result<ArrayRef> {
     let zone = b.zone_of(0);
-    b.map(|instant: i64| part(split_day(zone.to_wall_clock(instant)).1))
+    b.map(|instant: i64| part(zone.day_and_time(instant).1))
 }
 
 fn extract(call: &mut Call) -> Result<Typed> {

@@ -145,21 +145,33 @@ fn rewriting() -> Vec<Function> {
         .aliases(&["char"]),
         scalar("quote", [STRING], LikeFirst, |b| b.map(|s: &str| format!("'{}'", s.replace('\'', r"\'"))))
             .nulls(Nulls::Adds),
-        scalar("overlay", [STRING, STRING, INT, INT], LikeFirst, |b| match b.on_bytes() {
-            true => b.map(|(bytes, new, start, count): (&[u8], &[u8], i32, i32)| {
-                let end = start.wrapping_add(if count < 0 { new.len() as i32 } else { count });
-                [text::subslice(bytes, 1, start.wrapping_sub(1)), new, text::subslice(bytes, end, i32::MAX)].concat()
-            }),
-            false => b.map_text(|(s, new, start, count): (&str, &str, i32, i32), out| {
-                let end = start.wrapping_add(if count < 0 { char_count(new) as i32 } else { count });
-                out.extend([text::substring(s, 1, start.wrapping_sub(1)), new, text::substring(s, end, i32::MAX)]);
-            }),
-        })
-        .takes_binary()
-        .defaults([(-1).into()]),
+        custom("overlay", 4..=4, overlay)
+            .kernel(|b| match b.on_bytes() {
+                true => b.map(|(bytes, new, start, count): (&[u8], &[u8], i32, i32)| {
+                    let end = start.wrapping_add(if count < 0 { new.len() as i32 } else { count });
+                    [text::subslice(bytes, 1, start.wrapping_sub(1)), new, text::subslice(bytes, end, i32::MAX)]
+                        .concat()
+                }),
+                false => b.map_text(|(s, new, start, count): (&str, &str, i32, i32), out| {
+                    let end = start.wrapping_add(if count < 0 { char_count(new) as i32 } else { count });
+                    out.extend([text::substring(s, 1, start.wrapping_sub(1)), new, text::substring(s, end, i32::MAX)]);
+                }),
+            })
+            .defaults([(-1).into()]),
         padding("lpad").kernel(|b| pad(b, Side::Left)),
         padding("rpad").kernel(|b| pad(b, Side::Right)),
     ]
+}
+
+fn overlay(call: &mut Call) -> Result<Typed> {
+    let text = match [0, 1].map(|index| call.types[index] == SparkType::Binary) {
+        [true, true] => BINARY,
+        [false, false] => STRING,
+        _ => return Err(call.different_types(&call.types[..2])),
+    };
+    let args = call.take([text.clone(), text, INT, INT])?;
+    let result = args[0].data_type.clone();
+    call.apply(args, result)
 }
 
 /// A null start gives 0, even when the strings are null too.

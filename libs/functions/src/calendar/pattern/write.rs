@@ -3,7 +3,7 @@
 use super::names::names;
 use super::zone_names::name_of;
 use super::{DatePattern, Field, Item};
-use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, weekday};
+use crate::calendar::{Civil, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_shifted, weekday};
 use crate::{Result, SparkError, Zone};
 
 struct Moment {
@@ -19,7 +19,7 @@ impl DatePattern {
     /// Appends `instant` as the clocks of `zone` show it. It fails only for a zone whose name is not known.
     pub fn write(&self, instant: i64, zone: Zone, out: &mut String) -> Result<()> {
         let offset = zone.offset_at(instant);
-        let (days, time) = split_day(instant.saturating_add(offset));
+        let (days, time) = split_shifted(instant, offset);
         let date = Civil::from_days(days);
         Moment { instant, zone, offset_seconds: offset / MICROS_PER_SECOND, days, date, time }.write(&self.0, out)
     }

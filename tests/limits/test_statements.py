@@ -49,7 +49,7 @@ PAST = {
     "signs": (expression("- ", "id"), 10_000, DEPTH),
     "a sum": (s.SUM, 3000, DEPTH),
     "a long sum": (s.SUM, 50_000, DEPTH),
-    "tests for null": (expression("", "id", " IS NULL"), 50_000, DEPTH),
+    "casts": (expression("", "id", "::int"), 50_000, DEPTH),
     "subscripts": (expression("", "NULL", "[0]"), 20_000, DEPTH),
     "OR": (s.ALTERNATIVES, 10_001, "10000 conditions"),
     "unions": (s.UNIONS, 5001, PLAN_DEPTH),

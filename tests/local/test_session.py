@@ -62,6 +62,8 @@ def test_one_line_gives_sql_functions_and_rdds_until_the_interpreter_ends(python
 def test_ctrl_c_ends_only_the_query_and_a_killed_interpreter_leaves_nothing(python, tmp_path):
     """With one slot, the last query runs only if the others have been cancelled."""
     text = """
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
         spark = ferro_spark.session("local[1]")
         print(spark.range(1).count())
         try:

@@ -16,6 +16,7 @@ from pyspark.sql import functions as F
 
 from conformance.files import messy_csv, messy_json, outcome, parquet
 
+UUID = "00000000-0000-0000-0000-000000000005"
 TASK_BYTES = "spark.sql.files.maxPartitionBytes"
 PEOPLE = [(number, f'a "long", {number}\nname é' * (number % 3)) for number in range(30_000)]
 
@@ -168,7 +169,7 @@ def logical(base, kind):
 @pytest.mark.parametrize(
     ("stored", "values", "data_type", "shown"),
     [
-        (logical("string", "uuid"), ["not even one"], "string", ["not even one"]),
+        (logical("string", "uuid"), [UUID], "string", [UUID]),
         (logical("int", "time-millis"), [1234], "int", ["1234"]),
         (logical("long", "timestamp-nanos"), [1234567], "bigint", ["1234567"]),
         (["int"], [1], "int", ["1"]),
@@ -201,6 +202,12 @@ def test_avro_types_are_read_as_spark_reads_them(spark, tmp_path, stored, values
     table = spark.read.format("avro").load(str(tmp_path))
     assert table.dtypes == [("a", data_type)]
     assert [row[0] for row in table.selectExpr("string(a)").collect()] == shown
+
+
+def test_avro_with_a_union_of_null_and_null_is_read(spark, tmp_path):
+    """Ferro 0.1.0 wrote a void so."""
+    (tmp_path / "file.avro").write_bytes(avro({"nothing": ["null", "null"], "id": "int"}, [[(0, 7)]]))
+    assert rows(spark.read.format("avro").load(str(tmp_path))) == [(None, 7)]
 
 
 def test_avro_rows_that_take_no_bytes_are_refused_rather_than_lost(spark, tmp_path):

@@ -76,12 +76,15 @@ def test_fastavro_reads_avro_back(spark, tmp_path, codec):
 
 
 def test_a_void_is_avros_plain_null(spark, tmp_path):
-    spark.sql("SELECT NULL a, array(NULL) b, 1 c").write.save(f"{tmp_path}/out", "avro")
+    frame = spark.sql("SELECT NULL a, array(NULL) b, struct(NULL d) c, map('k', NULL) e")
+    frame.write.save(f"{tmp_path}/out", "avro", compression="deflate")
     with parts(tmp_path / "out")[0].open("rb") as file:
         reader = fastavro.reader(file)
-        assert list(reader) == [{"a": None, "b": [None], "c": 1}]
-    a, b, _ = (field["type"] for field in reader.writer_schema["fields"])
+        assert list(reader) == [{"a": None, "b": [None], "c": {"d": None}, "e": {"k": None}}]
+    a, b, *_ = (field["type"] for field in reader.writer_schema["fields"])
     assert (a, b["items"]) == ("null", "null")
+    stored = spark.read.load(f"{tmp_path}/out", "avro")
+    assert (stored.dtypes, stored.collect()) == (frame.dtypes, frame.collect())
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -99,7 +99,7 @@ pub(super) fn evolve(stored: &ArrayRef, wanted: &DataType, rebase: Rebase) -> Re
     let (nulls, is_rebased) = (stored.nulls().cloned(), rebase.affects(stored.data_type()));
     Ok(match (stored.data_type(), wanted) {
         (stored_type, _) if stored_type == wanted && !is_rebased => stored.clone(),
-        (DataType::Null, _) => new_null_array(wanted, stored.len()),
+        (DataType::Null, _) | (_, DataType::Null) => new_null_array(wanted, stored.len()),
         (DataType::Union(..), _) => evolve(&without_union(stored.as_union())?, wanted, rebase)?,
         (DataType::Struct(parts), _)
             if parts.find("typed_value").is_some() && *wanted == SparkType::Variant.to_arrow() =>

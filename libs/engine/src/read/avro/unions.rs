@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, StructArray, UnionArray};
+use arrow::array::{Array, ArrayRef, NullArray, StructArray, UnionArray};
 use arrow::compute::kernels::union_extract::union_extract_by_id;
 use arrow::compute::kernels::zip::zip;
 use arrow::compute::{cast, is_not_null};
@@ -14,6 +14,7 @@ use itertools::Itertools;
 type Branch<'a> = (i8, &'a Field);
 
 pub(super) enum Shape<'a> {
+    Void,
     Single(Branch<'a>),
     /// The narrower number, then the wider.
     Widest(Branch<'a>, Branch<'a>),
@@ -28,6 +29,7 @@ pub(super) fn members(branches: &UnionFields) -> Shape<'_> {
         matches!((from.1.data_type(), to.1.data_type()), (Int32, Int64) | (Float32, Float64))
     };
     match branches[..] {
+        [] => Shape::Void,
         [only] => Shape::Single(only),
         [narrow, wide] if widens(narrow, wide) => Shape::Widest(narrow, wide),
         [wide, narrow] if widens(narrow, wide) => Shape::Widest(narrow, wide),
@@ -43,6 +45,7 @@ pub(super) fn members(branches: &UnionFields) -> Shape<'_> {
 pub fn without_union(union: &UnionArray) -> Result<ArrayRef, ArrowError> {
     let values = |id| union_extract_by_id(union, id);
     match members(union.fields()) {
+        Shape::Void => Ok(Arc::new(NullArray::new(union.len()))),
         Shape::Single((id, _)) => values(id),
         Shape::Widest((narrow, _), (wide, _)) => {
             let wide = values(wide)?;

@@ -1,12 +1,10 @@
 //! Avro container files.
 
-use std::collections::HashMap;
-
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 use arrow_avro::compression::CompressionCodec;
 use arrow_avro::errors::AvroError;
-use arrow_avro::schema::{AVRO_NAME_METADATA_KEY, AVRO_NAMESPACE_METADATA_KEY, AvroSchema, SCHEMA_METADATA_KEY};
+use arrow_avro::schema::{AVRO_NAME_METADATA_KEY, AVRO_NAMESPACE_METADATA_KEY};
 use arrow_avro::writer::format::AvroOcfFormat;
 use arrow_avro::writer::{AvroWriter, WriterBuilder};
 use datafusion::error::{DataFusionError, Result};
@@ -38,10 +36,7 @@ pub(super) fn encoders(columns: &[StructField], options: &Options) -> Result<Enc
     let namespace = options.get("recordNamespace").map(|namespace| (AVRO_NAMESPACE_METADATA_KEY, namespace));
     let metadata = [name].into_iter().chain(namespace).map(|(key, value)| (key.to_owned(), value.to_owned()));
     let schema = stored::schema(columns, false);
-    let named = Schema::clone(&schema).with_metadata(metadata.collect::<HashMap<_, _>>());
-    // The library would give a void the union of null with itself, which Avro forbids.
-    let json = AvroSchema::try_from(&named)?.json_string.replace(r#"["null","null"]"#, r#""null""#);
-    let named = named.with_metadata(HashMap::from([(SCHEMA_METADATA_KEY.to_owned(), json)]));
+    let named = Schema::clone(&schema).with_metadata(metadata.collect::<std::collections::HashMap<_, _>>());
     Ok(Encoders {
         extension: format!("{infix}.avro"),
         open: Box::new(move |sink| {

@@ -16,14 +16,19 @@ use crate::batch::assemble;
 
 pub(super) fn schema(columns: &[StructField], millisecond_timestamps: bool) -> SchemaRef {
     let field = |column: &StructField| {
-        Field::new(&column.name, stored_type(&column.data_type.to_arrow(), millisecond_timestamps), column.nullable)
+        stored_field(&Field::new(&column.name, column.data_type.to_arrow(), column.nullable), millisecond_timestamps)
     };
     Arc::new(Schema::new(columns.iter().map(field).collect_vec()))
 }
 
+/// A nullable void would be the union of null with itself, which Avro forbids.
+fn stored_field(field: &Field, milliseconds: bool) -> Field {
+    let nullable = field.is_nullable() && *field.data_type() != DataType::Null;
+    field.clone().with_data_type(stored_type(field.data_type(), milliseconds)).with_nullable(nullable)
+}
+
 fn stored_type(data_type: &DataType, milliseconds: bool) -> DataType {
-    let inner =
-        |field: &FieldRef| Arc::new(Field::clone(field).with_data_type(stored_type(field.data_type(), milliseconds)));
+    let inner = |field: &FieldRef| Arc::new(stored_field(field, milliseconds));
     match data_type {
         DataType::Interval(IntervalUnit::YearMonth) => DataType::Int32,
         DataType::Timestamp(_, zone @ Some(_)) if milliseconds => {

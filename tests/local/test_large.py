@@ -54,3 +54,15 @@ def test_an_iterator_holds_one_partition_at_a_time(submit):
             print("maxResultSize" in str(error))
     """)
     assert submit.output("--conf", "spark.driver.maxResultSize=1m", program) == ["True", "True"]
+
+
+def test_collect_leaves_pythons_collector_as_it_found_it(submit):
+    program = submit.write("""
+        import gc
+        from pyspark.sql import SparkSession
+        frame = SparkSession.builder.getOrCreate().range(3)
+        print(len(frame.collect()), gc.isenabled())
+        gc.disable()
+        print(len(frame.collect()), gc.isenabled())
+    """)
+    assert submit.output(program) == ["3 True", "3 False"]

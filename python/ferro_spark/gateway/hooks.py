@@ -1,6 +1,7 @@
 """The ways into the RDD API. Each loads the gateway when it is first used."""
 
 import functools
+import gc
 import importlib
 import json
 import uuid
@@ -13,7 +14,7 @@ import pyspark
 import pyspark.util
 from pyspark.errors import PySparkNotImplementedError
 from pyspark.sql.connect.client import SparkConnectClient
-from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql.connect.dataframe import ArrowTableToRowsConversion, DataFrame  # type: ignore[attr-defined]
 from pyspark.sql.connect.session import SparkSession
 
 from ferro_spark.gateway.channel import connect
@@ -68,6 +69,17 @@ def iterate(frame: DataFrame, prefetchPartitions: bool = False) -> Iterator[Any]
     yield from chain(first, rows)
 
 
+def to_rows(*arguments: Any, **options: Any) -> Any:
+    """Python's collector would go through the new rows again and again, which doubles the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return stock_to_rows(*arguments, **options)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def install() -> None:
     hooks: list[tuple[object, str, object]] = [
         (SparkSession, "sparkContext", property(lazily("sessions", "context_of"))),
@@ -75,6 +87,7 @@ def install() -> None:
         (SparkConnectClient, "__init__", connect),
         (SparkConnectClient, "_execute_and_fetch_as_iterator", execute),
         (DataFrame, "toLocalIterator", iterate),
+        (ArrowTableToRowsConversion, "convert", staticmethod(to_rows)),
         (DataFrame, "rdd", property(lazily("dataframes", "rows_of"))),
     ]
     if not pyspark.util.is_remote_only():
@@ -94,4 +107,5 @@ def install() -> None:
 
 stock_execute = SparkConnectClient._execute_and_fetch_as_iterator
 stock_iterate = DataFrame.toLocalIterator
+stock_to_rows = ArrowTableToRowsConversion.convert
 stock_inheritable_thread_target = pyspark.util.inheritable_thread_target

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -49,7 +50,7 @@ def sort() -> list[list[int]]:
 
 
 lengths = F.pandas_udf(length, "long")("l_comment")  # type: ignore[attr-defined]
-STEPS = {
+STEPS: dict[str, Callable[[], Iterable[Iterable[Any]]]] = {
     "pandas-udf": lambda: items.agg(F.sum(lengths)).collect(),
     "skewed-join": skewed_join,
     "window": window,

@@ -127,3 +127,9 @@ def test_a_dictionary_offset_of_zero_means_none(spark, tmp_path):
     assert path.read_bytes().count(data + dictionary) == 1
     path.write_bytes(path.read_bytes().replace(data + dictionary, b"\x26\x08\x26\x00"))
     assert rows(spark.read.parquet(str(path))) == [(7,), (7,), (8,)]
+
+
+def test_a_column_of_no_type_is_an_int(spark, tmp_path):
+    table = spark.read.parquet(write(tmp_path / "file", {"flat": [None], "nested": [[None]]}))
+    assert (table.dtypes, rows(table)) == ([("flat", "int"), ("nested", "array<int>")], [(None, [None])])
+    assert table.where("flat IS NULL").count() == 1

@@ -16,6 +16,7 @@ from pyspark.errors import UnsupportedOperationException
 from conformance.answers import configured
 
 SCALARS = "b boolean, i int, l long, d double, n decimal(9, 2), w decimal(38, 10), s string, day date"
+VOIDS = "SELECT NULL a, array(NULL) b, struct(NULL d) c, map('k', NULL) e"
 OTHERS = "x binary, t timestamp, a array<struct<v: date>>, m map<string, array<int>>"
 
 
@@ -75,16 +76,21 @@ def test_fastavro_reads_avro_back(spark, tmp_path, codec):
     assert found == rows
 
 
+@pytest.mark.parametrize("kind", ["parquet", "avro"])
+def test_voids_are_read_back(spark, tmp_path, kind):
+    frame = spark.sql(VOIDS)
+    frame.write.save(f"{tmp_path}/out", kind)
+    stored = spark.read.load(f"{tmp_path}/out", kind)
+    assert (stored.dtypes, stored.collect()) == (frame.dtypes, frame.collect())
+
+
 def test_a_void_is_avros_plain_null(spark, tmp_path):
-    frame = spark.sql("SELECT NULL a, array(NULL) b, struct(NULL d) c, map('k', NULL) e")
-    frame.write.save(f"{tmp_path}/out", "avro", compression="deflate")
+    spark.sql(VOIDS).write.save(f"{tmp_path}/out", "avro", compression="deflate")
     with parts(tmp_path / "out")[0].open("rb") as file:
         reader = fastavro.reader(file)
         assert list(reader) == [{"a": None, "b": [None], "c": {"d": None}, "e": {"k": None}}]
     a, b, *_ = (field["type"] for field in reader.writer_schema["fields"])
     assert (a, b["items"]) == ("null", "null")
-    stored = spark.read.load(f"{tmp_path}/out", "avro")
-    assert (stored.dtypes, stored.collect()) == (frame.dtypes, frame.collect())
 
 
 @pytest.mark.parametrize("seed", range(2))

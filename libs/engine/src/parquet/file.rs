@@ -54,6 +54,8 @@ impl ParquetFile {
         for column in &mut columns {
             each_leaf(&mut column.data_type, &mut |leaf| match (&*leaf, are_text.next()) {
                 (SparkType::Binary, Some(true)) => *leaf = SparkType::String,
+                // As pandas writes a column of `None`. Spark goes by what holds it.
+                (SparkType::Null, _) => *leaf = SparkType::Int,
                 (SparkType::TimestampNtz, _) if !has_ntz => *leaf = SparkType::Timestamp,
                 _ => {}
             });

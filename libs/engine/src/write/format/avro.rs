@@ -35,7 +35,7 @@ pub(super) fn encoders(columns: &[StructField], options: &Options) -> Result<Enc
     let name = (AVRO_NAME_METADATA_KEY, options.get("recordName").unwrap_or("topLevelRecord"));
     let namespace = options.get("recordNamespace").map(|namespace| (AVRO_NAMESPACE_METADATA_KEY, namespace));
     let metadata = [name].into_iter().chain(namespace).map(|(key, value)| (key.to_owned(), value.to_owned()));
-    let schema = stored::schema(columns, false);
+    let schema = stored::schema(columns, stored::Container::Avro);
     let named = Schema::clone(&schema).with_metadata(metadata.collect::<std::collections::HashMap<_, _>>());
     Ok(Encoders {
         extension: format!("{infix}.avro"),

@@ -56,7 +56,7 @@ pub(super) fn encoders(
     for (index, column) in columns.iter().enumerate().filter(|(_, column)| !column.data_type.is_nested()) {
         properties = tune(properties, &column.name, options, sample.map(|sample| sample.column(index)))?;
     }
-    let schema = stored::schema(columns, millisecond_timestamps);
+    let schema = stored::schema(columns, stored::Container::Parquet { millisecond_timestamps });
     // A float's bounds leave NaN out, and Spark skips a row group by them if they are equal.
     let leaves = ArrowSchemaConverter::new().with_coerce_types(true).convert(&schema)?;
     for leaf in leaves.columns().iter().filter(|leaf| matches!(leaf.physical_type(), Type::FLOAT | Type::DOUBLE)) {

@@ -14,24 +14,30 @@ use itertools::Itertools;
 
 use crate::batch::assemble;
 
-pub(super) fn schema(columns: &[StructField], millisecond_timestamps: bool) -> SchemaRef {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Container {
+    Parquet { millisecond_timestamps: bool },
+    Avro,
+}
+
+pub(super) fn schema(columns: &[StructField], format: Container) -> SchemaRef {
     let field = |column: &StructField| {
-        stored_field(&Field::new(&column.name, column.data_type.to_arrow(), column.nullable), millisecond_timestamps)
+        stored_field(&Field::new(&column.name, column.data_type.to_arrow(), column.nullable), format)
     };
     Arc::new(Schema::new(columns.iter().map(field).collect_vec()))
 }
 
-/// A nullable void would be the union of null with itself, which Avro forbids.
-fn stored_field(field: &Field, milliseconds: bool) -> Field {
-    let nullable = field.is_nullable() && *field.data_type() != DataType::Null;
-    field.clone().with_data_type(stored_type(field.data_type(), milliseconds)).with_nullable(nullable)
+fn stored_field(field: &Field, format: Container) -> Field {
+    // Avro forbids the union of null with itself.
+    let nullable = field.is_nullable() && (format, field.data_type()) != (Container::Avro, &DataType::Null);
+    field.clone().with_data_type(stored_type(field.data_type(), format)).with_nullable(nullable)
 }
 
-fn stored_type(data_type: &DataType, milliseconds: bool) -> DataType {
-    let inner = |field: &FieldRef| Arc::new(stored_field(field, milliseconds));
+fn stored_type(data_type: &DataType, format: Container) -> DataType {
+    let inner = |field: &FieldRef| Arc::new(stored_field(field, format));
     match data_type {
         DataType::Interval(IntervalUnit::YearMonth) => DataType::Int32,
-        DataType::Timestamp(_, zone @ Some(_)) if milliseconds => {
+        DataType::Timestamp(_, zone @ Some(_)) if format == (Container::Parquet { millisecond_timestamps: true }) => {
             DataType::Timestamp(TimeUnit::Millisecond, zone.clone())
         }
         DataType::List(element) => DataType::List(inner(element)),

@@ -21,7 +21,7 @@ def home():
 def application(namespace, home):
     apart = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": EXECUTORS}]}
     spec = {
-        "sparkConf": {"spark.executor.heartbeatInterval": "3s", "spark.driver.maxResultSize": "0"},
+        "sparkConf": {"spark.executor.heartbeatInterval": "3s"},
         "driver": {"nodeSelector": {"kubernetes.io/hostname": home}},
         "executor": {"instances": 3, "affinity": {"podAntiAffinity": apart}},
     }

@@ -1,6 +1,7 @@
 """Rows that are too many for one message, on their way in and out."""
 
 import pyarrow as pa
+import pytest
 
 from local.processes import children, status_mib
 from serving import serve
@@ -41,6 +42,14 @@ def test_a_tasks_result_is_never_whole_on_its_executor(ferro):
         assert rows.toArrow()["id"].equals(pa.chunked_array([pa.array(range(400_000))]))
         [executor] = children(server.pid)
         assert status_mib(executor, "VmHWM") < 300
+
+
+def test_the_limit_on_a_result_counts_tasks_that_have_not_ended(ferro):
+    with serve(ferro, "local[4]", {"spark.driver.maxResultSize": "80m"}) as server:
+        endless = server.spark.range(0, 4 * 10**15, 1, 4).where(f"id % {10**15} < 40000")
+        with pytest.raises(Exception, match="RESULT_TOO_LARGE"):
+            endless.selectExpr("repeat('x', 1000 + int(id % 2))").collect()
+        assert server.spark.range(0, 8, 1, 8).count() == 8
 
 
 def test_an_iterator_holds_one_partition_at_a_time(submit):

@@ -149,6 +149,7 @@ impl Run {
             context,
             uploads,
             succeeded: Default::default(),
+            early_sizes: Default::default(),
         });
         (Stage { tasks, parents, payload, determinate, barrier, preferences }, leases)
     }

@@ -9,6 +9,9 @@ from operator import add
 from pathlib import Path
 
 from pyspark import SparkContext, TaskContext
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import IntegerType
 
 ROWS, MAPS = 6000, 12
 
@@ -18,10 +21,14 @@ def slowly(rows: Iterable[int]) -> Iterable[int]:
     return rows
 
 
-def hog(_: object) -> Iterable[bytes]:
-    """It is the executor that holds a task's result, so it is the executor that the kernel kills."""
-    while (task := TaskContext.get()) and task.attemptNumber() == 0:
-        yield b"x" * 2**22
+def length_of_hog(_: object) -> int:
+    return 2 * 10**9 if (task := TaskContext.get()) and task.attemptNumber() == 0 else 1
+
+
+def hog() -> None:
+    """One value cannot spill, and it is the executor that makes it, so it is the executor that the kernel kills."""
+    row = SparkSession.builder.getOrCreate().range(0, 1, 1, 1)
+    row.select(F.md5(F.repeat(F.lit("x"), F.udf(length_of_hog, IntegerType())("id")))).collect()
 
 
 sc = SparkContext()
@@ -34,7 +41,7 @@ last = False
 while not last:
     last = Path("/tmp/stop").exists()
     if Path("/tmp/hog").exists():
-        sc.range(1, numSlices=1).mapPartitions(hog).collect()
+        hog()
         Path("/tmp/hog").unlink()
     assert shuffled.values().mapPartitions(slowly).sum() == -cached.sum() == sum(range(ROWS))
     print("a right answer")

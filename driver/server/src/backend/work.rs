@@ -24,6 +24,24 @@ pub(crate) struct Work {
     pub uploads: Option<Arc<Uploads>>,
     /// The partitions that have succeeded at least once.
     pub succeeded: Mutex<HashSet<u32>>,
+    pub early_sizes: Mutex<PartitionSizes>,
+}
+
+/// Each partition counts once, however many attempts it has.
+#[derive(Default)]
+pub(crate) struct PartitionSizes {
+    largest: HashMap<u32, u64>,
+    total: u64,
+}
+
+impl PartitionSizes {
+    /// Gives the total.
+    pub fn raise(&mut self, partition: u32, bytes: u64) -> u64 {
+        let largest = self.largest.entry(partition).or_default();
+        self.total += bytes.saturating_sub(*largest);
+        *largest = bytes.max(*largest);
+        self.total
+    }
 }
 
 /// What the jobs of one query or action have in common.

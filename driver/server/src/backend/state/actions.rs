@@ -91,7 +91,8 @@ impl State {
         }
         self.instruments.launched(locality);
         self.status.post(ferro_status::Event::TaskStarted(info));
-        let (early_batches, metrics, accumulators) = Default::default();
-        self.tasks.insert(task, Task { info, attempt_id: stage.id, work, early_batches, metrics, accumulators });
+        let (early_batches, early_bytes, metrics, accumulators) = Default::default();
+        self.tasks
+            .insert(task, Task { info, attempt_id: stage.id, work, early_batches, early_bytes, metrics, accumulators });
     }
 }

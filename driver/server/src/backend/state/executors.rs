@@ -40,10 +40,7 @@ impl State {
             Message::Heartbeat(heartbeat) => self.measure(executor, heartbeat),
             Message::Report(report) => self.report(report),
             Message::Question(question) => self.consider(question),
-            Message::ResultPart(ResultPart { task, batches }) => {
-                self.tasks.entry(TaskId(task)).and_modify(|known| known.early_batches.extend(batches));
-                self.roster.send(executor, to_executor::Message::PartTaken(task));
-            }
+            Message::ResultPart(ResultPart { task, batches }) => self.take_part(executor, TaskId(task), batches),
             Message::Decommission(_) => {
                 self.demands.remove(executor);
                 self.apply(Event::ExecutorDecommissioned { executor });

@@ -4,6 +4,7 @@ mod actions;
 mod executors;
 mod jobs;
 mod notices;
+mod results;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -57,6 +58,7 @@ struct Task {
     work: Payload,
     /// The parts of its result that have come before its report.
     early_batches: Vec<Bytes>,
+    early_bytes: u64,
     /// These two come with its report.
     metrics: TaskMetrics,
     accumulators: Vec<Bytes>,

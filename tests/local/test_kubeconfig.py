@@ -1,10 +1,13 @@
-"""Which server a k8s:// master reaches, and with what. The servers here refuse everything; tests/e2e has a real one."""
+"""Which server a k8s:// master reaches, and with what. The servers here only refuse; tests/e2e has a real one."""
 
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+
+REFUSAL = json.dumps({"kind": "Status", "status": "Failure", "code": 403, "message": "not for you"})
+CONFLICT = json.dumps({"kind": "Status", "status": "Failure", "code": 409, "reason": "Conflict"})
 
 
 class Refusing(BaseHTTPRequestHandler):
@@ -13,11 +16,22 @@ class Refusing(BaseHTTPRequestHandler):
         self.server.requests.append((self.path.split("/")[5], self.headers["Authorization"]))
         self.send_response(self.server.code)
         self.end_headers()
-        refusal = {"kind": "Status", "status": "Failure", "code": 403, "message": "not for you"}
-        self.wfile.write(json.dumps(refusal).encode() if self.server.code == 403 else b"404 page not found\n")
+        self.wfile.write(REFUSAL.encode() if self.server.code == 403 else b"404 page not found\n")
 
     def log_message(self, *_):
         pass
+
+
+class Taking(Refusing):
+    """Takes the application, and gives its Secret the answers in `for_secrets`."""
+
+    def do_POST(self):
+        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sent["metadata"]["uid"] = "an-id"
+        code, answer = self.server.for_secrets.pop(0) if "/secrets" in self.path else (201, json.dumps(sent))
+        self.send_response(code)
+        self.end_headers()
+        self.wfile.write(answer.encode())
 
 
 @pytest.fixture
@@ -86,3 +100,9 @@ def test_a_cluster_without_the_resource_says_what_to_install(attempt, server):
 
 def test_a_proxy_in_the_environment_spares_the_hosts_that_it_should(attempt, server):
     assert "not for you" in attempt("", HTTPS_PROXY=f"http://localhost:{server.server_port}", NO_PROXY="127.0.0.1")
+
+
+def test_a_secret_that_collides_with_a_quotas_bookkeeping_is_sent_again(attempt, server):
+    server.RequestHandlerClass, server.for_secrets = Taking, [(409, CONFLICT), (409, CONFLICT), (403, REFUSAL)]
+    assert "cannot create the Secret that goes with the application: not for you" in attempt("")
+    assert server.for_secrets == []

@@ -4,10 +4,14 @@ import json
 import signal
 import subprocess
 import time
+from pathlib import Path
 
-from metrics.jobs import Bridge, fetch
+import pytest
+
+from metrics.jobs import BRIDGE_PORT, Bridge, fetch
 from metrics.kafka import PASSWORD
 from metrics.prometheus import complaints
+from metrics.tools import Machine
 from metrics.wire import produce
 
 
@@ -89,3 +93,23 @@ def test_a_misspelt_consumer_option_stops_the_bridge(ferro, tmp_path):
     command = [ferro, "metrics-bridge", "--kafka-brokers=", "--consumer-config", tmp_path / "c.properties"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     assert done.returncode == 1 and "sasl.pasword" in done.stderr and "hunter2" not in done.stderr
+
+
+def test_a_client_with_no_certificates_of_its_own_looks_for_the_systems(ferro, tmp_path, monkeypatch):
+    for variable in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("FERRO_LOG", "debug")
+    (tmp_path / "c.properties").write_text("security.protocol=SSL\ndebug=security")
+    bridge = Bridge.start(ferro, tmp_path, "--kafka-brokers=", "--consumer-config=c.properties")
+    with bridge.daemon:
+        bridge.daemon.wait_for("a search", lambda: "default CA certificate location" in bridge.daemon.output())
+
+
+@pytest.mark.skipif(not Path("/proc/net/if_inet6").exists(), reason="this machine has no IPv6")
+def test_every_address_means_both_families(ferro, tmp_path):
+    port = BRIDGE_PORT + 100
+    machine = Machine.loopback()
+    command = [str(ferro), "metrics-bridge", f"--listen=0.0.0.0:{port}", "--kafka-brokers="]
+    with machine.start(command, tmp_path / "bridge.log") as bridge:
+        bridge.wait_for("the bridge to listen", lambda: machine.listens(port))
+        assert all("ferro_bridge_connected 0" in fetch(f"{host}:{port}") for host in ("127.0.0.1", "[::1]"))

@@ -65,6 +65,8 @@ def main() -> int:
             )
             if options.record:
                 recorded += sample(comparison, [case for case in cases if case not in found])
+        # Ending Ferro's session also stops the local Spark, whose open client would then retry for ten minutes.
+        spark.stop()
     if options.record:
         options.record.write_text("".join(recorded), "utf-8")
     return 1 if misses else 0

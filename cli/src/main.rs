@@ -25,20 +25,18 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use ferro_executor::DEEP_STACK_BYTES;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tracing_subscriber::EnvFilter;
 
 use arguments::Command;
-
-/// Plans are trees that users can make very deep. Only the pages that are touched take memory.
-const DEEP_STACK_BYTES: usize = 256 << 20;
 
 /// The runtimes beside the main one, which carries heartbeats, scheduling and signals and must stay responsive.
 #[derive(Clone)]
 struct Runtimes {
     /// Resolves and plans.
     queries: Handle,
-    /// Runs tasks and serves shuffle blocks.
+    /// Does the tasks' input and output, and serves shuffle blocks.
     workers: Handle,
 }
 

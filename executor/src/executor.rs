@@ -9,13 +9,13 @@ use datafusion::execution::TaskContext;
 use ferro_protocol::{DefineStage, Heartbeat, Launch, TakeOver, TakenOver, from_executor, to_executor};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio_util::task::TaskTracker;
 
 use crate::instruments::Instruments;
 use crate::python::{Pool, SharedFiles};
 use crate::running::{Outgoing, RunningTask};
 use crate::shuffle::Fetcher;
 use crate::task::{self, Stage};
+use crate::threads::Threads;
 
 const WAIT_FOR_KILLED_TASKS: Duration = Duration::from_secs(1);
 const BRIEF_TASK_NANOS: u64 = 2_000_000;
@@ -23,7 +23,7 @@ const BRIEF_TASK_NANOS: u64 = 2_000_000;
 pub(crate) struct Executor {
     pub outgoing: Outgoing,
     pub workers: Handle,
-    pub threads: TaskTracker,
+    pub threads: Threads,
     pub context: Arc<TaskContext>,
     pub fetcher: Arc<Fetcher>,
     pub python: Arc<Pool>,
@@ -63,8 +63,7 @@ impl Executor {
     pub async fn close(&self) {
         self.kill_tasks();
         self.python.close().await;
-        self.threads.close();
-        let _ = tokio::time::timeout(WAIT_FOR_KILLED_TASKS, self.threads.wait()).await;
+        self.threads.wait_until_idle(WAIT_FOR_KILLED_TASKS).await;
     }
 
     fn kill_tasks(&self) {
@@ -108,7 +107,7 @@ impl Executor {
             }
             outgoing.send(from_executor::Message::Report(report));
         };
-        self.threads.spawn_blocking_on(run, &self.workers);
+        self.threads.spawn(run);
         Ok(())
     }
 

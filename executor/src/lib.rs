@@ -5,8 +5,8 @@
 //!        <─FromExecutor──┘ heartbeats and reports
 //! ```
 //!
-//! The message loop runs on the caller's runtime. Tasks and shuffle serving run on another, so they cannot delay a
-//! heartbeat.
+//! The message loop runs on the caller's runtime. Tasks and shuffle serving run on other threads, so they cannot delay
+//! a heartbeat.
 
 mod executor;
 mod instruments;
@@ -17,8 +17,10 @@ mod running;
 pub mod shuffle;
 mod start;
 mod task;
+mod threads;
 
 pub use memory::Budget;
 pub use python::{interpreter, unpack_package};
 pub use remote::run_remote;
 pub use start::{Identity, Link, run};
+pub use threads::DEEP_STACK_BYTES;

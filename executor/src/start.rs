@@ -29,6 +29,7 @@ use crate::instruments::Instruments;
 use crate::python::{Pool, interpreter};
 use crate::running::Outgoing;
 use crate::shuffle::{self, Fetcher, Store};
+use crate::threads::Threads;
 
 /// How often the driver hears of a change in the use of memory or disk.
 const USAGE_INTERVAL: Duration = Duration::from_secs(1);
@@ -52,7 +53,7 @@ pub struct Link {
     pub incoming: BoxStream<'static, ToExecutor>,
 }
 
-/// Serves the driver until it says stop. Tasks run on `workers`.
+/// Serves the driver until it says stop. `workers` does the tasks' input and output, and serves shuffle blocks.
 pub async fn run(identity: Identity, link: Link, workers: Handle) -> Result<()> {
     let Identity { id, node, token, listener, registry, notice } = identity;
     let (outgoing, mut incoming) = (Outgoing(link.outgoing), link.incoming);
@@ -92,7 +93,7 @@ pub async fn run(identity: Identity, link: Link, workers: Handle) -> Result<()> 
         fetcher: Arc::new(Fetcher::new(id, address, store, token, application::network_timeout(&conf))),
         workers,
         instruments,
-        threads: Default::default(),
+        threads: Threads::new(cores as usize)?,
         stages: HashMap::new(),
         running: Arc::default(),
     };

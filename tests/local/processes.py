@@ -39,6 +39,14 @@ def status_mib(pid: int, field: str) -> float:
     return int(status[field].split()[0]) / 1024
 
 
+def thread_names(pid: int) -> list[str]:
+    names = []
+    for name in Path(f"/proc/{pid}/task").glob("*/comm"):
+        with suppress(OSError):
+            names.append(name.read_text().strip())
+    return names
+
+
 def cpu_ticks(pid: int) -> int:
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from local.processes import children, cpu_ticks, files_in, is_idle, is_running
+from local.processes import children, cpu_ticks, files_in, is_idle, is_running, thread_names
 from serving import serve
 from waiting import wait_until
 
@@ -45,6 +45,12 @@ def test_shuffles_sorts_and_groups_larger_than_memory_spill_and_leave_nothing(fe
         scattered = server.spark.range(ROWS).selectExpr(f"id * 7919 % {ROWS} AS n", "id AS a", "-id AS b")
         assert scattered.orderBy("n").toArrow()["n"].to_pylist() == list(range(ROWS))
         wait_until(lambda: not files_in(tmp_path))
+
+
+def test_quick_tasks_do_not_add_threads_that_each_keep_memory(ferro):
+    with serve(ferro, "local-cluster[1,2,512]") as server:
+        assert len(server.spark.range(0, 3000, 1, 3000).collect()) == 3000
+        assert thread_names(children(server.pid)[0]).count("task") == 2
 
 
 def test_a_result_past_the_limit_is_refused(ferro):

@@ -1,17 +1,19 @@
 """Over 10,000 queries in one session, memory, open files and scratch space stay flat."""
 
+import time
 from pathlib import Path
 
 import pytest
 from pyspark.errors import AnalysisException, ArithmeticException
 from pyspark.sql import functions as F
 
-from local.processes import children, files_in, status_mib
+from local.processes import descendants, files_in, status_mib
 from serving import serve
 from waiting import wait_until
 
 QUERIES = 10_000
-SAMPLES = 100
+SPILL_EVERY = 100
+MEASURE_EVERY = 1000
 
 
 def aggregate(spark, n, _):
@@ -71,33 +73,34 @@ def spilling(spark, n, _):
 KINDS = [aggregate, join, patterns, view, cache, python, files, failing, unresolved, abandoned]
 
 
-def family(pid):
-    return [pid, *(descendant for child in children(pid) for descendant in family(child))]
-
-
-def open_files(pid):
-    return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+def at_rest(server):
+    """The MiB and the open files of all processes. The allocator holds freed memory for a second or two."""
+    time.sleep(3)
+    processes = [server.pid, *descendants(server.pid)]
+    memory = sum(status_mib(pid, "RssAnon") for pid in processes)
+    return round(memory), sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in processes)
 
 
 @pytest.mark.parametrize("master", ["local[2]", "local-cluster[2,1,48]"])
 def test_nothing_grows(ferro, tmp_path, master):
     scratch = tmp_path / "scratch"
-    memory, descriptors, spilled = [], [], False
+    samples, spilled = [], False
     with serve(ferro, master, {"spark.local.dir": str(scratch), "spark.executor.memory": "48m"}) as server:
-        for n in range(QUERIES):
+        for n in range(1, QUERIES + 1):
             KINDS[n % len(KINDS)](server.spark, n, tmp_path / "table")
-            if (n + 1) % (QUERIES // SAMPLES) == 0:
+            if n % MEASURE_EVERY == 0:
+                samples.append(at_rest(server))
+            if n % SPILL_EVERY == 0:
                 wait_until(lambda: not files_in(scratch, "shuffle-*") and not files_in(scratch, ".tmp*"))
-                memory.append(sum(status_mib(pid, "RssAnon") for pid in family(server.pid)))
-                descriptors.append(sum(map(open_files, family(server.pid))))
                 held = server.spark.range(400_000).selectExpr("lpad(id, 200, 'x')").cache()
                 spilled = held.count() and files_in(scratch, "shuffle-*")
                 held.unpersist()
                 spilling(server.spark, n, None)
         assert spilled, "nothing went to disk, so nothing could have been left there"
 
-    # The UI's history is full after the first fifth. A sample may hold memory that is freed but not yet given back.
-    early, late = slice(SAMPLES // 5, 2 * SAMPLES // 5), slice(4 * SAMPLES // 5, None)
-    print(f"MiB: {[round(mib) for mib in memory]}\nopen files: {descriptors}")
+    # The UI's history is full by the second sample.
+    early, late = slice(1, 4), slice(-3, None)
+    memory, descriptors = zip(*samples, strict=True)
+    print(f"MiB: {memory}\nopen files: {descriptors}")
     assert min(memory[late]) <= min(memory[early]) + 30
     assert min(descriptors[late]) <= min(descriptors[early])

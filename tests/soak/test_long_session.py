@@ -7,13 +7,13 @@ import pytest
 from pyspark.errors import AnalysisException, ArithmeticException
 from pyspark.sql import functions as F
 
-from local.processes import descendants, files_in, status_mib
+from local.processes import descendants, files_in, status_mib, thread_names
 from serving import serve
 from waiting import wait_until
 
 QUERIES = 10_000
 SPILL_EVERY = 100
-MEASURE_EVERY = 1000
+MEASURE_EVERY = 2000
 
 
 def aggregate(spark, n, _):
@@ -74,9 +74,10 @@ KINDS = [aggregate, join, patterns, view, cache, python, files, failing, unresol
 
 
 def at_rest(server):
-    """The MiB and the open files of all processes. The allocator holds freed memory for a second or two."""
-    time.sleep(3)
+    """The MiB and the open files of all processes, once the allocator has given back what is free."""
     processes = [server.pid, *descendants(server.pid)]
+    wait_until(lambda: not any("task" in thread_names(pid) for pid in processes))
+    time.sleep(3)
     memory = sum(status_mib(pid, "RssAnon") for pid in processes)
     return round(memory), sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in processes)
 
@@ -98,9 +99,8 @@ def test_nothing_grows(ferro, tmp_path, master):
                 spilling(server.spark, n, None)
         assert spilled, "nothing went to disk, so nothing could have been left there"
 
-    # The UI's history is full by the second sample.
-    early, late = slice(1, 4), slice(-3, None)
     memory, descriptors = zip(*samples, strict=True)
     print(f"MiB: {memory}\nopen files: {descriptors}")
-    assert min(memory[late]) <= min(memory[early]) + 30
-    assert min(descriptors[late]) <= min(descriptors[early])
+    # The UI's history is full by the first sample.
+    assert memory[-1] <= memory[0] + 30
+    assert descriptors[-1] <= descriptors[0]

@@ -6,13 +6,7 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 
-from local.processes import children
-
 TCP_LISTENING, UNIX_LISTENING = "0A", "00010000"
-
-
-def family(pid: int) -> list[int]:
-    return [pid, *(member for child in children(pid) for member in family(child))]
 
 
 def rows_of(pids: list[int], table: str, inode_column: int) -> list[list[str]]:

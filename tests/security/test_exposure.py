@@ -15,7 +15,8 @@ import grpc
 import pytest
 from pyspark.sql.connect.proto import base_pb2
 
-from security.sockets import family, ports, unix_sockets
+from local.processes import descendants
+from security.sockets import ports, unix_sockets
 from waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -140,7 +141,7 @@ def application(request, ferro, tmp_path_factory):
             wait_until(lambda: len(ports([driver.pid])) == len(EXPECTED[mode]))
         else:
             assert driver.stdout.readline() == "ready\n"
-        pids = [pid for process in processes for pid in family(process.pid)]
+        pids = [pid for process in processes for pid in (process.pid, *descendants(process.pid))]
         executors = [pid for pid in pids if b"\0executor\0" in Path(f"/proc/{pid}/cmdline").read_bytes()]
         yield Application(mode, temporary, pids, [token_of(next(iter(executors), driver.pid)), CONNECT_TOKEN])
 
